@@ -1,0 +1,1 @@
+"""Wrappers of the outside tools that give tests their expected values."""

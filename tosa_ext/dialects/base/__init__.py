@@ -1,0 +1,55 @@
+"""What every dialect is built from, a user's proposal included."""
+
+from tosa_ext.dialects.base.builder import OpBuilder
+from tosa_ext.dialects.base.control_flow import BranchOp, LoopOp, YieldOp
+from tosa_ext.dialects.base.dense import DenseAttr
+from tosa_ext.dialects.base.elements import WrapsStorage, dtype_of, element_of, storage_of
+from tosa_ext.dialects.base.info import TensorInfo, TensorLikeType, tensor_type
+from tosa_ext.dialects.base.locations import attach, name_location, op_error, place_of
+from tosa_ext.dialects.base.op import TENSOR, ConstantOp, OpSet, TensorOp, info_of
+from tosa_ext.dialects.base.properties import (
+    EnumAttr,
+    Prop,
+    attr_prop,
+    bool_prop,
+    choice_prop,
+    enum_prop,
+    float_prop,
+    int_prop,
+    ints_prop,
+    str_prop,
+)
+
+__all__ = [
+    "TENSOR",
+    "BranchOp",
+    "ConstantOp",
+    "DenseAttr",
+    "EnumAttr",
+    "LoopOp",
+    "OpBuilder",
+    "OpSet",
+    "Prop",
+    "TensorInfo",
+    "TensorLikeType",
+    "TensorOp",
+    "WrapsStorage",
+    "YieldOp",
+    "attach",
+    "attr_prop",
+    "bool_prop",
+    "choice_prop",
+    "dtype_of",
+    "element_of",
+    "enum_prop",
+    "float_prop",
+    "info_of",
+    "int_prop",
+    "ints_prop",
+    "name_location",
+    "op_error",
+    "place_of",
+    "storage_of",
+    "str_prop",
+    "tensor_type",
+]

@@ -1,0 +1,64 @@
+"""Element types, and the numpy types that hold them."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import IndexType, IntegerType, Signedness
+from xdsl.ir import Attribute
+
+from tosa_ext.errors import Error
+
+_FLOATS: dict[Attribute, str] = {builtin.f16: "float16", builtin.f32: "float32", builtin.f64: "float64"}
+_ML_FLOATS: dict[Attribute, str] = {
+    builtin.bf16: "bfloat16",
+    builtin.f8E4M3FN: "float8_e4m3fn",
+    builtin.f8E5M2: "float8_e5m2",
+}
+
+
+class WrapsStorage:
+    """An element type that gives a meaning to stored integers, as a quantized type does."""
+
+    def storage_type(self) -> IntegerType:
+        raise NotImplementedError
+
+
+def storage_of(element: Attribute) -> Attribute:
+    return element.storage_type() if isinstance(element, WrapsStorage) else element
+
+
+@lru_cache(maxsize=1024)
+def dtype_of(element: Attribute) -> np.dtype[Any]:
+    """The narrowest numpy type that holds the element: i1 is bool, i4 is int8, i48 and index are int64."""
+    stored = storage_of(element)
+    if isinstance(stored, IndexType):
+        return np.dtype(np.int64)
+    if stored == builtin.i1:
+        return np.dtype(np.bool_)
+    if isinstance(stored, IntegerType) and 0 < stored.width.data <= 64:
+        bits = next(bits for bits in (8, 16, 32, 64) if bits >= stored.width.data)
+        return np.dtype(f"uint{bits}" if stored.signedness.data == Signedness.UNSIGNED else f"int{bits}")
+    if stored in _FLOATS:
+        return np.dtype(_FLOATS[stored])
+    if stored in _ML_FLOATS:
+        import ml_dtypes
+
+        scalar: type[np.generic] = getattr(ml_dtypes, _ML_FLOATS[stored])
+        return np.dtype(scalar)
+    raise Error(f"element type {element} is not supported")
+
+
+def element_of(dtype: DTypeLike) -> Attribute:
+    """The element type as wide as a numpy type; signed integers become signless ones."""
+    dtype = np.dtype(dtype)
+    if dtype.kind == "b":
+        return builtin.i1
+    if dtype.kind in "iu":
+        return IntegerType(8 * dtype.itemsize, Signedness.UNSIGNED if dtype.kind == "u" else Signedness.SIGNLESS)
+    for element, name in (_FLOATS | _ML_FLOATS).items():
+        if name == dtype.name:
+            return element
+    raise Error(f"numpy type {dtype} has no element type")

@@ -1,0 +1,37 @@
+"""From an op's location to the place that an error reports."""
+
+from dataclasses import replace
+from typing import cast
+
+from xdsl.dialects.builtin import ArrayAttr, CallSiteLoc, FileLineColLoc, FusedLoc, NameLoc, NoneAttr, StringAttr
+from xdsl.ir import Attribute, Operation
+
+from tosa_ext.errors import Error, Place
+
+
+def name_location(name: str) -> NameLoc:
+    """The location of a model's node or tensor."""
+    return NameLoc(StringAttr(name), NoneAttr())
+
+
+def place_of(location: Attribute) -> Place:
+    if isinstance(location, FileLineColLoc):
+        return Place(location.filename.data, location.line.data, location.column.data)
+    if isinstance(location, NameLoc):
+        return replace(place_of(location.location), name=location.desc.data)
+    if isinstance(location, CallSiteLoc):
+        return place_of(location.callee)
+    if isinstance(location, FusedLoc):
+        places = [place_of(part) for part in cast(ArrayAttr, location.locations)]
+        position = next((place for place in places if place.file), Place())
+        return replace(position, name=next((place.name for place in places if place.name), None))
+    return Place()
+
+
+def op_error(op: Operation, message: str) -> Error:
+    return Error(f"'{op.name}' op {message}", place_of(op.location))
+
+
+def attach(error: Error, op: Operation) -> Error:
+    """`error` as raised by `op`, unless it has a place already."""
+    return op_error(op, error.message) if error.place is None else error

@@ -1,0 +1,212 @@
+"""The base of every op: one shape rule serves the builder, the verifier, `infer-shapes` and the interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self, TypeVar
+
+from xdsl.dialects.builtin import NoneType, TensorType, UnrankedTensorType
+from xdsl.ir import Attribute, OpResult, Region, SSAValue
+from xdsl.irdl import AnyAttr, IRDLOperation, OptPropertyDef, base, irdl_attr_definition, irdl_op_definition, traits_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import Pure
+
+from tosa_ext.dialects.base.dense import DenseAttr
+from tosa_ext.dialects.base.elements import dtype_of, storage_of
+from tosa_ext.dialects.base.info import TensorInfo, tensor_type
+from tosa_ext.dialects.base.properties import Prop
+from tosa_ext.dialects.base.syntax import parse_attributes, print_attributes
+from tosa_ext.errors import Error, require, suggestion
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import Dims, compatible
+
+TENSOR = base(TensorType) | base(UnrankedTensorType)
+"""The constraint for an operand or result that is a ranked or unranked tensor."""
+
+OpT = TypeVar("OpT", bound="TensorOp")
+AttributeT = TypeVar("AttributeT", bound=Attribute)
+
+
+class TensorOp(IRDLOperation):
+    """An op with a shape rule and the shared custom syntax."""
+
+    PROPS: ClassVar[Mapping[str, Prop[Any]]]
+    FOREIGN: ClassVar[Mapping[str, str]] = {}
+    """Attributes that users may expect on this op but that it lacks, each with the error to give."""
+
+    def infer(self, *operands: Any, **_: Any) -> TensorInfo | Sequence[TensorInfo]:
+        """The shape rule: a `TensorInfo` for each operand (None for an absent one) gives one for each result.
+
+        It raises `Error` for operands or attributes that break the op's rules. Only the shape and element type of
+        what it returns are used. An element type that the rule cannot derive is `self.result_element()`.
+        """
+        raise NotImplementedError(f"{self.name} has no shape rule")
+
+    def infer_entries(self, *operands: Any, **_: Any) -> Dims | None:
+        """For shape arithmetic: the flattened contents of the one result, None where unknown."""
+        return None
+
+    def verify_types(self) -> None:
+        """Raise `Error` unless the op supports its element types. It runs before the shape rule."""
+
+    def why_not_runnable(self) -> str:
+        """The interpreter's message if it has no kernel for this op."""
+        return "has no kernel, so it cannot be run"
+
+    def result_element(self, index: int = 0) -> Attribute:
+        return TensorInfo.of_type(self.results[index].type).element
+
+    def inferred(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        """The shape rule's answer, checked against the declared result types."""
+        results = self._apply_rule(operands)
+        if len(results) != len(self.results):
+            raise Error(f"has {len(self.results)} results, but its operands and attributes give {len(results)}")
+        for result, info in zip(self.results, results, strict=True):
+            declared = TensorInfo.of_type(result.type)
+            if declared.element != info.element or not compatible(declared.shape, info.shape):
+                which = "result" if len(results) == 1 else f"result {result.index}"
+                found = tensor_type(info.shape, info.element)
+                raise Error(f"{which} type {result.type} is incompatible with the inferred type {found}")
+        return results
+
+    def _apply_rule(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        results = self.infer(*operands)
+        return (results,) if isinstance(results, TensorInfo) else results
+
+    def verify_(self) -> None:
+        for key in self.attributes:
+            if key in self.FOREIGN:
+                raise Error(self.FOREIGN[key])
+            # A mistyped attribute would leave its default in force. Other tools' attributes carry a prefix.
+            if "." not in key and key not in self.PROPS and (hint := suggestion(key, self.PROPS)):
+                raise Error(f"has no attribute '{key}'{hint}")
+        for prop in self.PROPS.values():
+            prop.verify(self)
+        self.verify_types()
+        self.inferred([operand_info(operand) for operand in self.operands])
+
+    @classmethod
+    def make(
+        cls,
+        *operands: SSAValue,
+        element: Attribute | None = None,
+        result_types: Sequence[Attribute] | None = None,
+        regions: Sequence[Region] = (),
+        **props: Any,
+    ) -> Self:
+        """Build the op from Python values. Without `result_types`, the shape rule gives them.
+
+        `element` is for results whose element type the rule cannot derive; it defaults to the first operand's.
+        """
+        properties = {key: cls.PROPS[key].wrap(value) for key, value in props.items()}
+        if result_types is not None:
+            return cls.create(operands=operands, result_types=result_types, properties=properties, regions=regions)
+        infos = [operand_info(operand) for operand in operands]
+        unranked = UnrankedTensorType(element or info_of(operands[0]).element)
+        draft = cls.create(operands=operands, result_types=[unranked], properties=properties, regions=regions)
+        try:
+            types = [tensor_type(info.shape, info.element) for info in draft._apply_rule(infos)]
+        finally:
+            draft.operands = ()
+            for region in regions:
+                draft.detach_region(region)
+        return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
+
+    @classmethod
+    def from_parsed(
+        cls,
+        operands: Sequence[SSAValue],
+        result_types: Sequence[Attribute],
+        entries: Mapping[str, Attribute],
+        regions: Sequence[Region] = (),
+    ) -> Self:
+        """Create the op from a custom form, whose one dictionary holds both properties and other attributes."""
+        known = cls.get_irdl_definition().properties
+        return cls.create(
+            operands=operands,
+            result_types=result_types,
+            properties={key: value for key, value in entries.items() if key in known},
+            attributes={key: value for key, value in entries.items() if key not in known},
+            regions=regions,
+        )
+
+    @classmethod
+    def parse_attributes(cls, parser: Parser) -> dict[str, Attribute]:
+        return parse_attributes(parser, cls.PROPS, cls.FOREIGN)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        operands = parser.parse_optional_undelimited_comma_separated_list(
+            parser.parse_optional_unresolved_operand, parser.parse_unresolved_operand
+        )
+        entries = cls.parse_attributes(parser)
+        parser.parse_punctuation(":", " and the op's function type")
+        start = parser.pos
+        type = parser.parse_function_type()
+        return cls.from_parsed(
+            parser.resolve_operands(operands or (), type.inputs.data, start), type.outputs.data, entries
+        )
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_list(self.operands, printer.print_operand)
+        print_attributes(printer, self)
+        printer.print_string(" : ")
+        printer.print_function_type(self.operand_types, self.result_types)
+
+
+class ConstantOp(TensorOp):
+    """An op whose one result is a dense attribute."""
+
+    traits = traits_def(Pure())
+
+    def dense(self) -> DenseAttr:
+        raise NotImplementedError
+
+    def infer(self) -> TensorInfo:
+        dense, element = self.dense().type, self.result_element()
+        # A quantized constant's attribute holds the stored integers.
+        quantized = (
+            element != storage_of(element) and dtype_of(element).itemsize == dtype_of(dense.element_type).itemsize
+        )
+        require(not quantized or dtype_of(dense.element_type).kind in "iu", f"holds {dense}, which is not integers")
+        return TensorInfo(dense.get_shape(), element if quantized else dense.element_type)
+
+    def array(self) -> Array:
+        return self.dense().array().view(dtype_of(self.result_element()))
+
+
+def info_of(value: SSAValue) -> TensorInfo:
+    """What a value's type says, with its contents if a constant defines it."""
+    info = TensorInfo.of_type(value.type)
+    if isinstance(value, OpResult) and isinstance(value.op, ConstantOp):
+        array = value.op.array()
+        return TensorInfo(array.shape, info.element, array)
+    return info
+
+
+def operand_info(value: SSAValue) -> TensorInfo | None:
+    """A shape rule's argument for this operand: None for an absent one."""
+    return None if isinstance(value.type, NoneType) else info_of(value)
+
+
+class OpSet:
+    """The ops and attributes of a dialect or a proposal; its two decorators define a class and list it."""
+
+    def __init__(self) -> None:
+        self.ops: list[Any] = []
+        self.attributes: list[type[Attribute]] = []
+
+    def op(self, cls: type[OpT]) -> type[OpT]:
+        members = {key: value for parent in reversed(cls.__mro__) for key, value in vars(parent).items()}
+        props = {key: value for key, value in members.items() if isinstance(value, Prop)}
+        irdl_op_definition(cls)
+        cls.PROPS = props
+        cls.get_irdl_definition().properties.update({key: OptPropertyDef(AnyAttr()) for key in cls.PROPS})
+        self.ops.append(cls)
+        return cls
+
+    def attribute(self, cls: type[AttributeT]) -> type[AttributeT]:
+        self.attributes.append(irdl_attr_definition(cls))
+        return cls

@@ -1,0 +1,53 @@
+"""Finding a module's functions, and naming their inputs and outputs."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr
+from xdsl.dialects.func import FuncOp
+
+from tosa_ext.errors import Error, quoted, suggestion
+
+NAME_KEY = "tosa_ext.name"
+"""The argument or result attribute that holds a model's name for an input or output."""
+
+
+def functions_of(module: ModuleOp) -> dict[str, FuncOp]:
+    return {op.sym_name.data: op for op in module.ops if isinstance(op, FuncOp)}
+
+
+def public_functions(module: ModuleOp) -> list[FuncOp]:
+    return [
+        function
+        for function in functions_of(module).values()
+        if not function.is_declaration and function.sym_visibility in (None, StringAttr("public"))
+    ]
+
+
+def entry_function(module: ModuleOp, entry: str | None = None) -> FuncOp:
+    """The function of that name; by default `main`, else the only public one."""
+    functions, public = functions_of(module), public_functions(module)
+    if (name := "main" if entry is None else entry) in functions:
+        return functions[name]
+    if entry is None and len(public) == 1:
+        return public[0]
+    if not public:
+        raise Error("the module has no public function")
+    names = ", ".join(quoted(function.sym_name.data) for function in public[:20])
+    if entry is None:
+        raise Error(f"the module has no function 'main'; choose an entry (--entry) from {names}")
+    raise Error(f"the module has no function {quoted(entry)}, only {names}{suggestion(entry, functions)}")
+
+
+def name_attributes(names: Sequence[str]) -> ArrayAttr[DictionaryAttr] | None:
+    """The `arg_attrs` or `res_attrs` of a function whose inputs or outputs have these names."""
+    return ArrayAttr([DictionaryAttr({NAME_KEY: StringAttr(name)}) for name in names]) if names else None
+
+
+def input_names(function: FuncOp) -> list[str | None]:
+    """A model's name for each input, or else the argument's name in the text."""
+    attributes = function.arg_attrs.data if function.arg_attrs else ()
+    given = {index: entry.data.get(NAME_KEY) for index, entry in enumerate(attributes)}
+    return [
+        name.data if isinstance(name := given.get(argument.index), StringAttr) else argument.name_hint
+        for argument in function.args
+    ]

@@ -1,0 +1,34 @@
+"""Shorthands for emitting TOSA, whose sizes and constants are operands."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from xdsl.dialects.builtin import IndexType, IntAttr
+from xdsl.ir import Attribute, SSAValue
+
+from tosa_ext.dialects.base import DenseAttr, OpBuilder
+from tosa_ext.dialects.tosa.base import ShapeType
+from tosa_ext.dialects.tosa.constants import ConstOp, ConstShapeOp
+from tosa_ext.dialects.tosa.layout import ReshapeOp, SliceOp, TransposeOp
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import Dim
+
+
+class TosaBuilder(OpBuilder):
+    def const(self, array: Array, element: Attribute | None = None) -> SSAValue:
+        dense = DenseAttr.of(array, element)
+        return self.emit(ConstOp, values=dense, result_types=[dense.type])
+
+    def const_shape(self, values: Sequence[Dim]) -> SSAValue:
+        """An unknown size is written as -1."""
+        dense = DenseAttr.of(np.array([-1 if value is None else value for value in values], np.int64), IndexType())
+        return self.emit(ConstShapeOp, values=dense, result_types=[ShapeType(IntAttr(len(values)))])
+
+    def reshape(self, value: SSAValue, shape: Sequence[Dim]) -> SSAValue:
+        return self.emit(ReshapeOp, value, self.const_shape(shape))
+
+    def slice(self, value: SSAValue, start: Sequence[int], size: Sequence[Dim]) -> SSAValue:
+        return self.emit(SliceOp, value, self.const_shape(start), self.const_shape(size))
+
+    def transpose(self, value: SSAValue, perms: Sequence[int]) -> SSAValue:
+        return value if list(perms) == sorted(perms) else self.emit(TransposeOp, value, perms=perms)

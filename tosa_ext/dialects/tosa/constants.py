@@ -1,0 +1,51 @@
+"""CONST and CONST_SHAPE."""
+
+from typing import ClassVar
+
+from xdsl.ir import Operation
+from xdsl.irdl import result_def
+
+from tosa_ext.dialects.base import TENSOR, ConstantOp, DenseAttr, attr_prop
+from tosa_ext.dialects.tosa.base import TOSA, ShapeType, TosaOp, TypeTable, type_name
+
+
+class _TosaConstant(ConstantOp, TosaOp):
+    values = attr_prop(DenseAttr, "a dense tensor")
+
+    def dense(self) -> DenseAttr:
+        return self.values
+
+    def type_row(self) -> str:
+        return type_name(self.results[0].type)
+
+
+@TOSA.op
+class ConstOp(_TosaConstant):
+    """A constant tensor."""
+
+    name = "tosa.const"
+    output = result_def(TENSOR)
+
+    TYPES: ClassVar[TypeTable] = {
+        **dict.fromkeys(("i1", "i8", "i16", "i32"), "pro_int|pro_fp"),
+        "i4": "int4",
+        "i48": "int16",
+        "f16": "pro_fp",
+        "f32": "pro_fp",
+        "bf16": "bf16",
+        "f8E4M3FN": "fp8e4m3",
+        "f8E5M2": "fp8e5m2",
+    }
+
+    # LLVM 22 has only the generic form for this op.
+    print = Operation.print
+
+
+@TOSA.op
+class ConstShapeOp(_TosaConstant):
+    """A constant list of integers."""
+
+    name = "tosa.const_shape"
+    output = result_def(ShapeType)
+
+    TYPES: ClassVar[TypeTable] = {"index": "pro_int|pro_fp"}

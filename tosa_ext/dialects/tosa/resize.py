@@ -1,0 +1,100 @@
+"""RESIZE, and what it shares with its extensions."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import ClassVar
+
+from xdsl.irdl import operand_def, result_def
+
+from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, enum_prop
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, ShapeType, TypeTable, same_types
+from tosa_ext.errors import Error, require
+from tosa_ext.sampling.axis import Axis, side_faults, split_axes
+from tosa_ext.shapes import Dim
+
+
+class ResizeMode(StrEnum):
+    NEAREST_NEIGHBOR = "NEAREST_NEIGHBOR"
+    BILINEAR = "BILINEAR"
+
+
+@TOSA.attribute
+class ResizeModeAttr(EnumAttr[ResizeMode]):
+    name = "tosa.resize_mode"
+    CASES = ResizeMode
+
+
+_FLOATS = same_types({"pro_fp": "f16 f32", "bf16": "bf16"})
+_TYPES_BY_MODE: Mapping[ResizeMode, TypeTable] = {
+    ResizeMode.NEAREST_NEIGHBOR: {"i8 -> i8": "pro_int", "i16 -> i16": "int16", **_FLOATS},
+    ResizeMode.BILINEAR: {"i8 -> i32": "pro_int", "i16 -> i48": "int16", **_FLOATS},
+}
+
+
+class ResizeLikeOp(PureTosaOp):
+    """The operands of RESIZE, and its rules on rank, types, positive scales and output size."""
+
+    input = operand_def(TENSOR)
+    scale = operand_def(ShapeType)
+    offset = operand_def(ShapeType)
+    border = operand_def(ShapeType)
+    output = result_def(TENSOR)
+    mode = enum_prop(ResizeModeAttr)
+
+    TYPES: ClassVar[TypeTable] = {row: need for table in _TYPES_BY_MODE.values() for row, need in table.items()}
+
+    def verify_types(self) -> None:
+        row, table = self.type_row(), _TYPES_BY_MODE[self.mode]
+        if row not in table:
+            raise Error(f"{self.mode} does not support the types {row}; TOSA 1.0 has {', '.join(table)}")
+
+    def check_ranges(self, axis: Axis, label: str) -> None:
+        """Raise `Error` for parameters outside the op's range limits, if it has any."""
+
+    def infer(self, image: TensorInfo, scale: TensorInfo, offset: TensorInfo, border: TensorInfo) -> TensorInfo:
+        batch, height, width, channels = dims = image.dims(4)
+        require(0 not in dims, "input must not be empty")
+        sides: list[Dim] = [None, None]
+        for index, (label, size, axis) in enumerate(
+            zip("yx", (height, width), axes_of(scale, offset, border), strict=False)
+        ):
+            require(
+                axis.n > 0 and axis.d > 0,
+                f"scale_{label}_n and scale_{label}_d must be positive, got {axis.n}/{axis.d}",
+            )
+            self.check_ranges(axis, label)
+            sides[index] = None if size is None else axis.output_length(size, label)
+        element = image.element if self.mode == ResizeMode.NEAREST_NEIGHBOR else self.result_element()
+        return TensorInfo((batch, *sides, channels), element)
+
+
+def axes_of(scale: TensorInfo, offset: TensorInfo, border: TensorInfo) -> tuple[Axis, ...]:
+    """The y and x axes that a resize's parameter operands state, or nothing if they are not constant."""
+    for name, operand, length in (("scale", scale, 4), ("offset", offset, 2), ("border", border, 2)):
+        (given,) = operand.dims(1, name)
+        require(given == length, f"{name} must be a !tosa.shape<{length}>, got !tosa.shape<{given}>")
+    scales, offsets, borders = scale.ints(), offset.ints(), border.ints()
+    return split_axes(scales, offsets, borders) if scales and offsets and borders else ()
+
+
+@TOSA.op
+class ResizeOp(ResizeLikeOp):
+    """Resamples the height and width of an NHWC image."""
+
+    name = "tosa.resize"
+
+    FOREIGN: ClassVar[Mapping[str, str]] = {
+        "nearest_mode": "nearest_mode is no attribute of tosa.resize, and other tools would silently ignore it; "
+        "use tosa_ext.resize, which lower-resize-modes turns into legal TOSA"
+    }
+
+    def check_ranges(self, axis: Axis, label: str) -> None:
+        for fault in axis.range_faults(label):
+            raise Error(fault)
+
+    def infer(self, image: TensorInfo, scale: TensorInfo, offset: TensorInfo, border: TensorInfo) -> TensorInfo:
+        result = super().infer(image, scale, offset, border)
+        declared = TensorInfo.of_type(self.output.type).dims(4, "output")
+        for fault in side_faults(*image.dims(4)[1:3], *result.dims(4)[1:3], *declared[1:3]):
+            raise Error(fault)
+        return result

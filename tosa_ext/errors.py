@@ -1,0 +1,70 @@
+"""The errors that input can cause, and the places that they point to."""
+
+from __future__ import annotations
+
+import difflib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Place:
+    """A position in a text file, a named node of a model, or both."""
+
+    file: str | None = None
+    line: int = 0
+    column: int = 0
+    name: str | None = None
+
+
+class Error(Exception):
+    """Base of every error that input can cause."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.place = place
+        self.excerpt = ""
+        """The source line with a caret under it, where the source is at hand."""
+
+    def each(self) -> Sequence[Error]:
+        """The single errors that this one stands for."""
+        return (self,)
+
+    def __str__(self) -> str:
+        place = self.place or Place()
+        position = f":{place.line}:{place.column}" if place.line else ""
+        prefix = f"{place.file}{position}: " if place.file else ""
+        node = "" if place.name is None else f" (at {quoted(place.name)})"
+        return f"{prefix}error: {self.message}{node}\n{self.excerpt}".rstrip("\n")
+
+
+class ErrorList(Error):
+    """Several errors, reported at once."""
+
+    def __init__(self, errors: Sequence[Error]) -> None:
+        self.errors = [single for error in errors for single in error.each()]
+        super().__init__(self.errors[0].message, self.errors[0].place)
+
+    def each(self) -> Sequence[Error]:
+        return self.errors
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.errors))
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise Error(message)
+
+
+def quoted(name: str) -> str:
+    """A user's name for a message: on one line, and with no control characters."""
+    return json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A "did you mean" tail for a message, or nothing if no known name is near."""
+    near = difflib.get_close_matches(name[:100], list(known), n=1)
+    return f"; did you mean '{near[0]}'?" if near else ""

@@ -1,0 +1,91 @@
+"""A function's inputs: checking given ones against its signature, and making seeded random ones."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import IntegerType
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
+
+from tosa_ext import limits
+from tosa_ext.dialects.base import TensorInfo, dtype_of, place_of, storage_of
+from tosa_ext.dialects.functions import input_names
+from tosa_ext.errors import Error, Place, quoted
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import compatible, element_count, format_shape, static
+
+
+def integer_range(element: Attribute) -> tuple[int, int] | None:
+    """The least and greatest value of an integer element type; None for a float."""
+    dtype, stored = dtype_of(element), storage_of(element)
+    if dtype.kind not in "biu":
+        return None
+    bits = stored.width.data if isinstance(stored, IntegerType) else 64
+    low = -(1 << (bits - 1)) if dtype.kind == "i" else 0
+    return low, low + (1 << bits) - 1
+
+
+def checked_inputs(function: FuncOp, inputs: Sequence[Any]) -> list[Array]:
+    """The inputs as arrays. Nothing is converted, since that could change a value without a word."""
+    if len(inputs) != len(function.args):
+        types = ", ".join(str(argument.type) for argument in function.args)
+        message = f"{quoted(function.sym_name.data)} takes {len(function.args)} inputs ({types}), got {len(inputs)}"
+        raise Error(message, place_of(function.location))
+    arrays = []
+    for argument, given in zip(function.args, inputs, strict=True):
+        try:
+            arrays.append(_checked_input(argument.type, given))
+        except Error as error:
+            raise _input_error(function, argument.index, error.message) from None
+    return arrays
+
+
+def _checked_input(type: Attribute, given: Any) -> Array:
+    try:
+        array = np.asarray(given)
+    except ValueError as error:
+        raise Error(f"is not an array: {error}") from None
+    info = TensorInfo.of_type(type)
+    dtype = dtype_of(info.element)
+    if array.dtype.newbyteorder("=") != dtype or not compatible(array.shape, info.shape):
+        raise Error(
+            f"is {array.dtype.name} of shape {format_shape(array.shape)}, "
+            f"but {type} needs {dtype.name} of shape {format_shape(info.shape)}"
+        )
+    bounds = integer_range(info.element)
+    narrow = bounds is not None and dtype.kind != "b" and bounds[1] < np.iinfo(dtype).max
+    if bounds and narrow and array.size and not bounds[0] <= array.min() <= array.max() <= bounds[1]:
+        raise Error(f"holds values from {array.min()} to {array.max()}, outside {info.element}")
+    return array.astype(dtype, copy=False)
+
+
+def _input_error(function: FuncOp, index: int, message: str) -> Error:
+    name = input_names(function)[index]
+    which = f"input {index}" + (f" ({quoted(name)})" if name else "")
+    place: Place = place_of(function.location)
+    return Error(f"{which} of {quoted(function.sym_name.data)} {message}", place)
+
+
+def random_array(generator: np.random.Generator, shape: tuple[int, ...], element: Attribute) -> Array:
+    """Floats in [-1, 1); integers of up to 16 bits over their whole range, and wider ones over that of 8 bits."""
+    dtype, bounds = dtype_of(element), integer_range(element)
+    limits.RANK.check(len(shape))
+    limits.TENSOR_BYTES.check((element_count(shape) or 0) * dtype.itemsize)
+    if bounds is None:
+        return np.asarray(generator.random(shape, np.float32) * 2 - 1).astype(dtype, copy=False)
+    low, high = bounds if dtype.itemsize <= 2 else (max(bounds[0], -128), 127)
+    return np.asarray(generator.integers(low, high, shape, dtype, endpoint=True))
+
+
+def random_inputs(function: FuncOp, seed: int) -> list[Array]:
+    generator = np.random.default_rng(seed)
+    arrays = []
+    for argument in function.args:
+        info = TensorInfo.of_type(argument.type)
+        shape = static(info.shape)
+        if shape is None:
+            message = f"has the dynamic type {argument.type}; fix its size with --input-shape {argument.index}=AxBx..."
+            raise _input_error(function, argument.index, message)
+        arrays.append(random_array(generator, shape, info.element))
+    return arrays

@@ -1,0 +1,1 @@
+"""The proposal lab: loading a proposal, and checking, proving and explaining rewrites."""

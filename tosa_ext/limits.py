@@ -1,0 +1,32 @@
+"""Bounds on input. Each is above real use, and the environment variable of its name adjusts it."""
+
+import os
+from dataclasses import dataclass
+
+from tosa_ext.errors import Error
+
+
+@dataclass(frozen=True)
+class Limit:
+    variable: str
+    default: int
+    what: str
+
+    @property
+    def value(self) -> int:
+        setting = os.environ.get(self.variable)
+        if setting is None:
+            return self.default
+        if not setting.isdecimal():
+            raise Error(f"{self.variable} must be a whole number, got {setting!r}")
+        return int(setting)
+
+    def check(self, amount: int) -> None:
+        if amount > self.value:
+            raise Error(f"{self.what} is {amount}, over the limit of {self.value}; set {self.variable} to raise it")
+
+
+NESTING = Limit("TOSA_EXT_MAX_NESTING", 64, "the nesting depth")
+RANK = Limit("TOSA_EXT_MAX_RANK", 32, "the rank")
+TENSOR_BYTES = Limit("TOSA_EXT_MAX_TENSOR_BYTES", 2**32, "the size of one tensor in bytes")
+LOOP_ITERATIONS = Limit("TOSA_EXT_MAX_LOOP_ITERATIONS", 100_000, "the number of loop iterations")

@@ -1,0 +1,93 @@
+"""The dialects, kernels and passes in force, and the steps that use them."""
+
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.utils.arg_spec import parse_pipeline
+from xdsl.utils.exceptions import ArgSpecParseError
+
+from tosa_ext import importers, transforms
+from tosa_ext.dialects import new_context
+from tosa_ext.dialects.functions import entry_function
+from tosa_ext.dialects.verifier import verify
+from tosa_ext.errors import Error, Place, require, suggestion
+from tosa_ext.interpreter import Executor, KernelSet, Listener, builtin_kernels
+from tosa_ext.kernels import Array
+from tosa_ext.text import parse_module
+from tosa_ext.transforms.input_shapes import fix_input_shapes
+
+InputShapes: TypeAlias = Mapping[Any, Sequence[int]]
+"""From an input's name or index to its shape."""
+
+
+class Workbench:
+    def context(self) -> Context:
+        return new_context()
+
+    def pass_names(self) -> list[str]:
+        return list(transforms.PASSES)
+
+    def pass_type(self, name: str) -> type[ModulePass]:
+        require(name in transforms.PASSES, f"unknown pass '{name}'{suggestion(name, self.pass_names())}")
+        return transforms.builtin_pass(name)
+
+    def kernel_sets(self, dialect: str) -> Sequence[KernelSet]:
+        return [builtin_kernels(dialect)]
+
+    def parse(self, text: str, name: str = "<string>", input_shapes: InputShapes | None = None) -> ModuleOp:
+        return _finished(parse_module(self.context(), text, name), _checked_shapes(input_shapes))
+
+    def load(self, path: str | os.PathLike[str], input_shapes: InputShapes | None = None) -> ModuleOp:
+        path = Path(path)
+        try:
+            if not importers.is_model(path):
+                return self.parse(path.read_text("utf-8-sig"), str(path), input_shapes)
+            shapes = _checked_shapes(input_shapes)
+            module, shapes_applied = importers.import_model(path, shapes)
+        except OSError as error:
+            raise Error(f"cannot read the file: {error.strerror}", Place(str(path))) from None
+        return _finished(module, {} if shapes_applied else shapes)
+
+    def passes(self, pipeline: str) -> list[ModulePass]:
+        try:
+            return [self.pass_type(spec.name).from_spec(spec) for spec in parse_pipeline(pipeline)]
+        except (ArgSpecParseError, ValueError) as error:
+            raise Error(f"bad pipeline: {error}") from None
+
+    def apply(self, module: ModuleOp, passes: Sequence[ModulePass]) -> None:
+        """Run the passes in place, and verify after each."""
+        context = self.context()
+        for module_pass in passes:
+            module_pass.apply(context, module)
+            verify(module)
+
+    def executor(self, module: ModuleOp, listener: Listener | None = None) -> Executor:
+        return Executor(module, self.kernel_sets, listener)
+
+    def run(self, module: ModuleOp, inputs: Sequence[Any], entry: str | None = None) -> tuple[Array, ...]:
+        return self.executor(module).run(entry_function(module, entry), inputs)
+
+
+def _checked_shapes(input_shapes: InputShapes | None) -> dict[str | int, tuple[int, ...]]:
+    shapes = {}
+    for key, shape in (input_shapes or {}).items():
+        try:
+            shapes[key] = sizes = tuple(map(operator.index, shape))
+        except TypeError:
+            raise Error(f"the shape of input {key!r} must be a sequence of integers, got {shape!r}") from None
+        require(all(0 <= size < 2**63 for size in sizes), f"the shape of input {key!r} has a bad size: {list(sizes)}")
+    return shapes
+
+
+def _finished(module: ModuleOp, input_shapes: InputShapes) -> ModuleOp:
+    verify(module)
+    if input_shapes:
+        fix_input_shapes(module, input_shapes)
+        verify(module)
+    return module
