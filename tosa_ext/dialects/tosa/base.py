@@ -1,7 +1,9 @@
-"""What all TOSA ops share: the shape type, and the check against an op's table of types."""
+"""What all TOSA ops share: the shape type, tables of types, and what an op tells `tosa-validate`."""
 
-from collections.abc import Mapping, Sequence
-from typing import ClassVar, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum, auto
+from fractions import Fraction
+from typing import ClassVar, NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import IndexType, IntAttr
 from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
@@ -10,13 +12,60 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from tosa_ext.dialects.base import OpSet, TensorInfo, TensorLikeType, TensorOp, storage_of
+from tosa_ext.dialects.base import EnumAttr, OpSet, Prop, TensorInfo, TensorLikeType, TensorOp, enum_prop, storage_of
 from tosa_ext.errors import Error
+from tosa_ext.shapes import Shape, format_shape
 
 TOSA = OpSet()
 
 TypeTable: TypeAlias = Mapping[str, str]
-"""From a row of element types, such as "i8 -> i32", to the profile or extension that has it ("|" joins choices)."""
+"""From a row of element types, such as "i8 -> i32", to the profile or extension that has it.
+
+"a|b" needs either, and "a&b" both. A quantized type counts as the integer type that stores it.
+"""
+
+BEYOND_SPEC = "beyond_spec"
+"""Marks a row that TOSA 1.0 lacks but that converters emit. It verifies and runs; `tosa-validate` refuses it."""
+
+FLOATS = {"pro_fp": "f16 f32", "bf16": "bf16"}
+FP8 = {"fp8e4m3": "f8E4M3FN", "fp8e5m2": "f8E5M2"}
+EDGE_TYPES = {BEYOND_SPEC: "ui8 ui16 ui32 i64"}
+"""What converters leave at a function's edge. Ops that only move data take these too."""
+
+
+class Bound(StrEnum):
+    """The quantities that a level limits."""
+
+    MAX_RANK = auto()
+    MAX_KERNEL = auto()
+    MAX_STRIDE = auto()
+    MAX_SCALE = auto()
+    MAX_LOG2_SIZE = auto()
+    MAX_NESTING = auto()
+    MAX_TENSOR_LIST_SIZE = auto()
+
+
+class LevelCheck(NamedTuple):
+    """`value`, which messages call `what`, must not exceed the level's `bound`. An unknown value is None."""
+
+    what: str
+    value: int | Fraction | None
+    bound: Bound
+
+
+class NanMode(StrEnum):
+    PROPAGATE = "PROPAGATE"
+    IGNORE = "IGNORE"
+
+
+@TOSA.attribute
+class NanModeAttr(EnumAttr[NanMode]):
+    name = "tosa.nan_mode"
+    CASES = NanMode
+
+
+def nan_mode_prop() -> Prop[NanMode]:
+    return enum_prop(NanModeAttr, default=NanMode.PROPAGATE)
 
 
 @TOSA.attribute
@@ -39,9 +88,14 @@ class ShapeType(ParametrizedAttribute, TypeAttribute, TensorLikeType):
         return TensorInfo((self.length.data,), IndexType())
 
 
+def type_table(row: str, needs: Mapping[str, str]) -> TypeTable:
+    """A row for each type of `{profile: "type type ..."}`, which takes the place of `{0}` in `row`."""
+    return {row.format(name): need for need, names in needs.items() for name in names.split()}
+
+
 def same_types(needs: Mapping[str, str]) -> TypeTable:
-    """The table of an op whose result has its input's type, from `{profile: "type type ..."}`."""
-    return {f"{name} -> {name}": need for need, names in needs.items() for name in names.split()}
+    """The table of an op whose result has its input's type."""
+    return type_table("{0} -> {0}", needs)
 
 
 def type_name(type: Attribute) -> str:
@@ -49,8 +103,21 @@ def type_name(type: Attribute) -> str:
     return str(storage_of(TensorInfo.of_type(type).element))
 
 
+def require_same_element(what: str, first: TensorInfo, *others: TensorInfo) -> None:
+    for other in others:
+        if storage_of(other.element) != storage_of(first.element):
+            raise Error(f"{what} must have one element type, got {first.element} and {other.element}")
+
+
+def require_one_element(name: str, operand: TensorInfo) -> None:
+    if operand.shape not in (None, (None,), (1,)):
+        raise Error(f"{name} must have shape [1], got {format_shape(operand.shape)}")
+
+
 class TosaOp(TensorOp):
     TYPES: ClassVar[TypeTable]
+    CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ()
+    """The tensor operands that must be compile-time constants; every `!tosa.shape` operand must be one as well."""
 
     def type_row(self) -> str:
         """The row of `TYPES` that this op uses."""
@@ -58,7 +125,34 @@ class TosaOp(TensorOp):
 
     def verify_types(self) -> None:
         if (row := self.type_row()) not in self.TYPES:
-            raise Error(f"does not support the types {row}; TOSA 1.0 has {', '.join(self.TYPES)}")
+            rows = (row for row, need in self.TYPES.items() if need != BEYOND_SPEC)
+            raise Error(f"does not support the types {row}; TOSA 1.0 has {', '.join(rows)}")
+
+    def needs(self) -> Iterable[tuple[str, str]]:
+        """Each feature that the op uses, with the profile or extension that has it, written as in `TYPES`."""
+        row = self.type_row()
+        yield f"the types {row}", self.TYPES[row]
+
+    def level_checks(self) -> Iterable[LevelCheck]:
+        """The op's own level limits. `tosa-validate` checks the rank and size of every tensor by itself."""
+        return ()
+
+    def result_like(self, x: TensorInfo, shape: Shape) -> TensorInfo:
+        """A result that stores what `x` stores. Its declared type may quantize those integers in its own way."""
+        declared = self.result_element()
+        return TensorInfo(shape, declared if storage_of(declared) == storage_of(x.element) else x.element)
+
+    def inferred(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        _refuse_empty("input", operands)
+        results = super().inferred(operands)
+        _refuse_empty("output", results)
+        return results
+
+
+def _refuse_empty(what: str, infos: Iterable[TensorInfo | None]) -> None:
+    for info in infos:
+        if info and info.shape and 0 in info.shape and not isinstance(info.element, IndexType):
+            raise Error(f"{what} must not be empty, got shape {format_shape(info.shape)}")
 
 
 class PureTosaOp(TosaOp):
