@@ -1,0 +1,57 @@
+"""Sums of products on BLAS, exact for integers.
+
+Floats give float32 (float64 if given that). Integers give int32 if no sum, whole or partial, can leave it, else int64.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tosa_ext.errors import require
+from tosa_ext.kernels import Array
+
+
+class SumTypes(NamedTuple):
+    work: np.dtype[Any]
+    result: np.dtype[Any]
+
+
+def magnitude(values: Array, zero: int = 0) -> int:
+    """A bound on `abs(values - zero)` for integers. Bytes are not worth a scan."""
+    if values.itemsize == 1:
+        low, high = np.iinfo(values.dtype).min, np.iinfo(values.dtype).max
+    else:
+        low, high = int(values.min(initial=0)), int(values.max(initial=0))
+    return max(high - zero, zero - low)
+
+
+def sum_types(values: Array, zero: int, weights: Array, weight_zero: int, axes: tuple[int, ...]) -> SumTypes:
+    """The fastest type that is exact for sums of `values` times `weights`, over these axes of the weights."""
+    if values.dtype.kind not in "iu":
+        wide = np.dtype(np.float64 if values.itemsize == 8 else np.float32)
+        return SumTypes(wide, wide)
+    largest = magnitude(values, zero)
+    bound = largest * magnitude(weights, weight_zero)
+    for axis in axes:
+        bound *= weights.shape[axis]
+    if bound > 2**24 and weights.itemsize <= 2:
+        spans = np.abs(np.subtract(weights, weight_zero, dtype=np.int32))
+        bound = largest * int(spans.sum(axes, dtype=np.int64).max(initial=0))
+    require(bound < 2**63, "the sum of products can overflow 64 bits")
+    work = np.float32 if bound <= 2**24 else np.float64 if bound <= 2**53 else np.int64
+    return SumTypes(np.dtype(work), np.dtype(np.int32 if bound < 2**31 else np.int64))
+
+
+def centered(values: Array, zero: int, dtype: np.dtype[Any]) -> Array:
+    """`values - zero` in the working type; the same array where that changes nothing."""
+    converted = values.astype(dtype, copy=bool(zero))
+    if zero:
+        converted -= dtype.type(zero)
+    return converted
+
+
+def matmul(a: Array, b: Array, a_zero: int = 0, b_zero: int = 0) -> Array:
+    """`(a - a_zero) @ (b - b_zero)` for ranks of 2 and more, with numpy's broadcast of the batch."""
+    work, result = sum_types(a, a_zero, b, b_zero, (-2,))
+    product: Array = centered(a, a_zero, work) @ centered(b, b_zero, work)
+    return product.astype(result, copy=False)

@@ -1,0 +1,51 @@
+"""Pooling of `[batch, *space, channels]` images, with an undilated `Window` for each axis of space.
+
+Padding takes no part: a window holds only what it covers of the image.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from tosa_ext.kernels import Array
+from tosa_ext.shapes.windows import Window
+
+
+def window_max(image: Array, windows: Sequence[Window], ignore_nan: bool = False) -> Array:
+    """With `ignore_nan`, only a window of nothing but NaN gives NaN."""
+    if image.dtype.kind in "iu":
+        return _pool(image, windows, np.maximum, np.iinfo(image.dtype).min, image.dtype)
+    return _pool(image, windows, np.fmax if ignore_nan else np.maximum, np.nan if ignore_nan else -np.inf, image.dtype)
+
+
+def window_sum(image: Array, windows: Sequence[Window], dtype: DTypeLike) -> Array:
+    return _pool(image, windows, np.add, 0, dtype)
+
+
+def window_counts(shape: Sequence[int], windows: Sequence[Window]) -> Array:
+    """How many pixels of an image of this shape each window covers, as int64 `[*output space, 1]`."""
+    spans = [ends - starts for starts, ends in map(_bounds, windows, shape[1:])]
+    return reduce(np.multiply.outer, spans)[..., None]
+
+
+def _bounds(window: Window, length: int) -> tuple[Array, Array]:
+    starts = np.arange(window.output_length(length), dtype=np.int64) * window.stride - window.before
+    return starts.clip(0, length), (starts + window.size).clip(0, length)
+
+
+def _pool(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: float, dtype: DTypeLike) -> Array:
+    """One axis after another, and on each by taps or by windows, whichever are fewer."""
+    for axis, window in enumerate(windows, 1):
+        length, outputs = image.shape[axis], window.output_length(image.shape[axis])
+        pooled = np.full((*image.shape[:axis], outputs, *image.shape[axis + 1 :]), initial, dtype)
+        source, target = image.swapaxes(0, axis), pooled.swapaxes(0, axis)
+        if window.size <= outputs:
+            for _, written, read in window.taps(length, outputs):
+                combine(target[written], source[read], out=target[written])
+        else:
+            for output, (start, end) in enumerate(zip(*_bounds(window, length), strict=True)):
+                combine.reduce(source[start:end], 0, dtype, target[output], initial=initial)
+        image = pooled
+    return image
