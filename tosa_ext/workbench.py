@@ -16,10 +16,12 @@ from tosa_ext import importers, transforms
 from tosa_ext.dialects import new_context
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.dialects.verifier import verify
-from tosa_ext.errors import Error, Place, require, suggestion
+from tosa_ext.errors import Error, require, suggestion
 from tosa_ext.interpreter import Executor, KernelSet, Listener, builtin_kernels
 from tosa_ext.kernels import Array
-from tosa_ext.text import parse_module
+from tosa_ext.text import Source, excerpts, parse_module
+from tosa_ext.text.origins import keeping_locations
+from tosa_ext.text.source import read_source, reading
 from tosa_ext.transforms.input_shapes import fix_input_shapes
 
 InputShapes: TypeAlias = Mapping[Any, Sequence[int]]
@@ -40,18 +42,18 @@ class Workbench:
     def kernel_sets(self, dialect: str) -> Sequence[KernelSet]:
         return [builtin_kernels(dialect)]
 
-    def parse(self, text: str, name: str = "<string>", input_shapes: InputShapes | None = None) -> ModuleOp:
-        return _finished(parse_module(self.context(), text, name), _checked_shapes(input_shapes))
+    @excerpts()
+    def parse(self, text: str | Source, input_shapes: InputShapes | None = None) -> ModuleOp:
+        source = text if isinstance(text, Source) else Source("<string>", text)
+        return _finished(parse_module(self.context(), source), _checked_shapes(input_shapes))
 
     def load(self, path: str | os.PathLike[str], input_shapes: InputShapes | None = None) -> ModuleOp:
         path = Path(path)
-        try:
-            if not importers.is_model(path):
-                return self.parse(path.read_text("utf-8-sig"), str(path), input_shapes)
-            shapes = _checked_shapes(input_shapes)
+        if not importers.is_model(path):
+            return self.parse(read_source(path), input_shapes)
+        shapes = _checked_shapes(input_shapes)
+        with reading(path):
             module, shapes_applied = importers.import_model(path, shapes)
-        except OSError as error:
-            raise Error(f"cannot read the file: {error.strerror}", Place(str(path))) from None
         return _finished(module, {} if shapes_applied else shapes)
 
     def passes(self, pipeline: str) -> list[ModulePass]:
@@ -60,16 +62,19 @@ class Workbench:
         except (ArgSpecParseError, ValueError) as error:
             raise Error(f"bad pipeline: {error}") from None
 
+    @excerpts()
     def apply(self, module: ModuleOp, passes: Sequence[ModulePass]) -> None:
         """Run the passes in place, and verify after each."""
         context = self.context()
         for module_pass in passes:
-            module_pass.apply(context, module)
+            with keeping_locations(module):
+                module_pass.apply(context, module)
             verify(module)
 
     def executor(self, module: ModuleOp, listener: Listener | None = None) -> Executor:
         return Executor(module, self.kernel_sets, listener)
 
+    @excerpts()
     def run(self, module: ModuleOp, inputs: Sequence[Any], entry: str | None = None) -> tuple[Array, ...]:
         return self.executor(module).run(entry_function(module, entry), inputs)
 

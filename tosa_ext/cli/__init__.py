@@ -1,11 +1,15 @@
 """The `tosa-ext` command."""
 
 import argparse
+import logging
+import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from tosa_ext.errors import Error
+from tosa_ext.cli.usage import CommandParser
+from tosa_ext.errors import Error, suggestion
 
 COMMANDS = {
     "opt": "read MLIR text or a model, apply passes, and print the result",
@@ -16,19 +20,59 @@ COMMANDS = {
 }
 """Each is a module here, with `main(arguments) -> exit status`."""
 
+_EXAMPLES = """
+tosa-ext opt model.onnx -p lower-resize-modes
+tosa-ext run model.tflite --random 0
+tosa-ext check model.circle -p circle-to-tosa,lower-resize-modes
+tosa-ext opt --help
+"""
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="tosa-ext")
-    parser.add_argument("command", choices=COMMANDS)
-    parser.add_argument("arguments", nargs=argparse.REMAINDER)
-    options = parser.parse_args(arguments)
+    """Exit status: 0 done; 1 bad input, a mismatch or a refuted claim; 2 bad usage; 3 undecided."""
+    notes, logger = logging.StreamHandler(), logging.getLogger("tosa_ext")
+    notes.setFormatter(logging.Formatter("note: %(message)s"))
+    logger.addHandler(notes)
     try:
-        status: int = import_module(f"{__name__}.{options.command}").main(options.arguments)
+        status = _dispatch(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
     except Error as error:
-        print(error, file=sys.stderr)
-        return 1
+        return _report(error)
+    except MemoryError:
+        return _report(Error("out of memory"))
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except OSError as error:
+        # Python flushes standard output once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0 if isinstance(error, BrokenPipeError) else _report(Error(str(error)))
+    finally:
+        logger.removeHandler(notes)
     return status
 
 
 def opt_main() -> int:
     return main(["opt", *sys.argv[1:]])
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    listing = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
+    parser = CommandParser(
+        "", f"Transform and run TOSA, Circle and their extensions.\n\ncommands:\n{listing}", _EXAMPLES
+    )
+    parser.usage = "tosa-ext [-h] [--version] COMMAND ..."
+    parser.add_argument("command", nargs="?", help=argparse.SUPPRESS)
+    command = parser.parse(arguments[:1]).command
+    if command is None:
+        parser.error(f"choose a command: {', '.join(COMMANDS)}")
+    if command not in COMMANDS:
+        parser.error(f"unknown command '{command}'{suggestion(command, COMMANDS)}")
+    status: int = import_module(f"{__name__}.{command}").main(arguments[1:])
+    return status
+
+
+def _report(error: Error) -> int:
+    from tosa_ext.text import add_excerpts
+
+    print(add_excerpts(error), file=sys.stderr)
+    return 1

@@ -1,21 +1,64 @@
-"""`tosa-ext opt`."""
+"""Read MLIR text or a model, apply passes, and print the result."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 
-from tosa_ext.text import print_module
-from tosa_ext.workbench import Workbench
+from tosa_ext.cli.job import Job, parse_job
+from tosa_ext.cli.output import output_file
+from tosa_ext.cli.usage import CommandParser
+from tosa_ext.errors import Error, ErrorList
+from tosa_ext.text import Source, print_module
+from tosa_ext.text.expectations import check_expectations
+from tosa_ext.text.source import SPLIT_MARKER
+
+_EXAMPLES = """
+tosa-ext opt model.onnx -p lower-resize-modes -o model.mlir
+tosa-ext opt model.tflite --circle-to-tosa --lower-resize-modes --tosa-validate
+tosa-ext opt errors.mlir --split-input-file --verify-diagnostics
+"""
+
+_SWITCHES = {
+    "--mlir-print-op-generic": "print the generic form, which every MLIR version reads",
+    "--mlir-print-debuginfo": "print every location, and not names alone",
+    "--split-input-file": f"treat each part between '{SPLIT_MARKER}' lines as a file of its own",
+    "--verify-diagnostics": "succeed only if the errors are those of the expected-error comments",
+}
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="tosa-ext opt")
-    parser.add_argument("file", nargs="?", default="-")
-    parser.add_argument("-p", "--passes", default="")
-    parser.add_argument("--mlir-print-op-generic", action="store_true")
-    options = parser.parse_args(arguments)
-    workbench = Workbench()
-    module = workbench.parse(sys.stdin.read(), "<stdin>") if options.file == "-" else workbench.load(options.file)
-    workbench.apply(module, workbench.passes(options.passes))
-    sys.stdout.write(print_module(module, generic=options.mlir_print_op_generic))
+    parser = CommandParser("opt", __doc__, _EXAMPLES)
+    parser.add_argument("-o", "--output", default="-", metavar="OUT", help="write here, and only on success")
+    for flag, summary in _SWITCHES.items():
+        parser.add_argument(flag, action="store_true", help=summary)
+    job, options = parse_job(parser, arguments)
+    if job.is_model and (options.split_input_file or options.verify_diagnostics):
+        parser.error("--split-input-file and --verify-diagnostics need MLIR text, not a model")
+
+    source = None if job.is_model else job.source()
+    errors = []
+    with output_file(options.output) as stream:
+        for index, part in enumerate(source.split() if source and options.split_input_file else [source]):
+            if index:
+                stream.write(f"{SPLIT_MARKER}\n".encode())
+            try:
+                stream.write(_printed(job, part, options).encode())
+            except Error as error:
+                errors.append(error)
+        if errors:
+            raise ErrorList(errors)
     return 0
+
+
+def _printed(job: Job, source: Source | None, options: argparse.Namespace) -> str:
+    text = ""
+    errors: Sequence[Error] = ()
+    try:
+        module = job.transformed(source)
+        text = print_module(module, generic=options.mlir_print_op_generic, debuginfo=options.mlir_print_debuginfo)
+    except Error as error:
+        if not options.verify_diagnostics:
+            raise
+        errors = error.each()
+    if source and options.verify_diagnostics:
+        check_expectations(source, errors)
+    return text

@@ -10,12 +10,15 @@ from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError
 
 from tosa_ext.dialects.base import DenseAttr, dtype_of
-from tosa_ext.errors import Error, Place
+from tosa_ext.errors import Error
+from tosa_ext.text.source import Source
 
 
 class _Parser(Parser):
+    source: Source
+
     def parse_operation(self) -> Operation:
-        file, line, column = self._current_token.span.get_location()
+        file, (line, column) = self.source.file, self.source.position(self.pos)
         op = super().parse_operation()
         if isinstance(op.location, UnknownLoc):
             op.location = FileLineColLoc(StringAttr(file), IntAttr(line), IntAttr(column))
@@ -27,9 +30,11 @@ class _Parser(Parser):
         return DenseAttr.of(np.array(stock.get_values()).astype(dtype_of(element)).reshape(stock.get_shape()), element)
 
 
-def parse_module(context: Context, text: str, name: str) -> ModuleOp:
+def parse_module(context: Context, source: Source) -> ModuleOp:
     """Parse without verifying."""
     try:
-        return _Parser(context, text, name).parse_module()
+        parser = _Parser(context, source.text, source.name)
+        parser.source = source
+        return parser.parse_module()
     except ParseError as error:
-        raise Error(error.msg, Place(*error.span.get_location())) from None
+        raise Error(error.msg, source.place(error.span.start)) from None

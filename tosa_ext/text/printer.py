@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.printer import Printer
 
 
-def print_module(module: ModuleOp, *, generic: bool = False) -> str:
+def print_module(module: ModuleOp, *, generic: bool = False, debuginfo: bool = False) -> str:
     stream = StringIO()
-    Printer(stream, print_generic_format=generic).print_op(module)
+    Printer(stream, print_generic_format=generic, print_debuginfo=debuginfo).print_op(module)
     return stream.getvalue() + "\n"

@@ -1,0 +1,41 @@
+"""Writing an output file so that a failure leaves the old one as it was."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from tosa_ext.errors import Error, Place
+
+
+@contextmanager
+def output_file(name: str) -> Iterator[BinaryIO]:
+    """A stream whose contents replace the file if the block succeeds. `-` is standard output."""
+    if name in ("-", "/dev/stdout"):
+        yield sys.stdout.buffer
+        return
+    try:
+        # A device or a pipe cannot be replaced, only written to.
+        special = os.path.exists(name) and not os.path.isfile(name)
+        with open(name, "wb") if special else _replacing(Path(os.path.realpath(name))) as stream:
+            yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Error(f"cannot write the file: {error.strerror}", Place(name)) from None
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".tosa-ext-{os.urandom(8).hex()}")
+    try:
+        with draft.open("xb") as stream:
+            yield stream
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
