@@ -11,6 +11,8 @@ from tosa_ext.sampling.modes import SHIFT, NearestMode
 
 MAX_SIDE = 16383
 MAX_NUMERATOR = 2048
+MAX_BF16_NUMERATOR = 256
+"""The spec compares r/n with 0.5 in the element type; beyond this n, bf16 rounds some samples onto the tie."""
 REACH = 16
 """How many input pixels a step, an offset or a negative border may span."""
 MAX_UPSCALE = 256
@@ -65,6 +67,19 @@ class Axis:
     def level_faults(self, label: str = "y", max_upscale: int = MAX_UPSCALE) -> Iterator[str]:
         if self.n > max_upscale * self.d:
             yield f"scale_{label}_n / scale_{label}_d must be at most MAX_SCALE = {max_upscale}, got {self.n}/{self.d}"
+
+    def faults(self, label: str = "y", max_n: int = MAX_NUMERATOR) -> Iterator[str]:
+        """Every limit of TOSA 1.0 at level 8K that these parameters break, and a lower bound `max_n` on n."""
+        yield from self.range_faults(label)
+        yield from self.level_faults(label)
+        if max_n < self.n <= MAX_NUMERATOR:
+            yield f"scale_{label}_n must be at most {max_n} for this element type to round exactly, got {self.n}"
+
+    def is_legal(self, max_n: int = MAX_NUMERATOR) -> bool:
+        return not any(self.faults(max_n=max_n))
+
+
+IDENTITY = Axis(1, 1, 0, 0)
 
 
 def side_faults(*sides: int | None) -> Iterator[str]:
