@@ -1,0 +1,198 @@
+"""The four convolutions, and MATMUL."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from xdsl.irdl import operand_def, result_def
+
+from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, ints_prop
+from tosa_ext.dialects.tosa.base import (
+    FLOATS,
+    FP8,
+    TOSA,
+    LevelCheck,
+    PureTosaOp,
+    TypeTable,
+    require_same_element,
+    type_name,
+    type_table,
+)
+from tosa_ext.dialects.tosa.windowed import (
+    acc_type_prop,
+    axis_names,
+    check_at_least,
+    check_zero_point,
+    exact_output_length,
+    window_level_checks,
+)
+from tosa_ext.errors import Error
+from tosa_ext.shapes import Dim, Dims, meet_dims
+from tosa_ext.shapes.windows import Window
+
+_HALF = {"pro_fp": "f16"} | FP8
+
+
+class ConvolutionOp(PureTosaOp):
+    """Sums of products over a window of a channels-last image, plus a bias."""
+
+    input = operand_def(TENSOR)
+    weight = operand_def(TENSOR)
+    bias = operand_def(TENSOR)
+    input_zp = operand_def(TENSOR)
+    weight_zp = operand_def(TENSOR)
+    output = result_def(TENSOR)
+    stride = ints_prop(length=2)
+    acc_type = acc_type_prop()
+    local_bound = bool_prop(default=False)
+
+    RANK: ClassVar[int] = 4
+    CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("input_zp", "weight_zp")
+    TYPES: ClassVar[TypeTable] = {
+        "i8 x i8 -> i32 (acc i32)": "pro_int",
+        "i8 x i4 -> i32 (acc i32)": "int4",
+        "i16 x i8 -> i48 (acc i48)": "int16",
+        **type_table("{0} x {0} -> {0} (acc f32)", FLOATS),
+        **type_table("{0} x {0} -> f16 (acc f16)", _HALF),
+    }
+
+    def type_row(self) -> str:
+        image, weight, output = (type_name(value.type) for value in (self.input, self.weight, self.output))
+        return f"{image} x {weight} -> {output} (acc {self.acc_type})"
+
+    def weight_layout(self, dims: Dims) -> tuple[Dim, Dims, Dim]:
+        """The output channels, the kernel and the input channels that weights of this shape have."""
+        return dims[0], dims[1:-1], dims[-1]
+
+    def kernel_dims(self) -> Dims:
+        return self.weight_layout(TensorInfo.of_type(self.weight.type).dims(self.RANK))[1]
+
+    def window(self, index: int, size: int) -> Window:
+        """The window along one axis of space, for a kernel of this size."""
+        raise NotImplementedError
+
+    def output_space(self, space: Sequence[Dim], kernel: Dims) -> Iterable[Dim]:
+        raise NotImplementedError
+
+    def infer(
+        self, image: TensorInfo, weight: TensorInfo, bias: TensorInfo, input_zp: TensorInfo, weight_zp: TensorInfo
+    ) -> TensorInfo:
+        batch, *space, channels = image.dims(self.RANK)
+        outputs, kernel, inputs = self.weight_layout(weight.dims(self.RANK, "weight"))
+        meet_dims("the input channels of input and weight", channels, inputs)
+        (biases,) = bias.dims(1, "bias")
+        if biases != 1:
+            outputs = meet_dims("the output channels and the length of bias, unless that is 1,", outputs, biases)
+        check_zero_point("input_zp", input_zp, image)
+        check_zero_point("weight_zp", weight_zp, weight)
+        check_at_least(1, stride=self.stride)
+        return self.result_like(bias, (batch, *self.output_space(space, kernel), outputs))
+
+
+class ForwardConvolutionOp(ConvolutionOp):
+    """A convolution whose window slides over the input."""
+
+    pad = ints_prop(length=4)
+    dilation = ints_prop(length=2)
+
+    def window(self, index: int, size: int) -> Window:
+        return Window(size, self.stride[index], self.dilation[index], *self.pad[2 * index : 2 * index + 2])
+
+    def output_space(self, space: Sequence[Dim], kernel: Dims) -> Iterable[Dim]:
+        check_at_least(1, dilation=self.dilation)
+        check_at_least(0, pad=self.pad)
+        for index, (length, size, axis) in enumerate(zip(space, kernel, axis_names(len(space)), strict=True)):
+            yield length and size and exact_output_length(self.window(index, size), length, axis)
+
+    def level_checks(self) -> Iterable[LevelCheck]:
+        spans = [size and size * step for size, step in zip(self.kernel_dims(), self.dilation, strict=True)]
+        return window_level_checks("dilation_{0} * kernel_{0}", spans, self.stride, "pad", self.pad)
+
+
+@TOSA.op
+class Conv2DOp(ForwardConvolutionOp):
+    """Convolves an NHWC image with `[OC, KH, KW, IC]` weights."""
+
+    name = "tosa.conv2d"
+
+
+@TOSA.op
+class Conv3DOp(ForwardConvolutionOp):
+    """Convolves an NDHWC volume with `[OC, KD, KH, KW, IC]` weights."""
+
+    name = "tosa.conv3d"
+
+    pad = ints_prop(length=6)
+    stride = ints_prop(length=3)
+    dilation = ints_prop(length=3)
+
+    RANK: ClassVar[int] = 5
+
+
+@TOSA.op
+class DepthwiseConv2DOp(ForwardConvolutionOp):
+    """Convolves each channel of an NHWC image by itself, with `[KH, KW, C, M]` weights."""
+
+    name = "tosa.depthwise_conv2d"
+
+    def weight_layout(self, dims: Dims) -> tuple[Dim, Dims, Dim]:
+        channels, multiplier = dims[2:]
+        return channels and multiplier and channels * multiplier, dims[:2], channels
+
+
+@TOSA.op
+class TransposeConv2DOp(ConvolutionOp):
+    """Spreads each pixel of an NHWC image over a window of the output, by `[OC, KH, KW, IC]` weights."""
+
+    name = "tosa.transpose_conv2d"
+
+    out_pad = ints_prop(length=4)
+
+    def window(self, index: int, size: int) -> Window:
+        before, after = self.out_pad[2 * index : 2 * index + 2]
+        return Window(size, self.stride[index], before=-before, after=-after)
+
+    def output_space(self, space: Sequence[Dim], kernel: Dims) -> Iterable[Dim]:
+        for index, (length, size) in enumerate(zip(space, kernel, strict=True)):
+            if size is None:
+                yield None
+                continue
+            window = self.window(index, size)
+            if max(window.before, window.after) >= size:
+                raise Error(f"out_pad must be above minus the kernel's size ({-size}), got {list(self.out_pad)}")
+            output = length and window.transposed_length(length)
+            if output is not None and output < 1:
+                raise Error(f"out_pad {list(self.out_pad)} leaves an output of length {output}")
+            yield output
+
+    def level_checks(self) -> Iterable[LevelCheck]:
+        return window_level_checks("kernel_{0}", self.kernel_dims(), self.stride, "out_pad", self.out_pad)
+
+
+@TOSA.op
+class MatMulOp(PureTosaOp):
+    """Multiplies `[N, H, C]` by `[N, C, W]` matrices."""
+
+    name = "tosa.matmul"
+
+    a = operand_def(TENSOR)
+    b = operand_def(TENSOR)
+    a_zp = operand_def(TENSOR)
+    b_zp = operand_def(TENSOR)
+    output = result_def(TENSOR)
+
+    CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("a_zp", "b_zp")
+    TYPES: ClassVar[TypeTable] = {
+        "i8 -> i32": "pro_int",
+        "i16 -> i48": "int16",
+        **type_table("{0} -> f32", FLOATS),
+        **type_table("{0} -> f16", _HALF),
+    }
+
+    def infer(self, a: TensorInfo, b: TensorInfo, a_zp: TensorInfo, b_zp: TensorInfo) -> TensorInfo:
+        (a_batch, rows, a_depth), (b_batch, b_depth, columns) = a.dims(3, "a"), b.dims(3, "b")
+        require_same_element("a and b", a, b)
+        check_zero_point("a_zp", a_zp, a)
+        check_zero_point("b_zp", b_zp, b)
+        meet_dims("the columns of a and the rows of b", a_depth, b_depth)
+        batch = meet_dims("the batches of a and b", a_batch, b_batch)
+        return TensorInfo((batch, rows, columns), self.result_element())

@@ -1,0 +1,59 @@
+"""What pooling, convolution and matmul share: rules on windows, zero points and accumulators."""
+
+from collections.abc import Iterator, Sequence
+
+from xdsl.dialects.builtin import i8
+from xdsl.ir import TypeAttribute
+
+from tosa_ext.dialects.base import Prop, TensorInfo, attr_prop, storage_of
+from tosa_ext.dialects.tosa.base import Bound, LevelCheck, require_one_element, require_same_element
+from tosa_ext.errors import Error
+from tosa_ext.shapes import Dim
+from tosa_ext.shapes.windows import Window
+
+_SIDES = ("d0", "d1", "top", "bottom", "left", "right")
+
+
+def acc_type_prop() -> Prop[TypeAttribute]:
+    return attr_prop(TypeAttribute, "a type")
+
+
+def axis_names(count: int) -> str:
+    """The spec's letters for the last `count` axes of space."""
+    return "dyx"[-count:]
+
+
+def check_zero_point(name: str, zero_point: TensorInfo, values: TensorInfo) -> None:
+    require_one_element(name, zero_point)
+    require_same_element(f"{name} and its tensor", values, zero_point)
+    if zero_point.value is not None and storage_of(values.element) != i8 and zero_point.value[0] != 0:
+        raise Error(f"{name} must be 0 for {values.element}, got {zero_point.value[0]}; only i8 has a zero point")
+
+
+def check_at_least(least: int, **attributes: Sequence[int]) -> None:
+    for name, values in attributes.items():
+        if min(values) < least:
+            raise Error(f"{name} must be at least {least}, got {list(values)}")
+        if max(values) >= 2**31:
+            raise Error(f"{name} must fit in i32, got {list(values)}")
+
+
+def exact_output_length(window: Window, length: int, axis: str) -> int:
+    """TOSA wants the last window to end where the padded input does."""
+    travel = window.travel(length)
+    if travel < 0 or travel % window.stride:
+        sizes = f"the padded input ({travel + window.extent}) less the kernel's extent ({window.extent})"
+        fault = "must not be negative" if travel < 0 else f"must be a multiple of stride_{axis} ({window.stride})"
+        raise Error(f"along {axis}, {sizes} {fault}")
+    return window.output_length(length)
+
+
+def window_level_checks(
+    kernel_name: str, kernel: Sequence[Dim], stride: Sequence[int], pad_name: str, pad: Sequence[int]
+) -> Iterator[LevelCheck]:
+    """`kernel_name` has `{0}` in place of the axis."""
+    for axis, size, step in zip(axis_names(len(stride)), kernel, stride, strict=True):
+        yield LevelCheck(kernel_name.format(axis), size, Bound.MAX_KERNEL)
+        yield LevelCheck(f"stride_{axis}", step, Bound.MAX_STRIDE)
+    for side, amount in zip(_SIDES[-len(pad) :], pad, strict=True):
+        yield LevelCheck(f"{pad_name}_{side}", amount, Bound.MAX_KERNEL)

@@ -1,0 +1,106 @@
+"""The convolutions and MATMUL. Floats of every width are summed in f32, which is within each accumulator's bound."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.tosa.convolution import ConvolutionOp
+from tosa_ext.interpreter.tosa.base import KERNELS
+from tosa_ext.interpreter.tosa.scaling import require_fits
+from tosa_ext.kernels import Array
+from tosa_ext.kernels.convolution import convolve, convolve_depthwise, convolve_transposed
+from tosa_ext.kernels.matmul import magnitude, matmul
+from tosa_ext.shapes.windows import Window
+
+Sum = Callable[[Array, Array, int, int], Array]
+"""Sums of products, from the values, the weights and their two zero points."""
+
+
+@KERNELS.kernel(tosa.Conv2DOp, tosa.Conv3DOp)
+def convolution(op: ConvolutionOp, image: Array, weights: Array, *rest: Array) -> Array:
+    return _biased(op, convolve, tuple(range(1, weights.ndim)), image, weights, *rest)
+
+
+@KERNELS.kernel(tosa.TransposeConv2DOp)
+def transpose_conv2d(op: ConvolutionOp, *operands: Array) -> Array:
+    return _biased(op, convolve_transposed, (1, 2, 3), *operands)
+
+
+@KERNELS.kernel(tosa.DepthwiseConv2DOp)
+def depthwise_conv2d(op: ConvolutionOp, image: Array, weights: Array, *rest: Array) -> Array:
+    return _biased(op, convolve_depthwise, (0, 1), image, weights.reshape(*weights.shape[:2], -1), *rest)
+
+
+@KERNELS.kernel(tosa.MatMulOp)
+def matrix_product(op: tosa.MatMulOp, a: Array, b: Array, a_zp: Array, b_zp: Array) -> Array:
+    return _accumulated(matmul, (1,), a, b, a_zp, b_zp).astype(dtype_of(op.result_element()), copy=False)
+
+
+def _biased(
+    op: ConvolutionOp,
+    convolver: Callable[[Array, Array, list[Window], int, int], Array],
+    axes: tuple[int, ...],
+    image: Array,
+    weights: Array,
+    bias: Array,
+    input_zp: Array,
+    weight_zp: Array,
+) -> Array:
+    """`axes` are those of the weights that a sum runs over; the window's come first."""
+    windows = [op.window(index, weights.shape[axis]) for index, axis in enumerate(axes[: image.ndim - 2])]
+    sums = _accumulated(
+        lambda x, w, *zeros: convolver(x, w, windows, *zeros), axes, image, weights, input_zp, weight_zp
+    )
+    if image.dtype.kind != "i":
+        sums += bias.astype(np.float32)
+    elif _greatest_sum(axes, image, weights, input_zp, weight_zp) + magnitude(bias) < 2**31:
+        sums += bias
+    else:
+        sums = sums + bias.astype(np.int64)
+        require_fits("the sum plus the bias", sums, _accumulator_bits(image))
+    return sums.astype(bias.dtype, copy=False)
+
+
+def _accumulator_bits(values: Array) -> int:
+    return 32 if values.itemsize == 1 else 48
+
+
+def _greatest_sum(axes: tuple[int, ...], values: Array, weights: Array, zero: Array, weight_zero: Array) -> int:
+    terms = math.prod(weights.shape[axis] for axis in axes)
+    return terms * magnitude(values, zero.item()) * magnitude(weights, weight_zero.item())
+
+
+def _accumulated(
+    add_up: Sum, axes: tuple[int, ...], values: Array, weights: Array, zero: Array, weight_zero: Array
+) -> Array:
+    if values.dtype.kind != "i":
+        return add_up(values.astype(np.float32, copy=False), weights, 0, 0)
+    bits = _accumulator_bits(values)
+    if _greatest_sum(axes, values, weights, zero, weight_zero) >= 2 ** (bits - 1):
+        _check_partial_sums(add_up, axes, values.astype(np.int32) - zero, weights.astype(np.int32) - weight_zero, bits)
+    return add_up(values, weights, zero.item(), weight_zero.item())
+
+
+def _check_partial_sums(add_up: Sum, axes: tuple[int, ...], values: Array, weights: Array, bits: int) -> None:
+    """The spec adds the products in order, and no partial sum may overflow.
+
+    A run of terms is safe if all its positive products can be added, and all its negative ones; any other is halved.
+    """
+    order_shape = [size if axis in axes else 1 for axis, size in enumerate(weights.shape)]
+    order = np.arange(math.prod(order_shape)).reshape(order_shape)
+
+    def sum_through(start: int, stop: int, before: Array) -> Array:
+        run = weights * ((start <= order) & (order < stop))
+        total = add_up(values, run, 0, 0).astype(np.int64)
+        after: Array = before + total
+        require_fits("the accumulator", after, bits)
+        positive = (add_up(np.abs(values), np.abs(run), 0, 0) + total) // 2
+        if (before + positive).max() >= 2 ** (bits - 1) or (after - positive).min() < -(2 ** (bits - 1)):
+            middle = (start + stop) // 2
+            sum_through(middle, stop, sum_through(start, middle, before))
+        return after
+
+    sum_through(0, order.size, np.zeros((), np.int64))
