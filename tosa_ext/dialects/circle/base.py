@@ -1,0 +1,140 @@
+"""What all Circle ops share: the kinds of element, and the checks of types and quantization."""
+
+from functools import lru_cache
+from typing import ClassVar, TypeAlias
+
+from xdsl.dialects.builtin import NoneType
+from xdsl.ir import Attribute, SSAValue
+from xdsl.irdl import base, result_def, traits_def
+from xdsl.traits import Pure
+
+from tosa_ext import limits
+from tosa_ext.dialects.base import TENSOR, OpSet, Prop, TensorInfo, TensorOp, choice_prop
+from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.errors import Error
+from tosa_ext.shapes import Dim, Dims, Shape, element_count, format_shape
+
+CIRCLE = OpSet()
+
+Kinds: TypeAlias = tuple[str, ...]
+"""Element types as `kind_of` spells them."""
+
+FLOAT: Kinds = ("f32",)
+INDEX: Kinds = ("i32", "i64")
+QUANTIZED: Kinds = ("qi8", "qu8", "qi16")
+SMALL_INTEGERS: Kinds = ("i8", "ui8", "i16")
+PLAIN: Kinds = (*FLOAT, "f16", "f64", "i1", *SMALL_INTEGERS, *INDEX, "ui16", "ui32")
+ANY: Kinds = (*PLAIN, *QUANTIZED, "qi32")
+
+OPTIONAL_TENSOR = TENSOR | base(NoneType)
+
+_plain_kind = lru_cache(maxsize=64)(str)
+
+
+def kind_of(element: Attribute) -> str:
+    """An element type without its scales: `f32`, `ui8`, or for quantized ones `qi8`, `qu8` and so on."""
+    quant = quantization_of(element)
+    return _plain_kind(element) if quant is None else f"q{'i' if quant.signed else 'u'}{quant.bits}"
+
+
+def element_type(value: SSAValue) -> Attribute:
+    return TensorInfo.of_type(value.type).element
+
+
+def require_kind(element: Attribute, kinds: Kinds, what: str) -> None:
+    if kind_of(element) not in kinds:
+        raise Error(f"{what} must have elements of {' or '.join(kinds)}, got {kind_of(element)}")
+
+
+def activation_prop() -> Prop[str]:
+    return choice_prop("NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH", default="NONE")
+
+
+def index_list(operand: TensorInfo, what: str, length: Dim = None) -> Dims | None:
+    """The entries of a rank-1 operand of sizes or positions, None where unknown; None if their number is too."""
+    require_kind(operand.element, INDEX, what)
+    (count,) = operand.dims(1, what)
+    if None not in (count, length) and count != length:
+        raise Error(f"{what} must have {length} entries, got {count}")
+    count = length if count is None else count
+    if count is None:
+        return None
+    limits.RANK.check(count)
+    return operand.partial_ints() or (None,) * count
+
+
+def size_list(operand: TensorInfo, what: str, length: Dim = None) -> Dims | None:
+    sizes = index_list(operand, what, length)
+    if any(size is not None and size < 0 for size in sizes or ()):
+        raise Error(f"{what} must not be negative, got {format_shape(sizes)}")
+    return sizes
+
+
+def require_single(operand: TensorInfo, what: str) -> None:
+    if element_count(operand.shape) not in (None, 1):
+        raise Error(f"{what} must be one element, got shape {format_shape(operand.shape)}")
+
+
+def index_scalar(operand: TensorInfo, what: str) -> Dim:
+    require_kind(operand.element, INDEX, what)
+    require_single(operand, what)
+    return (operand.partial_ints() or (None,))[0]
+
+
+class CircleOp(TensorOp):
+    TYPES: ClassVar[Kinds] = ()
+    """The kinds that the main operand may have; empty for an op that takes any type."""
+    MAIN: ClassVar[int] = 0
+    """The position of the main operand."""
+    PER_AXIS: ClassVar[tuple[int, ...]] = ()
+    """The positions of the operands that may be quantized per axis."""
+
+    def verify_types(self) -> None:
+        for result in self.results:
+            _verify_quantization(result)
+        for position, operand in enumerate(self.operands):
+            if _verify_quantization(operand) and self.TYPES and position not in self.PER_AXIS:
+                raise Error(f"operand {position} must not be quantized per axis")
+        if self.TYPES:
+            if not self.operands:
+                raise Error("needs at least one input")
+            require_kind(element_type(self.operands[self.MAIN]), self.TYPES, "input")
+
+    def require_one_kind(self, *values: SSAValue) -> None:
+        kinds = dict.fromkeys(kind_of(element_type(value)) for value in values)
+        if len(kinds) > 1:
+            raise Error(f"operands must have one element type, got {' and '.join(kinds)}")
+
+    def like(self, x: TensorInfo, shape: Shape, index: int = 0) -> TensorInfo:
+        """A result with the element type of `x`, but for a quantized one's scale and zero point, which are its own."""
+        if quantization_of(x.element) is not None and index < len(self.results):
+            declared = self.result_element(index)
+            quant = quantization_of(declared)
+            if quant and quant.axis is None and kind_of(declared) == kind_of(x.element):
+                return TensorInfo(shape, declared)
+        return TensorInfo(shape, x.element)
+
+
+class PureCircleOp(CircleOp):
+    traits = traits_def(Pure())
+
+
+class SingleResultOp(PureCircleOp):
+    output = result_def(TENSOR)
+
+
+def _verify_quantization(value: SSAValue) -> bool:
+    """Check a quantized type against its tensor, and tell whether it is per axis."""
+    quant = quantization_of(getattr(value.type, "element_type", value.type))
+    if quant is None:
+        return False
+    low, high = quant.full_range
+    for zero_point in (min(quant.zero_points), max(quant.zero_points)):
+        if not low <= zero_point <= high:
+            raise Error(f"a zero point must lie in the stored range [{low}, {high}], got {zero_point}")
+    shape = TensorInfo.of_type(value.type).shape
+    if quant.axis is None or shape is None:
+        return quant.axis is not None
+    if not 0 <= quant.axis < len(shape) or shape[quant.axis] not in (None, len(quant.scales)):
+        raise Error(f"{len(quant.scales)} scales along axis {quant.axis} do not fit the shape {format_shape(shape)}")
+    return True

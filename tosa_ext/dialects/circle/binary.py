@@ -1,0 +1,162 @@
+"""Arithmetic on two tensors, which broadcast."""
+
+from typing import ClassVar
+
+import numpy as np
+from xdsl.irdl import operand_def
+
+from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop
+from tosa_ext.dialects.circle.base import (
+    CIRCLE,
+    FLOAT,
+    INDEX,
+    QUANTIZED,
+    SMALL_INTEGERS,
+    Kinds,
+    SingleResultOp,
+    activation_prop,
+)
+from tosa_ext.dialects.circle.entries import entries_of, flattened, is_followed
+from tosa_ext.shapes import Dim, Dims, broadcast
+
+
+class BinaryOp(SingleResultOp):
+    lhs = operand_def(TENSOR)
+    rhs = operand_def(TENSOR)
+
+    TYPES: ClassVar[Kinds] = FLOAT + INDEX + QUANTIZED
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_kind(self.lhs, self.rhs)
+
+    def infer(self, x: TensorInfo, y: TensorInfo) -> TensorInfo:
+        return self.like(x, broadcast(x.shape, y.shape))
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        """The op on two integers, for shape arithmetic."""
+        return None
+
+    def infer_entries(self, x: TensorInfo, y: TensorInfo) -> Dims | None:
+        left, right, result = entries_of(x), entries_of(y), self.infer(x, y)
+        if left is None or right is None or not is_followed(result):
+            return None
+        each = np.frompyfunc(lambda a, b: None if a is None or b is None else self.on_sizes(a, b), 2, 1)
+        return flattened(each(left, right), result)
+
+
+class FusedBinaryOp(BinaryOp):
+    fused_activation_function = activation_prop()
+
+    def infer_entries(self, x: TensorInfo, y: TensorInfo) -> Dims | None:
+        return super().infer_entries(x, y) if self.fused_activation_function == "NONE" else None
+
+
+@CIRCLE.op
+class AddOp(FusedBinaryOp):
+    """The sum."""
+
+    name = "circle.add"
+    pot_scale_int16 = bool_prop(default=True)
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        return x + y
+
+
+@CIRCLE.op
+class SubOp(FusedBinaryOp):
+    """The difference."""
+
+    name = "circle.sub"
+    pot_scale_int16 = bool_prop(default=True)
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        return x - y
+
+
+@CIRCLE.op
+class MulOp(FusedBinaryOp):
+    """The product."""
+
+    name = "circle.mul"
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        return x * y
+
+
+@CIRCLE.op
+class DivOp(FusedBinaryOp):
+    """The quotient; for integers, rounded towards zero."""
+
+    name = "circle.div"
+
+    TYPES: ClassVar[Kinds] = (*FLOAT, "i32", "qi8", "qu8")
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        return abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1) if y else None
+
+
+@CIRCLE.op
+class FloorDivOp(BinaryOp):
+    """The quotient, rounded down."""
+
+    name = "circle.floor_div"
+
+    TYPES: ClassVar[Kinds] = FLOAT + INDEX
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        return x // y if y else None
+
+
+@CIRCLE.op
+class FloorModOp(BinaryOp):
+    """The remainder, with the divisor's sign."""
+
+    name = "circle.floor_mod"
+
+    TYPES: ClassVar[Kinds] = FLOAT + INDEX
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        return x % y if y else None
+
+
+@CIRCLE.op
+class MaximumOp(BinaryOp):
+    """The larger value."""
+
+    name = "circle.maximum"
+
+    TYPES: ClassVar[Kinds] = BinaryOp.TYPES + SMALL_INTEGERS
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        return max(x, y)
+
+
+@CIRCLE.op
+class MinimumOp(BinaryOp):
+    """The smaller value."""
+
+    name = "circle.minimum"
+
+    TYPES: ClassVar[Kinds] = BinaryOp.TYPES + SMALL_INTEGERS
+
+    def on_sizes(self, x: int, y: int) -> Dim:
+        return min(x, y)
+
+
+@CIRCLE.op
+class PowOp(BinaryOp):
+    """The first to the power of the second."""
+
+    name = "circle.pow"
+
+    TYPES: ClassVar[Kinds] = (*FLOAT, "i32")
+
+
+@CIRCLE.op
+class SquaredDifferenceOp(BinaryOp):
+    """The square of the difference."""
+
+    name = "circle.squared_difference"
+
+    TYPES: ClassVar[Kinds] = (*FLOAT, "i32", "qi8")

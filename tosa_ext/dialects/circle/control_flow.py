@@ -1,0 +1,67 @@
+"""Branches and loops. A model's subgraphs become their regions, which see nothing outside."""
+
+from typing import ClassVar, Self
+
+from xdsl.irdl import operand_def, region_def, traits_def, var_operand_def, var_result_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
+
+from tosa_ext.dialects import base
+from tosa_ext.dialects.base import TENSOR
+from tosa_ext.dialects.circle.base import CIRCLE, CircleOp
+
+
+class TwoRegionOp(CircleOp):
+    """`name %operands : type { first region } KEYWORD { second region }`."""
+
+    outputs = var_result_def(TENSOR)
+    traits = traits_def(IsolatedFromAbove(), RecursiveMemoryEffect())
+
+    KEYWORD: ClassVar[str]
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        op = super().parse(parser)
+        op.add_region(parser.parse_region())
+        parser.parse_keyword(cls.KEYWORD)
+        op.add_region(parser.parse_region())
+        return op
+
+    def print(self, printer: Printer) -> None:
+        super().print(printer)
+        for text, region in zip((" ", f" {self.KEYWORD} "), self.regions, strict=True):
+            printer.print_string(text)
+            printer.print_region(region)
+
+
+@CIRCLE.op
+class IfOp(base.BranchOp, TwoRegionOp):
+    """Runs one of two regions on the inputs, as the condition says."""
+
+    name = "circle.if"
+    condition = operand_def(TENSOR)
+    inputs = var_operand_def(TENSOR)
+    then_region = region_def()
+    else_region = region_def()
+
+    KEYWORD: ClassVar[str] = "else"
+
+
+@CIRCLE.op
+class WhileOp(base.LoopOp, TwoRegionOp):
+    """Runs the second region for as long as the first yields true."""
+
+    name = "circle.while"
+    inputs = var_operand_def(TENSOR)
+    condition = region_def()
+    body = region_def()
+
+    KEYWORD: ClassVar[str] = "do"
+
+
+@CIRCLE.op
+class YieldOp(base.YieldOp):
+    """Ends a region of `circle.if` or `circle.while` with its results."""
+
+    name = "circle.yield"

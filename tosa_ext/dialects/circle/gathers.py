@@ -1,0 +1,109 @@
+"""Reading elements by their indices."""
+
+from typing import ClassVar
+
+import numpy as np
+from xdsl.irdl import operand_def
+
+from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop
+from tosa_ext.dialects.circle.base import ANY, CIRCLE, INDEX, Kinds, SingleResultOp, require_kind
+from tosa_ext.dialects.circle.layout import LayoutOp
+from tosa_ext.errors import Error, require
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import Dim, meet
+from tosa_ext.shapes.axes import resolve_axis
+
+
+def _check_indices(indices: Array | None, size: Dim) -> None:
+    if indices is not None and indices.size and size is not None:
+        # A splat is one element, however large its shape.
+        distinct = indices if any(indices.strides) else indices.flat[:1]
+        for index in (distinct.min(), distinct.max()):
+            if not 0 <= index < size:
+                raise Error(f"indices must be in [0, {size}), got {index}")
+
+
+@CIRCLE.op
+class GatherOp(LayoutOp):
+    """Picks slices along an axis; the first `batch_dims` axes are shared with the indices."""
+
+    name = "circle.gather"
+    input = operand_def(TENSOR)
+    indices = operand_def(TENSOR)
+    axis = int_prop(default=0)
+    batch_dims = int_prop(default=0)
+
+    def axes(self, rank: int, indices_rank: int) -> tuple[int, int]:
+        """The number of batch axes, and the axis to pick along."""
+        axis = resolve_axis(self.axis, rank)
+        batch = self.batch_dims + indices_rank if self.batch_dims < 0 else self.batch_dims
+        require(
+            0 <= batch <= min(axis, indices_rank),
+            f"batch_dims must not exceed the axis, {axis}, or the indices' rank, {indices_rank}, got {self.batch_dims}",
+        )
+        return batch, axis
+
+    def infer(self, x: TensorInfo, indices: TensorInfo) -> TensorInfo:
+        require_kind(indices.element, ("i16", *INDEX), "indices")
+        if x.shape is None or indices.shape is None:
+            return self.like(x, None)
+        batch, axis = self.axes(len(x.shape), len(indices.shape))
+        _check_indices(indices.value, x.shape[axis])
+        shared = meet(x.shape[:batch], indices.shape[:batch], "the batch dimensions") or ()
+        return self.like(x, shared + x.shape[batch:axis] + indices.shape[batch:] + x.shape[axis + 1 :])
+
+    def move(self, x: Array, indices: Array) -> Array:
+        batch, axis = self.axes(x.ndim, indices.ndim)
+        _check_indices(indices, x.shape[axis])
+        result = np.empty(x.shape[:axis] + indices.shape[batch:] + x.shape[axis + 1 :], x.dtype)
+        for shared in np.ndindex(x.shape[:batch]) if result.size else ():
+            result[(*shared, ...)] = np.take(x[shared], indices[shared], axis - batch)
+        return result
+
+
+@CIRCLE.op
+class EmbeddingLookupOp(LayoutOp):
+    """Picks rows of a table."""
+
+    name = "circle.embedding_lookup"
+    indices = operand_def(TENSOR)
+    input = operand_def(TENSOR)
+
+    MAIN: ClassVar[int] = 1
+    DATA: ClassVar[slice] = slice(1, 2)
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_kind(self.input, self.output)
+
+    def infer(self, indices: TensorInfo, x: TensorInfo) -> TensorInfo:
+        require_kind(indices.element, INDEX, "indices")
+        count = indices.dims(1, "indices")
+        require(x.rank not in (0, 1), f"the table must have at least rank 2, got {x.rank}")
+        _check_indices(indices.value, x.shape[0] if x.shape else None)
+        return self.like(x, x.shape and count + x.shape[1:])
+
+    def move(self, indices: Array, x: Array) -> Array:
+        _check_indices(indices, len(x))
+        return np.take(x, indices, 0)
+
+
+@CIRCLE.op
+class GatherNdOp(SingleResultOp):
+    """Picks slices by coordinates, which the last axis of the indices holds."""
+
+    name = "circle.gather_nd"
+    input = operand_def(TENSOR)
+    indices = operand_def(TENSOR)
+
+    TYPES: ClassVar[Kinds] = ANY
+
+    def infer(self, x: TensorInfo, indices: TensorInfo) -> TensorInfo:
+        require_kind(indices.element, ("i16", *INDEX), "indices")
+        require(x.rank != 0 and indices.rank != 0, "the input and the indices must have at least rank 1")
+        if x.shape is None or indices.shape is None or (depth := indices.shape[-1]) is None:
+            return self.like(x, None)
+        require(depth <= len(x.shape), f"the indices hold {depth} coordinates, but the input has rank {len(x.shape)}")
+        for axis in range(depth):
+            _check_indices(None if indices.value is None else indices.value[..., axis], x.shape[axis])
+        return self.like(x, indices.shape[:-1] + x.shape[depth:])

@@ -1,0 +1,71 @@
+"""The types that go together in an op with weights and a bias."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from xdsl.dialects.builtin import NoneType
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects.base import TensorInfo
+from tosa_ext.dialects.circle.base import (
+    FLOAT,
+    QUANTIZED,
+    Kinds,
+    SingleResultOp,
+    activation_prop,
+    element_type,
+    kind_of,
+    require_kind,
+)
+from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.errors import Error
+from tosa_ext.shapes import Dim, element_count, meet_dims
+
+_WEIGHTS: Mapping[str, Kinds] = {
+    "f32": ("f32", "qi8", "qu8", "qi4"),
+    "qi8": ("qi8", "qi4"),
+    "qu8": ("qu8",),
+    "qi16": ("qi8", "qi4", "qi16"),
+}
+_BIASES: Mapping[str, Kinds] = {
+    "f32": FLOAT,
+    "qi8": ("qi32", "i32"),
+    "qu8": ("qi32", "i32"),
+    "qi16": ("qi32", "i32", "qi64", "i64"),
+}
+
+
+class WeightedOp(SingleResultOp):
+    """Operand 1 holds the weights; the one after the input and the weights, if there is one, holds the bias."""
+
+    fused_activation_function = activation_prop()
+
+    TYPES: ClassVar[Kinds] = FLOAT + QUANTIZED
+    PER_AXIS: ClassVar[tuple[int, ...]] = (1, 2)
+    CHANNEL_AXIS: ClassVar[int] = 0
+    """The axis of the weights that runs over the output's channels."""
+
+    def bias_value(self) -> SSAValue | None:
+        """The bias, unless it is left out or `none`."""
+        rest = self.operands[max(self.MAIN, 1) + 1 :]
+        return rest[0] if rest and not isinstance(rest[0].type, NoneType) else None
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        kind, weights = kind_of(element_type(self.operands[self.MAIN])), element_type(self.operands[1])
+        require_kind(weights, _WEIGHTS[kind], f"for an input of {kind}, the weights")
+        if (bias := self.bias_value()) is not None:
+            require_kind(element_type(bias), _BIASES[kind], f"for an input of {kind}, the bias")
+        quant = quantization_of(weights)
+        if quant and quant.axis not in (None, self.CHANNEL_AXIS):
+            raise Error(f"weights can be quantized along axis {self.CHANNEL_AXIS} only, got {quant.axis}")
+        if quant and quant.signed and any(quant.zero_points) and not self.subtracts_weight_zero_point():
+            raise Error("signed weights must have a zero point of 0")
+
+    def subtracts_weight_zero_point(self) -> bool:
+        return False
+
+    @staticmethod
+    def channels(of_weights: Dim, bias: TensorInfo | None) -> Dim:
+        length = None if bias is None else element_count(bias.shape)
+        return meet_dims("the weights' output channels and the bias's length", of_weights, length)
