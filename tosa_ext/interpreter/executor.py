@@ -177,12 +177,12 @@ class Executor:
     def run_op(self, op: Operation, operands: Sequence[Any]) -> Sequence[Any]:
         """One op's results. The shape rule checks the operands first, and the results after."""
         try:
-            expected = _expected_results(op, operands)
+            expected = expected_results(op, operands)
             kernel = self._kernel_of(op)
             assert kernel is not None
             returned = kernel(op, *operands)
             several = isinstance(returned, list | tuple)
-            results = _checked_results(op, expected, returned if several else [returned] if op.results else [])
+            results = checked_results(op, expected, returned if several else [returned] if op.results else [])
         except Error as error:
             raise attach(error, op) from error.__cause__
         except MemoryError:
@@ -202,7 +202,7 @@ def _schedule(block: Block) -> list[_Step]:
     return steps[::-1]
 
 
-def _expected_results(op: Operation, operands: Sequence[Any]) -> Sequence[TensorInfo]:
+def expected_results(op: Operation, operands: Sequence[Any]) -> Sequence[TensorInfo]:
     if not isinstance(op, TensorOp):
         return [TensorInfo.of_type(type) for type in op.result_types]
     expected = op.inferred(
@@ -218,7 +218,7 @@ def _expected_results(op: Operation, operands: Sequence[Any]) -> Sequence[Tensor
     return expected
 
 
-def _checked_results(op: Operation, expected: Sequence[TensorInfo], returned: Sequence[Any]) -> list[Any]:
+def checked_results(op: Operation, expected: Sequence[TensorInfo], returned: Sequence[Any]) -> list[Any]:
     require(len(returned) == len(expected), f"kernel returned {len(returned)} results, not {len(expected)}")
     results: list[Any] = []
     for result, info, value in zip(op.results, expected, returned, strict=True):

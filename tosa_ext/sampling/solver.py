@@ -26,8 +26,8 @@ def solve(size: int, positions: Array, lowest: Array, highest: Array, max_n: int
     # from beyond the edge, so it sets no bound on that side.
     rises = np.diff(lowest, prepend=0) > 0
     ends = np.diff(highest, append=size - 1) > 0
-    floors = _hull([(0, -2), (last, 2 * (size - 1 - REACH))], positions[rises], 2 * lowest[rises] - 1, side=1)
-    ceilings = _hull([(0, 2 * REACH), (last, 2 * size)], positions[ends], 2 * highest[ends] + 1, side=-1)
+    floors = _hull(positions[rises], 2 * lowest[rises] - 1, last, (-2, 2 * (size - 1 - REACH)), side=1)
+    ceilings = _hull(positions[ends], 2 * highest[ends] + 1, last, (2 * REACH, 2 * size), side=-1)
     slopes = _slope_range(floors, ceilings)
     if slopes is None:
         return None
@@ -40,19 +40,21 @@ def solve(size: int, positions: Array, lowest: Array, highest: Array, max_n: int
     return None
 
 
-def _hull(limits: list[tuple[int, int]], positions: Array, heights: Array, side: int) -> Array:
-    """The bounds that can touch a line: the upper hull of the points for `side` 1, the lower one for -1."""
-    hull: list[tuple[int, int]] = []
-    for x, y in sorted(
-        [*limits, *zip(positions.tolist(), heights.tolist(), strict=True)], key=lambda p: (p[0], side * p[1])
-    ):
-        while len(hull) > 1:
-            (x0, y0), (x1, y1) = hull[-2:]
-            if side * ((x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)) < 0:
-                break
-            hull.pop()
-        hull.append((x, y))
-    return np.array(hull).T
+def _hull(positions: Array, heights: Array, last: int, limits: tuple[int, int], side: int) -> Array:
+    """The bounds that can touch a line: the upper hull for `side` 1, the lower one for -1.
+
+    `limits` are two more heights, at positions 0 and `last`.
+    """
+    inner = (positions > 0) & (positions < last)
+    start = (side * heights[positions == 0]).max(initial=side * limits[0])
+    end = (side * heights[positions == last]).max(initial=side * limits[1])
+    x, y = np.concatenate(([0], positions[inner], [last])), np.concatenate(([start], side * heights[inner], [end]))
+    while True:
+        dx, dy = x[1:] - x[:-1], y[1:] - y[:-1]
+        corner = np.concatenate(([True], dy[:-1] * dx[1:] > dy[1:] * dx[:-1], [True]))
+        if corner.all():
+            return np.stack((x, side * y))
+        x, y = x[corner], y[corner]
 
 
 def _slope_range(floors: Array, ceilings: Array) -> tuple[float, float] | None:

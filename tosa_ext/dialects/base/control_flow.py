@@ -16,7 +16,12 @@ from tosa_ext.errors import Error, require
 from tosa_ext.shapes import compatible, element_count, join, meet
 
 
-class YieldOp(TensorOp):
+class _ControlOp(TensorOp):
+    def moves_data(self) -> bool:
+        return True
+
+
+class YieldOp(_ControlOp):
     """Ends a region of a branch or a loop: `yield %a, %b : types`."""
 
     inputs = var_operand_def()
@@ -49,7 +54,7 @@ class YieldOp(TensorOp):
             printer.print_list(self.operand_types, printer.print_attribute)
 
 
-class BranchOp(TensorOp):
+class BranchOp(_ControlOp):
     """Operands: a condition, then the inputs of whichever of the two regions runs."""
 
     def infer(self, condition: TensorInfo, *inputs: TensorInfo) -> Sequence[TensorInfo]:
@@ -65,7 +70,7 @@ class BranchOp(TensorOp):
             _check_same(f"the {name} region's results", _declared(yielded(region)), "the op's", _declared(self.results))
 
 
-class LoopOp(TensorOp):
+class LoopOp(_ControlOp):
     """Two regions, the condition and the body, which both take the values that the loop carries."""
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:

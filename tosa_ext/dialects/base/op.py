@@ -50,6 +50,10 @@ class TensorOp(IRDLOperation):
     def verify_types(self) -> None:
         """Raise `Error` unless the op supports its element types. It runs before the shape rule."""
 
+    def moves_data(self) -> bool:
+        """Whether the results hold only copies of operand or constant elements, so that nothing is rounded."""
+        return False
+
     def why_not_runnable(self) -> str:
         """The interpreter's message if it has no kernel for this op."""
         return "has no kernel, so it cannot be run"
@@ -160,6 +164,9 @@ class ConstantOp(TensorOp):
     """An op whose one result is a dense attribute."""
 
     traits = traits_def(Pure())
+
+    def moves_data(self) -> bool:
+        return True
 
     def dense(self) -> DenseAttr:
         raise NotImplementedError

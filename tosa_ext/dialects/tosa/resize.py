@@ -43,6 +43,9 @@ class ResizeLikeOp(PureTosaOp):
 
     TYPES: ClassVar[TypeTable] = {row: need for table in _TYPES_BY_MODE.values() for row, need in table.items()}
 
+    def moves_data(self) -> bool:
+        return self.mode == ResizeMode.NEAREST_NEIGHBOR
+
     def verify_types(self) -> None:
         row, table = self.type_row(), _TYPES_BY_MODE[self.mode]
         if row not in table:
