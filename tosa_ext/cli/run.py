@@ -1,4 +1,4 @@
-"""Run a function on .npy files or on seeded random inputs, and print its results."""
+"""Run a function on .npy files or on seeded random inputs, and print its results; or run a file's self-checking tests."""
 
 import argparse
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from tosa_ext.dialects.functions import entry_function
 from tosa_ext.errors import Error, quoted
 from tosa_ext.interpreter.inputs import random_inputs
 from tosa_ext.kernels import Array
+from tosa_ext.lab.self_check import run_tests, tests_of
 
 _EXAMPLES = """
 tosa-ext run model.tflite --random 0
@@ -34,6 +35,8 @@ def main(arguments: Sequence[str]) -> int:
     job, options = parse_job(parser, arguments)
 
     module = job.transformed()
+    if not (options.entry or options.input or options.output) and (tests := tests_of(module)):
+        return run_tests(job.workbench, module, tests)
     function = entry_function(module, options.entry)
     inputs = (
         _read_inputs(function, options.input) if options.random is None else random_inputs(function, options.random)

@@ -1,0 +1,69 @@
+"""Asking Z3 for the smallest sample at which something goes wrong."""
+
+import time
+
+import z3
+
+from tosa_ext.lab.prove.answer import Sample
+from tosa_ext.lab.prove.terms import Z3, unknowns
+
+_SMALL_N, _SMALL_I = 16, 64
+
+
+class Undecided(Exception):
+    """Z3 ran out of time, or gave up."""
+
+
+class Search:
+    """Questions about the sample (`n`, `r`, `i`), which share one time limit."""
+
+    def __init__(self, seconds: float) -> None:
+        self.n, self.r, self.i = unknowns("n r i")
+        self.caveat = ""
+        """Says so if a sample that was found could not be shown to be the smallest."""
+        self._deadline = time.monotonic() + seconds
+
+    def smallest(self, wrong: Z3) -> Sample | None:
+        """Least `n`, then least `r`, then `i` nearest to 0 and not negative. None is a proof that there is none."""
+        n, r, i = self.n.z3, self.r.z3, self.i.z3
+        model = self._any(wrong)
+        if model is None:
+            return None
+        try:
+            for measure in (n, r, z3.If(i >= 0, 2 * i, 1 - 2 * i)):
+                low = 0
+                while low < (high := _value(model, measure)):
+                    # Counterexamples are mostly small, so probe from below before halving.
+                    middle = min((low + high) // 2, 2 * low + 1)
+                    if (smaller := self._solve(z3.And(wrong, low <= measure, measure <= middle))) is None:
+                        low = middle + 1
+                    else:
+                        model = smaller
+                wrong = z3.And(wrong, measure == high)
+        except Undecided:
+            self.caveat = "\n  Z3 could not show in time that no counterexample is smaller."
+        return Sample(_value(model, n), _value(model, r), _value(model, i))
+
+    def _any(self, wrong: Z3) -> Z3 | None:
+        """Z3 may lose itself in a nonlinear question that has a small answer, so it looks there first."""
+        try:
+            small = self._solve(z3.And(wrong, self.n <= _SMALL_N, self.i >= -_SMALL_I, self.i <= _SMALL_I), share=0.25)
+        except Undecided:
+            small = None
+        return self._solve(wrong) if small is None else small
+
+    def _solve(self, condition: Z3, share: float = 1) -> Z3 | None:
+        milliseconds = int(1000 * share * (self._deadline - time.monotonic()))
+        if milliseconds < 1:
+            raise Undecided
+        solver = z3.Solver()
+        solver.set(timeout=min(milliseconds, 2**31))
+        solver.add(self.r >= 0, self.r < self.n, condition)
+        outcome = solver.check()
+        if outcome == z3.unknown:
+            raise Undecided
+        return solver.model() if outcome == z3.sat else None
+
+
+def _value(model: Z3, term: Z3) -> int:
+    return int(model.eval(term, model_completion=True).as_long())
