@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum, auto
 from fractions import Fraction
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from xdsl.dialects.builtin import IndexType, IntAttr
-from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
+from xdsl.ir import Attribute, Operation, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import traits_def
-from xdsl.parser import AttrParser
+from xdsl.parser import AttrParser, Parser
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.printer import Printer
-from xdsl.traits import Pure
+from xdsl.traits import HasCanonicalizationPatternsTrait, Pure
 
 from tosa_ext.dialects.base import EnumAttr, OpSet, Prop, TensorInfo, TensorLikeType, TensorOp, enum_prop, storage_of
+from tosa_ext.dialects.tosa.legacy import refuse_old_form
+from tosa_ext.dialects.tosa.syntax import normalized, parse_inline_attributes
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Shape, format_shape
 
@@ -31,6 +34,7 @@ FLOATS = {"pro_fp": "f16 f32", "bf16": "bf16"}
 FP8 = {"fp8e4m3": "f8E4M3FN", "fp8e5m2": "f8E5M2"}
 EDGE_TYPES = {BEYOND_SPEC: "ui8 ui16 ui32 i64"}
 """What converters leave at a function's edge. Ops that only move data take these too."""
+ALL_TYPES = {"pro_int|pro_fp": "i1 i8 i16 i32", "int4": "i4", "int16": "i48", **FLOATS, **FP8, **EDGE_TYPES}
 
 
 class Bound(StrEnum):
@@ -114,10 +118,27 @@ def require_one_element(name: str, operand: TensorInfo) -> None:
         raise Error(f"{name} must have shape [1], got {format_shape(operand.shape)}")
 
 
+def require_axis(axis: int, rank: int | None) -> None:
+    if axis < 0 or (rank is not None and axis >= rank):
+        raise Error(f"axis must be in [0, {'rank' if rank is None else rank}), got {axis}")
+
+
 class TosaOp(TensorOp):
     TYPES: ClassVar[TypeTable]
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ()
     """The tensor operands that must be compile-time constants; every `!tosa.shape` operand must be one as well."""
+
+    @classmethod
+    def create(cls, *, properties: Mapping[str, Attribute] = {}, **parts: Any) -> Self:
+        """Every form of text ends here."""
+        if cls.dialect_name() == "tosa":
+            refuse_old_form(cls.name, len(parts.get("operands", ())), {*properties, *parts.get("attributes", ())})
+            properties = normalized(properties, cls.PROPS)
+        return super().create(properties=properties, **parts)
+
+    @classmethod
+    def parse_attributes(cls, parser: Parser) -> dict[str, Attribute]:
+        return parse_inline_attributes(parser, cls.PROPS, cls.FOREIGN, super().parse_attributes)
 
     def type_row(self) -> str:
         """The row of `TYPES` that this op uses."""
@@ -155,5 +176,50 @@ def _refuse_empty(what: str, infos: Iterable[TensorInfo | None]) -> None:
             raise Error(f"{what} must not be empty, got shape {format_shape(info.shape)}")
 
 
+class TensorListOp(TosaOp):
+    """An op on lists of tensors of any types."""
+
+    def listed_inputs(self) -> Sequence[SSAValue]:
+        return self.operands
+
+    def verify_types(self) -> None:
+        pass
+
+    def needs(self) -> Iterable[tuple[str, str]]:
+        known = type_table("{0}", ALL_TYPES)
+        for name in dict.fromkeys(map(type_name, (*self.operand_types, *self.result_types))):
+            yield f"the type {name}", known.get(name, BEYOND_SPEC)
+
+    def level_checks(self) -> Iterable[LevelCheck]:
+        yield LevelCheck("the number of inputs", len(self.listed_inputs()), Bound.MAX_TENSOR_LIST_SIZE)
+        yield LevelCheck("the number of outputs", len(self.results), Bound.MAX_TENSOR_LIST_SIZE)
+
+
+class _Simplify(RewritePattern):
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        assert isinstance(op, PureTosaOp)
+        if op.is_identity() and op.operands[0].type == op.results[0].type:
+            rewriter.replace_op(op, [], [op.operands[0]])
+        elif merged := op.merged_with_producer():
+            merged.location, merged.attributes = op.location, dict(op.attributes)
+            rewriter.replace_op(op, merged)
+
+
+class _Simplifies(HasCanonicalizationPatternsTrait):
+    @classmethod
+    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
+        return (_Simplify(),)
+
+
 class PureTosaOp(TosaOp):
-    traits = traits_def(Pure())
+    """An op without side effects. Its two methods tell `canonicalize` how to simplify it."""
+
+    traits = traits_def(Pure(), _Simplifies())
+
+    def is_identity(self) -> bool:
+        """Whether the result is the first operand, bit for bit, whatever that holds."""
+        return False
+
+    def merged_with_producer(self) -> Operation | None:
+        """A new op, of the same result type, that does the work of this one and of the one before it."""
+        return None

@@ -1,15 +1,17 @@
 """Shorthands for emitting TOSA, whose sizes and constants are operands."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
-from xdsl.dialects.builtin import IndexType, IntAttr
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType, IntAttr, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, SSAValue
 
-from tosa_ext.dialects.base import DenseAttr, OpBuilder
+from tosa_ext.dialects.base import DenseAttr, OpBuilder, info_of, storage_of
 from tosa_ext.dialects.tosa.base import ShapeType
 from tosa_ext.dialects.tosa.constants import ConstOp, ConstShapeOp
 from tosa_ext.dialects.tosa.layout import ReshapeOp, SliceOp, TransposeOp
+from tosa_ext.dialects.tosa.unary import ClampOp
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim
 
@@ -23,6 +25,16 @@ class TosaBuilder(OpBuilder):
         """An unknown size is written as -1."""
         dense = DenseAttr.of(np.array([-1 if value is None else value for value in values], np.int64), IndexType())
         return self.emit(ConstShapeOp, values=dense, result_types=[ShapeType(IntAttr(len(values)))])
+
+    def clamp(self, value: SSAValue, low: float, high: float) -> SSAValue:
+        stored = storage_of(info_of(value).element)
+        low_attr, high_attr = (
+            IntegerAttr(int(bound), stored)
+            if isinstance(stored, IntegerType)
+            else FloatAttr(float(bound), cast(AnyFloat, stored))
+            for bound in (low, high)
+        )
+        return self.emit(ClampOp, value, min_val=low_attr, max_val=high_attr)
 
     def reshape(self, value: SSAValue, shape: Sequence[Dim]) -> SSAValue:
         return self.emit(ReshapeOp, value, self.const_shape(shape))

@@ -6,7 +6,7 @@ from xdsl.ir import Operation
 from xdsl.irdl import result_def
 
 from tosa_ext.dialects.base import TENSOR, ConstantOp, DenseAttr, attr_prop
-from tosa_ext.dialects.tosa.base import TOSA, ShapeType, TosaOp, TypeTable, type_name
+from tosa_ext.dialects.tosa.base import ALL_TYPES, TOSA, ShapeType, TosaOp, TypeTable, type_name, type_table
 
 
 class _TosaConstant(ConstantOp, TosaOp):
@@ -26,16 +26,7 @@ class ConstOp(_TosaConstant):
     name = "tosa.const"
     output = result_def(TENSOR)
 
-    TYPES: ClassVar[TypeTable] = {
-        **dict.fromkeys(("i1", "i8", "i16", "i32"), "pro_int|pro_fp"),
-        "i4": "int4",
-        "i48": "int16",
-        "f16": "pro_fp",
-        "f32": "pro_fp",
-        "bf16": "bf16",
-        "f8E4M3FN": "fp8e4m3",
-        "f8E5M2": "fp8e5m2",
-    }
+    TYPES: ClassVar[TypeTable] = type_table("{0}", ALL_TYPES)
 
     # LLVM 22 has only the generic form for this op.
     print = Operation.print

@@ -1,4 +1,4 @@
-"""GATHER."""
+"""GATHER and SCATTER."""
 
 from typing import ClassVar
 
@@ -6,25 +6,54 @@ from xdsl.dialects.builtin import i32
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, TypeTable
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, TypeTable, require_same_element
 from tosa_ext.dialects.tosa.layout import LayoutOp
-from tosa_ext.errors import require
-from tosa_ext.shapes import meet_dims
+from tosa_ext.errors import Error, require
+from tosa_ext.shapes import Dims, meet_dims
 
 
-@TOSA.op
-class GatherOp(PureTosaOp):
-    """`output[n, w] = values[n, indices[n, w]]`."""
-
-    name = "tosa.gather"
+class IndexingOp(PureTosaOp):
     values = operand_def(TENSOR)
     indices = operand_def(TENSOR)
     output = result_def(TENSOR)
 
     TYPES: ClassVar[TypeTable] = {row: need for row, need in LayoutOp.TYPES.items() if row != "i1 -> i1"}
 
+
+def _sizes(values: TensorInfo, indices: TensorInfo) -> Dims:
+    """N, K, W and C, from values of [N, K, C] and indices of [N, W]."""
+    if indices.element != i32:
+        raise Error(f"indices must be i32, got {indices.element}")
+    batch, rows, channels = values.dims(3, "values")
+    index_batch, count = indices.dims(2, "indices")
+    return meet_dims("the batch of values and of indices", batch, index_batch), rows, count, channels
+
+
+@TOSA.op
+class GatherOp(IndexingOp):
+    """`output[n, w] = values[n, indices[n, w]]`."""
+
+    name = "tosa.gather"
+
     def infer(self, values: TensorInfo, indices: TensorInfo) -> TensorInfo:
-        require(indices.element == i32, f"indices must be i32, got {indices.element}")
-        batch, _, channels = values.dims(3, "values")
-        index_batch, count = indices.dims(2, "indices")
-        return values.with_shape((meet_dims("the batch of values and of indices", batch, index_batch), count, channels))
+        batch, _, count, channels = _sizes(values, indices)
+        return self.result_like(values, (batch, count, channels))
+
+
+@TOSA.op
+class ScatterOp(IndexingOp):
+    """`values` with `output[n, indices[n, w]] = input[n, w]`; no index may repeat."""
+
+    name = "tosa.scatter"
+    input = operand_def(TENSOR)
+
+    def infer(self, values: TensorInfo, indices: TensorInfo, updates: TensorInfo) -> TensorInfo:
+        require_same_element("values and input", values, updates)
+        batch, rows, count, channels = _sizes(values, indices)
+        update_batch, update_count, update_channels = updates.dims(3)
+        batch = meet_dims("the batch of values and of input", batch, update_batch)
+        count = meet_dims("the number of indices and of input rows", count, update_count)
+        channels = meet_dims("the channels of values and of input", channels, update_channels)
+        if rows is not None and count is not None:
+            require(count <= rows, f"indices must not repeat, but there are {count} for {rows} rows")
+        return self.result_like(values, (batch, rows, channels))

@@ -1,23 +1,39 @@
 """Ops that move data without changing it."""
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from xdsl.dialects.builtin import i32
+from xdsl.ir import Operation
 from xdsl.irdl import operand_def, result_def, var_operand_def
 
-from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop, ints_prop
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, ShapeType, TypeTable, same_types
-from tosa_ext.errors import require
-from tosa_ext.shapes import Dim, element_count, format_shape, meet_dims
-
-_FLOATS = {"pro_fp": "f16 f32", "bf16": "bf16", "fp8e4m3": "f8E4M3FN", "fp8e5m2": "f8E5M2"}
+from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, int_prop, ints_prop
+from tosa_ext.dialects.tosa.base import (
+    EDGE_TYPES,
+    FLOATS,
+    FP8,
+    TOSA,
+    Bound,
+    LevelCheck,
+    PureTosaOp,
+    ShapeType,
+    TypeTable,
+    require_axis,
+    require_one_element,
+    require_same_element,
+    same_types,
+)
+from tosa_ext.errors import Error, require
+from tosa_ext.shapes import Dim, Dims, element_count, format_shape, meet_dims
 
 
 class LayoutOp(PureTosaOp):
     output = result_def(TENSOR)
 
-    TYPES: ClassVar[TypeTable] = same_types({"pro_int|pro_fp": "i1", "pro_int": "i8 i16 i32", **_FLOATS})
+    TYPES: ClassVar[TypeTable] = same_types(
+        {"pro_int|pro_fp": "i1", "pro_int": "i8 i16 i32", **FLOATS, **FP8, **EDGE_TYPES}
+    )
 
 
 @TOSA.op
@@ -35,18 +51,43 @@ class ConcatOp(LayoutOp):
         super().verify_types()
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        require(all(x.element == inputs[0].element for x in inputs), "inputs must have one element type")
+        require_same_element("inputs", *inputs)
         rank = meet_dims("the inputs' ranks", *(x.rank for x in inputs))
+        require_axis(self.axis, rank)
         if rank is None:
-            return inputs[0]
-        require(0 <= self.axis < rank, f"axis must be in [0, {rank}), got {self.axis}")
+            return self.result_like(inputs[0], None)
         dims: list[Dim] = []
         for axis, sizes in enumerate(zip(*(x.dims(rank) for x in inputs), strict=True)):
             if axis == self.axis:
                 dims.append(None if None in sizes else sum(sizes))
             else:
                 dims.append(meet_dims(f"the inputs' sizes along axis {axis}", *sizes))
-        return inputs[0].with_shape(tuple(dims))
+        return self.result_like(inputs[0], tuple(dims))
+
+    def level_checks(self) -> Iterable[LevelCheck]:
+        yield LevelCheck("the number of inputs", len(self.input1), Bound.MAX_TENSOR_LIST_SIZE)
+
+
+@TOSA.op
+class PadOp(LayoutOp):
+    """Surrounds a tensor with a constant; `padding` holds the amounts before and after, for each axis in turn."""
+
+    name = "tosa.pad"
+    input1 = operand_def(TENSOR)
+    padding = operand_def(ShapeType)
+    pad_const = operand_def(TENSOR)
+
+    CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("pad_const",)
+
+    def infer(self, x: TensorInfo, padding: TensorInfo, pad_const: TensorInfo) -> TensorInfo:
+        require_same_element("input1 and pad_const", x, pad_const)
+        require_one_element("pad_const", pad_const)
+        dims, amounts = _dims_for(x, "padding", padding, per_axis=2), padding.ints()
+        if amounts is None:
+            return self.result_like(x, (None,) * len(dims))
+        require(min(amounts) >= 0, f"padding must not be negative, got {list(amounts)}")
+        sides = zip(dims, amounts[::2], amounts[1::2], strict=True)
+        return self.result_like(x, tuple(None if dim is None else before + dim + after for dim, before, after in sides))
 
 
 @TOSA.op
@@ -60,16 +101,38 @@ class ReshapeOp(LayoutOp):
     def infer(self, x: TensorInfo, shape: TensorInfo) -> TensorInfo:
         sizes = shape.ints()
         if sizes is None:
-            return x.with_shape((None,) * (element_count(shape.shape) or 0))
+            return self.result_like(x, (None,) * (element_count(shape.shape) or 0))
         require(all(size > 0 or size == -1 for size in sizes), f"sizes must be positive or -1, got {list(sizes)}")
         require(sizes.count(-1) <= 1, f"at most one size may be -1, got {list(sizes)}")
         count, given = element_count(x.shape), abs(math.prod(sizes))
-        require(
-            count is None or (count % given == 0 if -1 in sizes else count == given),
-            f"cannot reshape {format_shape(x.shape)}, of {count} elements, to {list(sizes)}",
-        )
+        if count is not None and (count % given if -1 in sizes else count != given):
+            raise Error(f"cannot reshape {format_shape(x.shape)}, of {count} elements, to {list(sizes)}")
         rest = None if count is None else count // given
-        return x.with_shape(tuple(rest if size == -1 else size for size in sizes))
+        return self.result_like(x, tuple(rest if size == -1 else size for size in sizes))
+
+    def is_identity(self) -> bool:
+        dims, sizes = info_of(self.input1).shape, info_of(self.shape).ints()
+        if dims is None or sizes is None or len(dims) != len(sizes):
+            return False
+        return all(size in (dim, -1) for dim, size in zip(dims, sizes, strict=True))
+
+    def merged_with_producer(self) -> Operation | None:
+        if not isinstance(first := self.input1.owner, ReshapeOp):
+            return None
+        return ReshapeOp.make(first.input1, self.shape, result_types=self.result_types)
+
+
+@TOSA.op
+class ReverseOp(LayoutOp):
+    """Reverses the order along an axis."""
+
+    name = "tosa.reverse"
+    input1 = operand_def(TENSOR)
+    axis = int_prop()
+
+    def infer(self, x: TensorInfo) -> TensorInfo:
+        require_axis(self.axis, x.rank)
+        return self.result_like(x, x.shape)
 
 
 @TOSA.op
@@ -82,12 +145,10 @@ class SliceOp(LayoutOp):
     size = operand_def(ShapeType)
 
     def infer(self, x: TensorInfo, start: TensorInfo, size: TensorInfo) -> TensorInfo:
-        lengths = element_count(start.shape), element_count(size.shape)
-        rank = meet_dims("the input's rank and the lengths of start and size", x.rank, *lengths) or 0
-        require(rank >= 1, "input must have at least rank 1")
+        rank = len(_dims_for(x.with_shape(_dims_for(x, "start", start)), "size", size))
         starts, sizes = start.ints(), size.ints()
         if starts is None or sizes is None:
-            return x.with_shape((None,) * rank)
+            return self.result_like(x, (None,) * rank)
         dims: list[Dim] = []
         for axis, (dim, first, count) in enumerate(zip(x.dims(rank), starts, sizes, strict=True)):
             require(first >= 0, f"start must not be negative, got {first} on axis {axis}")
@@ -97,7 +158,24 @@ class SliceOp(LayoutOp):
                 f"start + size must be within the input, got {first} + {count} > {dim} on axis {axis}",
             )
             dims.append(count if count > 0 else None if dim is None else dim - first)
-        return x.with_shape(tuple(dims))
+        return self.result_like(x, tuple(dims))
+
+
+@TOSA.op
+class TileOp(LayoutOp):
+    """Repeats a tensor along each axis."""
+
+    name = "tosa.tile"
+    input1 = operand_def(TENSOR)
+    multiples = operand_def(ShapeType)
+
+    def infer(self, x: TensorInfo, multiples: TensorInfo) -> TensorInfo:
+        dims, counts = _dims_for(x, "multiples", multiples), multiples.ints()
+        if counts is None:
+            return self.result_like(x, (None,) * len(dims))
+        require(min(counts) > 0, f"multiples must be positive, got {list(counts)}")
+        pairs = zip(dims, counts, strict=True)
+        return self.result_like(x, tuple(None if dim is None else dim * count for dim, count in pairs))
 
 
 @TOSA.op
@@ -112,4 +190,22 @@ class TransposeOp(LayoutOp):
         perms = self.perms
         require(perms and sorted(perms) == list(range(len(perms))), f"perms must be a permutation, got {list(perms)}")
         dims = x.dims(len(perms))
-        return x.with_shape(tuple(dims[axis] for axis in perms))
+        return self.result_like(x, tuple(dims[axis] for axis in perms))
+
+    def is_identity(self) -> bool:
+        return list(self.perms) == sorted(self.perms)
+
+    def merged_with_producer(self) -> Operation | None:
+        if not isinstance(first := self.input1.owner, TransposeOp) or len(first.perms) != len(self.perms):
+            return None
+        perms = [first.perms[axis] for axis in self.perms]
+        return TransposeOp.make(first.input1, perms=perms, result_types=self.result_types)
+
+
+def _dims_for(x: TensorInfo, name: str, operand: TensorInfo, per_axis: int = 1) -> Dims:
+    """The dimensions of `x`, for each of which the shape operand must have `per_axis` entries."""
+    length = element_count(operand.shape) or 0
+    rank = length // per_axis if x.rank is None else x.rank
+    require(rank >= 1, "input must have at least rank 1")
+    require(length == per_axis * rank, f"{name} must have {per_axis * rank} entries for rank {rank}, got {length}")
+    return x.dims(rank)

@@ -1,13 +1,13 @@
 """RESIZE, and what it shares with its extensions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import ClassVar
 
 from xdsl.irdl import operand_def, result_def
 
-from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, enum_prop
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, ShapeType, TypeTable, same_types
+from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, enum_prop, info_of
+from tosa_ext.dialects.tosa.base import FLOATS, TOSA, Bound, LevelCheck, PureTosaOp, ShapeType, TypeTable, same_types
 from tosa_ext.errors import Error, require
 from tosa_ext.sampling.axis import Axis, side_faults, split_axes
 from tosa_ext.shapes import Dim
@@ -24,7 +24,7 @@ class ResizeModeAttr(EnumAttr[ResizeMode]):
     CASES = ResizeMode
 
 
-_FLOATS = same_types({"pro_fp": "f16 f32", "bf16": "bf16"})
+_FLOATS = same_types(FLOATS)
 _TYPES_BY_MODE: Mapping[ResizeMode, TypeTable] = {
     ResizeMode.NEAREST_NEIGHBOR: {"i8 -> i8": "pro_int", "i16 -> i16": "int16", **_FLOATS},
     ResizeMode.BILINEAR: {"i8 -> i32": "pro_int", "i16 -> i48": "int16", **_FLOATS},
@@ -54,9 +54,20 @@ class ResizeLikeOp(PureTosaOp):
     def check_ranges(self, axis: Axis, label: str) -> None:
         """Raise `Error` for parameters outside the op's range limits, if it has any."""
 
+    def axes(self) -> tuple[Axis, ...]:
+        return axes_of(*map(info_of, self.operands[1:]))
+
+    def level_checks(self) -> Iterable[LevelCheck]:
+        for label, axis in zip("yx", self.axes(), strict=False):
+            yield LevelCheck(f"scale_{label}_n / scale_{label}_d", axis.n // axis.d, Bound.MAX_SCALE)
+
+    def is_identity(self) -> bool:
+        # BILINEAR never is: it widens integers, and a float neighbour of weight 0 still spreads its infinity or NaN.
+        keeps = [axis.n == axis.d and axis.offset == axis.border == 0 for axis in self.axes()]
+        return self.mode == ResizeMode.NEAREST_NEIGHBOR and keeps == [True, True]
+
     def infer(self, image: TensorInfo, scale: TensorInfo, offset: TensorInfo, border: TensorInfo) -> TensorInfo:
-        batch, height, width, channels = dims = image.dims(4)
-        require(0 not in dims, "input must not be empty")
+        batch, height, width, channels = image.dims(4)
         sides: list[Dim] = [None, None]
         for index, (label, size, axis) in enumerate(
             zip("yx", (height, width), axes_of(scale, offset, border), strict=False)
