@@ -8,7 +8,7 @@ demo: .venv/installed
 	@$(BIN)/python examples/demo.py
 
 test: .venv/installed-test .venv-tosa/installed
-	$(BIN)/lit -sv --show-unsupported tests/filecheck
+	$(BIN)/lit -sv --show-unsupported tests/filecheck examples
 	$(PYTEST) -m "not exhaustive"
 
 lint: .venv/installed-test

@@ -86,14 +86,15 @@ class Executor:
         # Overflow to infinity and NaN are results here, not faults.
         with np.errstate(all="ignore"):
             results = self._call(function, arrays)
+        # The caller is free to write to a result, so it must not be an input, a constant or another result.
+        outputs: list[Array] = []
         for result in results:
-            limits.TENSOR_BYTES.check(np.asarray(result).nbytes)
-        # A result may be a view of an input or of a constant, and the caller is free to write to it.
-        owned = [isinstance(r, np.ndarray) and r.flags.owndata and all(r is not x for x in arrays) for r in results]
-        return tuple(
-            np.asarray(result, order="C") if own else np.array(result, order="C")
-            for result, own in zip(results, owned, strict=True)
-        )
+            require(result is not None, "a function that returns an absent value cannot be run")
+            shared = not (result.flags.owndata and result.flags.writeable) or any(
+                result is other for other in (*arrays, *outputs)
+            )
+            outputs.append(np.array(result, order="C", copy=True if shared else None))
+        return tuple(outputs)
 
     def _require_kernels(self, function: FuncOp) -> None:
         """Report every op that cannot run before any runs."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, NoneType, TensorType, UnrankedTensorType
@@ -15,7 +16,7 @@ from tosa_ext import limits
 from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorInfo, TensorOp, attach, info_of, tensor_type
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import Error
-from tosa_ext.shapes import Shape, join, meet
+from tosa_ext.shapes import Shape, element_count, join, meet
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class InferShapesPass(ModulePass):
 
 def infer_shapes(module: ModuleOp) -> None:
     analysis = ShapeAnalysis(module)
-    fixed = _values_of_fixed_type(module)
+    fixed = _values_of_fixed_type(module, analysis.recursive_results)
     for value, info in analysis.known.items():
         refinable = isinstance(value.type, TensorType | UnrankedTensorType) and value not in fixed
         if refinable and info.shape != TensorInfo.of_type(value.type).shape:
@@ -49,9 +50,11 @@ class ShapeAnalysis:
 
     def __init__(self, module: ModuleOp) -> None:
         self.known: dict[SSAValue, TensorInfo] = {}
+        self.recursive_results: list[SSAValue] = []
+        """Results of calls that were met before their callee's shapes were known."""
         self._functions = functions_of(module)
         self._returned: dict[FuncOp, Sequence[Shape]] = {}
-        self._call_depth = 0
+        self._callers: list[FuncOp] = []
         for function in self._functions.values():
             self._function(function)
 
@@ -63,15 +66,14 @@ class ShapeAnalysis:
             # A recursive call sees the declared results.
             self._returned[function] = [TensorInfo.of_type(type).shape for type in function.function_type.outputs]
             if len(function.body.blocks) == 1:
-                self._call_depth += 1
-                limits.NESTING.check(self._call_depth)
-                self._returned[function] = self._region(function.body, [None] * len(function.args))
-                self._call_depth -= 1
+                self._callers.append(function)
+                limits.NESTING.check(len(self._callers))
+                self._returned[function] = self._region(function.body)
+                self._callers.pop()
         return self._returned[function]
 
-    def _region(self, region: Region, arguments: Sequence[Shape]) -> list[Shape]:
-        """The shapes that the region ends with, given those that it starts with."""
-        self._learn(region.block.args, arguments)
+    def _region(self, region: Region) -> list[Shape]:
+        """The shapes that the region ends with."""
         *body, terminator = region.block.ops
         for op in body:
             try:
@@ -82,10 +84,12 @@ class ShapeAnalysis:
 
     def _op(self, op: Operation) -> None:
         if isinstance(op, CallOp):
-            self._learn(op.results, self._function(self._functions[op.callee.root_reference.data]))
+            callee = self._functions[op.callee.root_reference.data]
+            if callee in self._callers:
+                self.recursive_results += op.results
+            self._learn(op.results, self._function(callee))
         elif isinstance(op, BranchOp):
-            then, otherwise = (self._region(region, self._shapes(op.operands[1:])) for region in op.regions)
-            self._learn(op.results, list(map(join, then, otherwise)))
+            self._branch(op)
         elif isinstance(op, LoopOp):
             self._loop(op)
         elif isinstance(op, TensorOp):
@@ -94,15 +98,32 @@ class ShapeAnalysis:
             if isinstance(op, ConstantOp):
                 self.known[op.results[0]] = info_of(op.results[0])
             elif (entries := op.infer_entries(*operands)) is not None:
-                self.known[op.results[0]] = replace(self.known[op.results[0]], entries=entries)
+                remaining = iter(entries)
+                for result in op.results:
+                    info = self.known[result]
+                    if (count := element_count(info.shape)) is not None:
+                        self.known[result] = replace(info, entries=tuple(islice(remaining, count)))
+
+    def _branch(self, op: BranchOp) -> None:
+        inputs = op.operands[1:]
+        for region in op.regions:
+            self._learn(region.block.args, self._shapes(inputs))
+            for argument, given in zip(region.block.args, map(self.info, inputs), strict=True):
+                self.known[argument] = replace(self.known[argument], value=given.value, entries=given.entries)
+        self._learn(op.results, list(map(join, *map(self._region, op.regions))))
 
     def _loop(self, op: LoopOp) -> None:
         """Widen the carried shapes until the body keeps them; most loops need one round."""
         condition, body = op.regions
         carried = self._shapes(op.operands)
-        while (widened := list(map(join, carried, self._region(body, carried)))) != carried:
+        while True:
+            self._learn(body.block.args, carried)
+            widened = list(map(join, carried, self._region(body)))
+            if widened == carried:
+                break
             carried = widened
-        self._region(condition, carried)
+        self._learn(condition.block.args, carried)
+        self._region(condition)
         self._learn(op.results, carried)
 
     def _shapes(self, values: Sequence[SSAValue]) -> list[Shape]:
@@ -114,10 +135,10 @@ class ShapeAnalysis:
             self.known[value] = declared.with_shape(meet(declared.shape, shape, "the declared and inferred shapes"))
 
 
-def _values_of_fixed_type(module: ModuleOp) -> set[SSAValue]:
+def _values_of_fixed_type(module: ModuleOp, recursive_results: Sequence[SSAValue]) -> set[SSAValue]:
     """Values that keep their declared type, since an op without a shape rule, such as a call, needs exactly it."""
     functions = functions_of(module)
-    fixed: list[SSAValue] = []
+    fixed = list(recursive_results)
     tied: dict[SSAValue, list[SSAValue]] = defaultdict(list)
     for op in module.walk():
         if not isinstance(op, TensorOp | ReturnOp):
@@ -128,8 +149,6 @@ def _values_of_fixed_type(module: ModuleOp) -> set[SSAValue]:
             for result, returned in zip(op.results, ends.operands if ends else (), strict=False):
                 tied[result].append(returned)
                 tied[returned].append(result)
-            if callee.is_ancestor(op):
-                fixed += op.results
     closed: set[SSAValue] = set()
     while fixed:
         if (value := fixed.pop()) not in closed:

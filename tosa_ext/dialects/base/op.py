@@ -44,7 +44,7 @@ class TensorOp(IRDLOperation):
         raise NotImplementedError(f"{self.name} has no shape rule")
 
     def infer_entries(self, *operands: Any, **_: Any) -> Dims | None:
-        """For shape arithmetic: the flattened contents of the one result, None where unknown."""
+        """For shape arithmetic: the flattened contents of the results, one after another; None where unknown."""
         return None
 
     def verify_types(self) -> None:
