@@ -18,6 +18,7 @@ OP_SETS: Mapping[str, str] = {
     "quant": "QUANT",
     "check": "CHECK",
     "arith": "ARITH",
+    "tensor": "TENSOR_OPS",
 }
 """Each dialect's module here, and the name of its `OpSet` in that module."""
 

@@ -6,7 +6,7 @@ from tosa_ext.interpreter.executor import Executor, KernelSet, Listener
 
 __all__ = ["Executor", "KernelSet", "Listener", "builtin_kernels"]
 
-_DIALECTS_WITH_KERNELS = ("tosa", "tosa_ext", "circle", "check")
+_DIALECTS_WITH_KERNELS = ("tosa", "tosa_ext", "circle", "check", "tensor")
 
 
 def builtin_kernels(dialect: str) -> KernelSet:

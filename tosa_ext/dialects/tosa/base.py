@@ -6,14 +6,12 @@ from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from xdsl.dialects.builtin import IndexType, IntAttr
-from xdsl.ir import Attribute, Operation, ParametrizedAttribute, SSAValue, TypeAttribute
-from xdsl.irdl import traits_def
+from xdsl.ir import Attribute, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.parser import AttrParser, Parser
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.printer import Printer
-from xdsl.traits import HasCanonicalizationPatternsTrait, Pure
 
 from tosa_ext.dialects.base import EnumAttr, OpSet, Prop, TensorInfo, TensorLikeType, TensorOp, enum_prop, storage_of
+from tosa_ext.dialects.base.simplify import SimplifiableOp
 from tosa_ext.dialects.tosa.legacy import refuse_old_form
 from tosa_ext.dialects.tosa.syntax import normalized, parse_inline_attributes
 from tosa_ext.errors import Error
@@ -107,6 +105,12 @@ def type_name(type: Attribute) -> str:
     return str(storage_of(TensorInfo.of_type(type).element))
 
 
+def type_needs(types: Iterable[Attribute]) -> Iterable[tuple[str, str]]:
+    """What it takes to have tensors of these types at all, in the form of `TosaOp.needs`."""
+    known = type_table("{0}", ALL_TYPES)
+    return [(f"the type {name}", known.get(name, BEYOND_SPEC)) for name in map(type_name, types)]
+
+
 def require_same_element(what: str, first: TensorInfo, *others: TensorInfo) -> None:
     for other in others:
         if storage_of(other.element) != storage_of(first.element):
@@ -158,6 +162,13 @@ class TosaOp(TensorOp):
         """The op's own level limits. `tosa-validate` checks the rank and size of every tensor by itself."""
         return ()
 
+    def tensor_types(self) -> Sequence[Attribute]:
+        return [type for type in (*self.operand_types, *self.result_types) if not isinstance(type, ShapeType)]
+
+    def open_sizes(self) -> bool:
+        """Whether an operand leaves a size to be worked out, as LLVM's -1 does."""
+        return False
+
     def result_like(self, x: TensorInfo, shape: Shape) -> TensorInfo:
         """A result that stores what `x` stores. Its declared type may quantize those integers in its own way."""
         declared = self.result_element()
@@ -186,40 +197,12 @@ class TensorListOp(TosaOp):
         pass
 
     def needs(self) -> Iterable[tuple[str, str]]:
-        known = type_table("{0}", ALL_TYPES)
-        for name in dict.fromkeys(map(type_name, (*self.operand_types, *self.result_types))):
-            yield f"the type {name}", known.get(name, BEYOND_SPEC)
+        return type_needs(self.tensor_types())
 
     def level_checks(self) -> Iterable[LevelCheck]:
         yield LevelCheck("the number of inputs", len(self.listed_inputs()), Bound.MAX_TENSOR_LIST_SIZE)
         yield LevelCheck("the number of outputs", len(self.results), Bound.MAX_TENSOR_LIST_SIZE)
 
 
-class _Simplify(RewritePattern):
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        assert isinstance(op, PureTosaOp)
-        if op.is_identity() and op.operands[0].type == op.results[0].type:
-            rewriter.replace_op(op, [], [op.operands[0]])
-        elif merged := op.merged_with_producer():
-            merged.location, merged.attributes = op.location, dict(op.attributes)
-            rewriter.replace_op(op, merged)
-
-
-class _Simplifies(HasCanonicalizationPatternsTrait):
-    @classmethod
-    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
-        return (_Simplify(),)
-
-
-class PureTosaOp(TosaOp):
-    """An op without side effects. Its two methods tell `canonicalize` how to simplify it."""
-
-    traits = traits_def(Pure(), _Simplifies())
-
-    def is_identity(self) -> bool:
-        """Whether the result is the first operand, bit for bit, whatever that holds."""
-        return False
-
-    def merged_with_producer(self) -> Operation | None:
-        """A new op, of the same result type, that does the work of this one and of the one before it."""
-        return None
+class PureTosaOp(TosaOp, SimplifiableOp):
+    pass

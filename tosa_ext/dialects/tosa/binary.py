@@ -211,6 +211,9 @@ class SelectOp(BinaryOp):
 
     TYPES: ClassVar[TypeTable] = {**BOOL_TYPES, **INTEGER_TYPES, **FLOAT_TYPES, **same_types(EDGE_TYPES)}
 
+    def moves_data(self) -> bool:
+        return True
+
     def type_row(self) -> str:
         return f"{type_name(self.input2.type)} -> {type_name(self.output.type)}"
 

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import cast
 
-import numpy as np
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType, IntAttr, IntegerAttr, IntegerType
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects.base import DenseAttr, OpBuilder, info_of, storage_of
-from tosa_ext.dialects.tosa.base import ShapeType
 from tosa_ext.dialects.tosa.constants import ConstOp, ConstShapeOp
 from tosa_ext.dialects.tosa.layout import ReshapeOp, SliceOp, TransposeOp
 from tosa_ext.dialects.tosa.unary import ClampOp
@@ -22,9 +20,7 @@ class TosaBuilder(OpBuilder):
         return self.emit(ConstOp, values=dense, result_types=[dense.type])
 
     def const_shape(self, values: Sequence[Dim]) -> SSAValue:
-        """An unknown size is written as -1."""
-        dense = DenseAttr.of(np.array([-1 if value is None else value for value in values], np.int64), IndexType())
-        return self.emit(ConstShapeOp, values=dense, result_types=[ShapeType(IntAttr(len(values)))])
+        return self.insert(ConstShapeOp.of(values)).output
 
     def clamp(self, value: SSAValue, low: float, high: float) -> SSAValue:
         stored = storage_of(info_of(value).element)

@@ -19,6 +19,9 @@ class IndexingOp(PureTosaOp):
 
     TYPES: ClassVar[TypeTable] = {row: need for row, need in LayoutOp.TYPES.items() if row != "i1 -> i1"}
 
+    def moves_data(self) -> bool:
+        return True
+
 
 def _sizes(values: TensorInfo, indices: TensorInfo) -> Dims:
     """N, K, W and C, from values of [N, K, C] and indices of [N, W]."""

@@ -24,8 +24,9 @@ from tosa_ext.dialects.tosa.base import (
     require_same_element,
     same_types,
 )
+from tosa_ext.dialects.tosa.constants import ConstShapeOp
 from tosa_ext.errors import Error, require
-from tosa_ext.shapes import Dim, Dims, element_count, format_shape, meet_dims
+from tosa_ext.shapes import Dim, Dims, element_count, format_shape, meet_dims, static
 
 
 class LayoutOp(PureTosaOp):
@@ -34,6 +35,23 @@ class LayoutOp(PureTosaOp):
     TYPES: ClassVar[TypeTable] = same_types(
         {"pro_int|pro_fp": "i1", "pro_int": "i8 i16 i32", **FLOATS, **FP8, **EDGE_TYPES}
     )
+
+    def moves_data(self) -> bool:
+        return True
+
+
+class SizedOp(LayoutOp):
+    """Its last operand is the shape of its result, in which LLVM lets -1 stand for a size that the rest implies."""
+
+    def open_sizes(self) -> bool:
+        return -1 in (info_of(self.operands[-1]).ints() or ())
+
+    def simplified(self) -> Sequence[Operation]:
+        sizes = self.open_sizes() and static(self.inferred([info_of(value) for value in self.operands])[0].shape)
+        if not sizes:
+            return ()
+        shape = ConstShapeOp.of(sizes)
+        return shape, self.make(*self.operands[:-1], shape.output, result_types=self.result_types)
 
 
 @TOSA.op
@@ -91,7 +109,7 @@ class PadOp(LayoutOp):
 
 
 @TOSA.op
-class ReshapeOp(LayoutOp):
+class ReshapeOp(SizedOp):
     """The same elements in another shape; one size may be -1."""
 
     name = "tosa.reshape"
@@ -116,10 +134,10 @@ class ReshapeOp(LayoutOp):
             return False
         return all(size in (dim, -1) for dim, size in zip(dims, sizes, strict=True))
 
-    def merged_with_producer(self) -> Operation | None:
+    def simplified(self) -> Sequence[Operation]:
         if not isinstance(first := self.input1.owner, ReshapeOp):
-            return None
-        return ReshapeOp.make(first.input1, self.shape, result_types=self.result_types)
+            return super().simplified()
+        return [ReshapeOp.make(first.input1, self.shape, result_types=self.result_types)]
 
 
 @TOSA.op
@@ -136,7 +154,7 @@ class ReverseOp(LayoutOp):
 
 
 @TOSA.op
-class SliceOp(LayoutOp):
+class SliceOp(SizedOp):
     """A block of a tensor; a size of -1 reaches to the end."""
 
     name = "tosa.slice"
@@ -195,11 +213,11 @@ class TransposeOp(LayoutOp):
     def is_identity(self) -> bool:
         return list(self.perms) == sorted(self.perms)
 
-    def merged_with_producer(self) -> Operation | None:
+    def simplified(self) -> Sequence[Operation]:
         if not isinstance(first := self.input1.owner, TransposeOp) or len(first.perms) != len(self.perms):
-            return None
+            return ()
         perms = [first.perms[axis] for axis in self.perms]
-        return TransposeOp.make(first.input1, perms=perms, result_types=self.result_types)
+        return [TransposeOp.make(first.input1, perms=perms, result_types=self.result_types)]
 
 
 def _dims_for(x: TensorInfo, name: str, operand: TensorInfo, per_axis: int = 1) -> Dims:

@@ -139,6 +139,9 @@ class IdentityOp(UnaryOp):
     name = "tosa.identity"
     TYPES: ClassVar[TypeTable] = same_types(ALL_TYPES)
 
+    def moves_data(self) -> bool:
+        return True
+
 
 @TOSA.op
 class NegateOp(UnaryOp):

@@ -40,6 +40,9 @@ class VariableOp(TosaOp):
     def type_row(self) -> str:
         return str(storage_of(self.type))
 
+    def tensor_types(self) -> Sequence[Attribute]:
+        return [tensor_type(self.info().shape, self.type)]
+
     def infer(self) -> Sequence[TensorInfo]:
         require(isinstance(self.parent_op(), ModuleOp), "must stand directly in a module")
         require(self.var_shape.type.element_type == IndexType(), "var_shape must be a list of index values")
@@ -69,7 +72,7 @@ class VariableOp(TosaOp):
         printer.print_symbol_name(self.sym_name)
         printer.print_op_attributes(self.attributes)
         printer.print_string(" : " if self.initial_value is None else " = ")
-        printer.print_attribute(self.initial_value or tensor_type(self.info().shape, self.type))
+        printer.print_attribute(self.initial_value or self.tensor_types()[0])
 
 
 def _require_fit(what: str, value: TensorInfo, variable: VariableOp) -> None:
@@ -88,6 +91,9 @@ class VariableAccessOp(TosaOp):
 
     def type_row(self) -> str:
         return type_name((*self.operand_types, *self.result_types)[0])
+
+    def moves_data(self) -> bool:
+        return True
 
     def variable(self) -> VariableOp:
         module = self.parent_op()
