@@ -1,7 +1,7 @@
 """`tosa-validate`."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -85,26 +85,27 @@ class _Target:
             # Any other argument is checked with the ops that use it.
             passed = [arg for block in op.body.blocks for arg in block.args if _only_returned(arg)]
             types = [arg.type for arg in passed]
-            yield from self._missing(list(type_needs(types)))
+            yield from self._missing(type_needs(types))
             yield from self._tensor_faults(types, ())
         elif isinstance(op, tosa.TosaOp) and op.dialect_name() == "tosa":
-            yield from self._missing(list(op.needs()))
+            foreign_types = [entry for entry in type_needs(op.tensor_types()) if entry[1] == BEYOND_SPEC]
+            yield from self._missing(foreign_types or op.needs())
             made = [value.type for value in op.operands if isinstance(value.owner, Operation)]
             yield from self._tensor_faults(op.tensor_types(), made)
-            yield from self._exceeded(list(op.level_checks()))
+            yield from self._exceeded(op.level_checks())
             yield from self._operand_faults(op)
             yield from _region_faults(op)
         else:
             yield "is not a TOSA 1.0 operator"
 
-    def _missing(self, needs: Sequence[tuple[str, str]]) -> Iterator[str]:
+    def _missing(self, needs: Iterable[tuple[str, str]]) -> Iterator[str]:
         for what, need in needs:
             if need == BEYOND_SPEC:
                 yield f"uses {what}, which TOSA 1.0 does not have"
             elif not any(self.features.issuperset(choice.split("&")) for choice in need.split("|")):
                 yield f"needs {need.replace('|', ' or ').replace('&', ' and ')} for {what}"
 
-    def _exceeded(self, checks: Sequence[LevelCheck]) -> Iterator[str]:
+    def _exceeded(self, checks: Iterable[LevelCheck]) -> Iterator[str]:
         for what, value, bound in checks:
             if value is not None and value > (most := _LEVELS[self.level][bound]):
                 yield f"exceeds level {self.level}: {what} is {value}, over {bound.name} = {most}"
