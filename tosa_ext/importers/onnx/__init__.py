@@ -9,7 +9,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tosa_ext.errors import Error, Place, require
 from tosa_ext.importers.onnx.emit import resize_function
-from tosa_ext.importers.onnx.model import all_nodes, is_resize, read_model
+from tosa_ext.importers.onnx.model import read_model
+from tosa_ext.importers.onnx.nodes import all_nodes, is_resize
 from tosa_ext.importers.onnx.walk import find_resizes
 
 APPLIES_INPUT_SHAPES = True
@@ -23,7 +24,7 @@ def import_model(path: Path, input_shapes: Mapping[str | int, Sequence[int]]) ->
         require(any(map(is_resize, nodes)), "the model has no Resize or Upsample node, and only those are imported")
         resizes = find_resizes(model, input_shapes)
     except Error as error:
-        for single in error.each():
+        for single in (error, *error.each()):
             single.place = replace(single.place or Place(), file=str(path))
         raise
     if others := len(nodes) - len(resizes):

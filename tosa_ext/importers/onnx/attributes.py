@@ -9,7 +9,7 @@ from onnx import NodeProto, helper
 from tosa_ext.dialects.tosa import ResizeMode
 from tosa_ext.errors import Error, ErrorList, quoted, require
 from tosa_ext.importers.onnx.coordinates import FORMULAS
-from tosa_ext.importers.onnx.model import STANDARD_DOMAINS, Model
+from tosa_ext.importers.onnx.nodes import STANDARD_DOMAINS, schema_of
 from tosa_ext.sampling.modes import NearestMode
 
 _MODES = {"nearest": ResizeMode.NEAREST_NEIGHBOR, "linear": ResizeMode.BILINEAR}
@@ -38,21 +38,21 @@ class Attributes:
     """The tensor that each input is given, by the input's name in the operator's definition."""
 
 
-def read_attributes(node: NodeProto, model: Model) -> Attributes:
+def read_attributes(node: NodeProto, opset: int) -> Attributes:
     op = node.op_type
     require(node.domain in STANDARD_DOMAINS, f"{op} of domain {quoted(node.domain)} is not supported")
-    schema = model.schema(node)
-    if schema is None or model.opset < 7:
-        raise Error(f"{op} of opset {model.opset} is not supported; Upsample is from opset 7, and Resize from 10")
+    schema = schema_of(node, opset)
+    if schema is None or opset < 7:
+        raise Error(f"{op} of opset {opset} is not supported; Upsample is from opset 7, and Resize from 10")
     inputs = {formal.name: name for formal, name in zip(schema.inputs, node.input, strict=False) if name}
     require(
         "X" in inputs and len(node.input) <= schema.max_input and len(node.output) == 1,
-        f"{op} of opset {model.opset} has one output and the inputs {', '.join(x.name for x in schema.inputs)}",
+        f"{op} of opset {opset} has one output and the inputs {', '.join(x.name for x in schema.inputs)}",
     )
     known = schema.attributes
     for given in node.attribute:
-        require(given.name in known, f"{op} of opset {model.opset} has no attribute {quoted(given.name)}")
-        kind = known[given.name].type
+        require(given.name in known, f"{op} of opset {opset} has no attribute {quoted(given.name)}")
+        kind: Any = known[given.name].type
         require(
             given.type == kind.value and not given.ref_attr_name,
             f"{op}'s attribute {given.name} must be of type {kind.name.lower()}",

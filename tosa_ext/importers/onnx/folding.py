@@ -13,7 +13,7 @@ from onnx import NodeProto, TensorProto, helper
 
 from tosa_ext.errors import require
 from tosa_ext.importers.onnx.inference import renamed
-from tosa_ext.importers.onnx.model import library_errors
+from tosa_ext.importers.onnx.nodes import library_errors
 from tosa_ext.importers.onnx.tensors import Entry, Multiple, Tensor
 from tosa_ext.kernels import Array
 
@@ -38,7 +38,7 @@ class _Call:
 
     @property
     def values(self) -> list[Array | None]:
-        return [tensor and tensor.value for tensor in self.inputs]
+        return [tensor.value if tensor else None for tensor in self.inputs]
 
     def constant_from(self, first: int) -> bool:
         return all(tensor is None or tensor.is_constant for tensor in self.inputs[first:])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import onnx
 from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 
-from tosa_ext.importers.onnx.model import library_errors
+from tosa_ext.importers.onnx.nodes import library_errors
 from tosa_ext.importers.onnx.tensors import Entry, Multiple, Size, Symbol, Tensor
 
 

@@ -14,7 +14,7 @@ from tosa_ext.dialects.tosa import ResizeMode
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.importers.onnx.attributes import Attributes
 from tosa_ext.importers.onnx.coordinates import FORMULAS, HALF, IDENTITY, dynamic_axis, simplest_fraction, static_axis
-from tosa_ext.importers.onnx.model import node_name
+from tosa_ext.importers.onnx.nodes import node_name
 from tosa_ext.importers.onnx.tensors import Entry, Multiple, Size, Symbol, Tensor, element_name
 from tosa_ext.sampling.axis import Axis
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode

@@ -11,7 +11,7 @@ from onnx import TensorProto, TypeProto, helper, numpy_helper
 
 from tosa_ext import limits
 from tosa_ext.errors import Error, quoted, require
-from tosa_ext.importers.onnx.model import library_errors
+from tosa_ext.importers.onnx.nodes import library_errors
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Shape
 

@@ -12,7 +12,8 @@ from tosa_ext.errors import Error, ErrorList, Place, quoted, require, suggestion
 from tosa_ext.importers.onnx.attributes import read_attributes
 from tosa_ext.importers.onnx.folding import fold
 from tosa_ext.importers.onnx.inference import infer_types
-from tosa_ext.importers.onnx.model import Model, all_nodes, is_resize, node_name, subgraphs
+from tosa_ext.importers.onnx.model import Model
+from tosa_ext.importers.onnx.nodes import all_nodes, is_resize, node_name, schema_of, subgraphs
 from tosa_ext.importers.onnx.resize import Resize, plan_resize
 from tosa_ext.importers.onnx.tensors import Tensor
 from tosa_ext.shapes import compatible, format_shape, static
@@ -78,7 +79,7 @@ class _Walker:
             node, found[index] = graph.node[index], []
             try:
                 if is_resize(node):
-                    resize = plan_resize(node, read_attributes(node, self.model), look_up)
+                    resize = plan_resize(node, read_attributes(node, self.model.opset), look_up)
                     found[index].append(resize)
                     outputs = [resize.result]
                 else:
@@ -100,7 +101,7 @@ class _Walker:
         branches = self._walk_subgraphs(node, scope, found)
         inputs = [_look_up(scope, name) if name else None for name in node.input]
         gap = next((tensor.gap for tensor in inputs if tensor and tensor.gap), "")
-        standard = self.model.schema(node) is not None
+        standard = schema_of(node, self.model.opset) is not None
         if standard and node.op_type == "Constant" and [entry.name for entry in node.attribute] == ["value"]:
             outputs = [Tensor.of_constant(node.attribute[0].t, self.model.folder)]
         elif standard and node.op_type == "If":
