@@ -83,7 +83,7 @@ from tosa_ext.dialects.circle.logic import (
     SelectV2Op,
 )
 from tosa_ext.dialects.circle.matmul import BatchMatMulOp, FullyConnectedOp
-from tosa_ext.dialects.circle.opaque import OpaqueOp
+from tosa_ext.dialects.circle.opaque import OpaqueOp, OpaqueType
 from tosa_ext.dialects.circle.pads import MirrorPadOp, PaddingOp, PadOp, PadV2Op
 from tosa_ext.dialects.circle.reductions import (
     ArgExtremeOp,
@@ -198,6 +198,7 @@ __all__ = [
     "NoValueOp",
     "NotEqualOp",
     "OpaqueOp",
+    "OpaqueType",
     "PackOp",
     "PadOp",
     "PadV2Op",

@@ -123,6 +123,15 @@ class SingleResultOp(PureCircleOp):
     output = result_def(TENSOR)
 
 
+class CopyingOp(PureCircleOp):
+    """An op whose results are copies of elements, sizes or nothing."""
+
+    TYPES: ClassVar[Kinds] = ANY
+
+    def moves_data(self) -> bool:
+        return True
+
+
 def _verify_quantization(value: SSAValue) -> bool:
     """Check a quantized type against its tensor, and tell whether it is per axis."""
     quant = quantization_of(getattr(value.type, "element_type", value.type))

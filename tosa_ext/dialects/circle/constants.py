@@ -9,11 +9,11 @@ from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, ConstantOp, DenseAttr, TensorInfo, attr_prop, dtype_of
 from tosa_ext.dialects.circle.base import (
-    ANY,
     CIRCLE,
     FLOAT,
     INDEX,
     CircleOp,
+    CopyingOp,
     Kinds,
     PureCircleOp,
     SingleResultOp,
@@ -49,15 +49,16 @@ class NoValueOp(PureCircleOp):
     def infer(self) -> TensorInfo:
         return TensorInfo((), NoneType())
 
+    def moves_data(self) -> bool:
+        return True
+
 
 @CIRCLE.op
-class ShapeOp(SingleResultOp):
+class ShapeOp(CopyingOp, SingleResultOp):
     """The input's dimensions, as i32 or i64."""
 
     name = "circle.shape"
     input = operand_def(TENSOR)
-
-    TYPES: ClassVar[Kinds] = ANY
 
     def infer(self, x: TensorInfo) -> TensorInfo:
         require_kind(self.result_element(), INDEX, "the result")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tosa_ext.dialects.base import TensorInfo, dtype_of
-from tosa_ext.dialects.circle.base import ANY, INDEX, Kinds, PureCircleOp, kind_of
+from tosa_ext.dialects.circle.base import INDEX, CopyingOp, kind_of
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims, element_count, static
 
@@ -36,10 +36,9 @@ def flattened(results: Any, like: TensorInfo) -> Dims:
     return tuple(entry if entry is not None and bounds.min <= entry <= bounds.max else None for entry in entries)
 
 
-class MoveOp(PureCircleOp):
+class MoveOp(CopyingOp):
     """An op that only rearranges elements, so that one function serves running, shape arithmetic and folding."""
 
-    TYPES: ClassVar[Kinds] = ANY
     DATA: ClassVar[slice] = slice(1)
     """The operands whose elements are moved; the others say where to."""
 

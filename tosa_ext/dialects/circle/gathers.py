@@ -6,7 +6,7 @@ import numpy as np
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop
-from tosa_ext.dialects.circle.base import ANY, CIRCLE, INDEX, Kinds, SingleResultOp, require_kind
+from tosa_ext.dialects.circle.base import CIRCLE, INDEX, CopyingOp, SingleResultOp, require_kind
 from tosa_ext.dialects.circle.layout import LayoutOp
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
@@ -89,14 +89,12 @@ class EmbeddingLookupOp(LayoutOp):
 
 
 @CIRCLE.op
-class GatherNdOp(SingleResultOp):
+class GatherNdOp(CopyingOp, SingleResultOp):
     """Picks slices by coordinates, which the last axis of the indices holds."""
 
     name = "circle.gather_nd"
     input = operand_def(TENSOR)
     indices = operand_def(TENSOR)
-
-    TYPES: ClassVar[Kinds] = ANY
 
     def infer(self, x: TensorInfo, indices: TensorInfo) -> TensorInfo:
         require_kind(indices.element, ("i16", *INDEX), "indices")

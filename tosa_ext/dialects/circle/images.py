@@ -6,11 +6,11 @@ from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, int_prop
 from tosa_ext.dialects.circle.base import (
-    ANY,
     CIRCLE,
     FLOAT,
     QUANTIZED,
     SMALL_INTEGERS,
+    CopyingOp,
     Kinds,
     SingleResultOp,
     index_list,
@@ -44,6 +44,9 @@ class ResizeNearestNeighborOp(ResizeOp):
 
     name = "circle.resize_nearest_neighbor"
 
+    def moves_data(self) -> bool:
+        return True
+
 
 @CIRCLE.op
 class ResizeBilinearOp(ResizeOp):
@@ -56,11 +59,9 @@ class ResizeBilinearOp(ResizeOp):
         return super().infer(x, size)
 
 
-class BlockOp(SingleResultOp):
+class BlockOp(CopyingOp, SingleResultOp):
     input = operand_def(TENSOR)
     block_size = int_prop()
-
-    TYPES: ClassVar[Kinds] = ANY
 
     def scaled(self, dim: Dim, power: int, what: str) -> Dim:
         """`dim` times a power of the block size."""

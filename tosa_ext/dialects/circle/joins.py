@@ -45,8 +45,11 @@ class ConcatenationOp(JoinOp):
         ]
         return self.like(inputs[0], tuple(dims))
 
+    def moves_data(self) -> bool:
+        return self.fused_activation_function == "NONE"
+
     def infer_entries(self, *inputs: TensorInfo | None) -> Dims | None:
-        return super().infer_entries(*inputs) if self.fused_activation_function == "NONE" else None
+        return super().infer_entries(*inputs) if self.moves_data() else None
 
     def move(self, *inputs: Array) -> Array:
         return np.concatenate(inputs, self.axis)

@@ -7,11 +7,11 @@ from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
 from tosa_ext.dialects.circle.base import (
-    ANY,
     CIRCLE,
     FLOAT,
     INDEX,
     SMALL_INTEGERS,
+    CopyingOp,
     Kinds,
     SingleResultOp,
     element_type,
@@ -93,12 +93,11 @@ class LogicalOrOp(BinaryOp):
     TYPES: ClassVar[Kinds] = ("i1",)
 
 
-class SelectionOp(SingleResultOp):
+class SelectionOp(CopyingOp, SingleResultOp):
     condition = operand_def(TENSOR)
     on_true = operand_def(TENSOR)
     on_false = operand_def(TENSOR)
 
-    TYPES: ClassVar[Kinds] = ANY
     MAIN: ClassVar[int] = 1
 
     def verify_types(self) -> None:

@@ -79,6 +79,7 @@ class BatchMatMulOp(SingleResultOp):
         super().verify_types()
         kind = kind_of(element_type(self.lhs))
         require_kind(element_type(self.rhs), (kind, "qi8") if kind in FLOAT else (kind,), "rhs")
+        require_kind(self.result_element(), (kind,), f"for an input of {kind}, the result")
 
     def infer(self, x: TensorInfo, y: TensorInfo) -> TensorInfo:
         rows, left = _matrix(x, self.adjoint_lhs, "lhs")

@@ -1,10 +1,21 @@
 """What stands for a model's op that has no class here."""
 
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import var_operand_def, var_result_def
 
 from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, attr_prop, str_prop
 from tosa_ext.dialects.circle.base import CIRCLE, OPTIONAL_TENSOR, CircleOp
 from tosa_ext.errors import quoted
+
+
+@CIRCLE.attribute
+class OpaqueType(ParametrizedAttribute, TypeAttribute):
+    """An element type that only opaque ops take, such as `!circle.opaque<"STRING">`."""
+
+    name = "circle.opaque"
+
+    schema_name: StringAttr
 
 
 @CIRCLE.op

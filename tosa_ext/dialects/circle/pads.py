@@ -1,17 +1,14 @@
 """Padding."""
 
-from typing import ClassVar
-
 from xdsl.irdl import operand_def, opt_operand_def
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import TENSOR, TensorInfo, choice_prop
 from tosa_ext.dialects.circle.base import (
-    ANY,
     CIRCLE,
     INDEX,
     OPTIONAL_TENSOR,
-    Kinds,
+    CopyingOp,
     SingleResultOp,
     kind_of,
     require_kind,
@@ -21,11 +18,9 @@ from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dim, format_shape, meet_dims
 
 
-class PaddingOp(SingleResultOp):
+class PaddingOp(CopyingOp, SingleResultOp):
     input = operand_def(TENSOR)
     paddings = operand_def(TENSOR)
-
-    TYPES: ClassVar[Kinds] = ANY
 
     def infer(self, x: TensorInfo, paddings: TensorInfo) -> TensorInfo:
         require_kind(paddings.element, INDEX, "paddings")

@@ -1,11 +1,10 @@
 """Reading and writing a block of a tensor."""
 
-from typing import ClassVar
-
+import numpy as np
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, int_prop
-from tosa_ext.dialects.circle.base import ANY, CIRCLE, Kinds, SingleResultOp, index_list, size_list
+from tosa_ext.dialects.circle.base import CIRCLE, CopyingOp, SingleResultOp, index_list, size_list
 from tosa_ext.dialects.circle.layout import LayoutOp
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
@@ -31,7 +30,7 @@ class SliceOp(LayoutOp):
 
     def move(self, x: Array, begin: Array, size: Array) -> Array:
         pairs = zip(begin.tolist(), size.tolist(), strict=True)
-        return x[(*(slice(start, None if count == -1 else start + count) for start, count in pairs), ...)]
+        return np.asarray(x[tuple(slice(start, None if count == -1 else start + count) for start, count in pairs)])
 
 
 def _lengths(*operands: TensorInfo) -> list[Dim]:
@@ -78,20 +77,18 @@ class StridedSliceOp(LayoutOp):
 
     def move(self, x: Array, *bounds: Array) -> Array:
         cuts = self.cuts(x.shape, *(tuple(bound.tolist()) for bound in bounds))
-        index = [as_slice(cut.picks) for cut in cuts if cut.axis is not None and cut.picks is not None]
-        return x[(*index, ...)].reshape([dim or 0 for dim in strided_shape(cuts)])
+        index = tuple(as_slice(cut.picks) for cut in cuts if cut.axis is not None and cut.picks is not None)
+        return np.reshape(x[index], [dim or 0 for dim in strided_shape(cuts)])
 
 
 @CIRCLE.op
-class DynamicUpdateSliceOp(SingleResultOp):
+class DynamicUpdateSliceOp(CopyingOp, SingleResultOp):
     """Replaces a block of a tensor; a start is moved as far as needed for the block to fit."""
 
     name = "circle.dynamic_update_slice"
     input = operand_def(TENSOR)
     update = operand_def(TENSOR)
     start = operand_def(TENSOR)
-
-    TYPES: ClassVar[Kinds] = ANY
 
     def verify_types(self) -> None:
         super().verify_types()

@@ -56,6 +56,8 @@ class WeightedOp(SingleResultOp):
         require_kind(weights, _WEIGHTS[kind], f"for an input of {kind}, the weights")
         if (bias := self.bias_value()) is not None:
             require_kind(element_type(bias), _BIASES[kind], f"for an input of {kind}, the bias")
+        if kind in QUANTIZED:
+            require_kind(self.result_element(), (kind,), f"for an input of {kind}, the result")
         quant = quantization_of(weights)
         if quant and quant.axis not in (None, self.CHANNEL_AXIS):
             raise Error(f"weights can be quantized along axis {self.CHANNEL_AXIS} only, got {quant.axis}")
