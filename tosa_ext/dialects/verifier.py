@@ -1,23 +1,173 @@
-"""Verifying a module. xDSL's own entry point would print the whole module, weights and all, into each error."""
+"""Verifying a module's structure, as MLIR does, and then each op's own rules.
 
-from xdsl.dialects.builtin import ModuleOp
+xDSL's entry point would print the whole module, weights and all, into each error. It also lets a value be used before
+its definition, and searches the module anew for each call.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait
 from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects.base import attach, op_error
-from tosa_ext.errors import Error, ErrorList
+from tosa_ext.dialects.op_form import check_form
+from tosa_ext.errors import Error, ErrorList, quoted, require, suggestion
 
 
 def verify(module: ModuleOp) -> None:
+    """Raise the first error of each function."""
+    try:
+        check_form(module)
+    except Error as error:
+        raise attach(error, module) from None
+    verifier, ops = _Verifier(), list(module.body.block.ops)
+    # What a function's body can refer to comes first, so that no rule meets a malformed op.
+    _for_each(ops, verifier.declare)
+    _for_each([op for op in ops if isinstance(op, FuncOp)], verifier.check)
+
+
+def _for_each(ops: Iterable[Operation], check: Callable[[Operation], None]) -> None:
     errors = []
-    for function in module.ops:
-        for op in function.walk(region_first=True):
-            try:
-                op.verify_()
-            except VerifyException as error:
-                errors.append(op_error(op, str(error)))
-                break
-            except Error as error:
-                errors.append(attach(error, op))
+    for op in ops:
+        try:
+            check(op)
+        except Error as error:
+            errors.append(attach(error, op))
+            if op.results:
                 break
     if errors:
         raise ErrorList(errors)
+
+
+@cache
+def _has(op_type: type[Operation], trait: type[OpTrait]) -> bool:
+    return op_type.has_trait(trait)
+
+
+class _Verifier:
+    """Checks the ops of one module, each after those that define its operands."""
+
+    def __init__(self) -> None:
+        self._symbols: dict[str, Operation] = {}
+        self._visible: set[SSAValue] = set()
+        self._outside: list[set[SSAValue]] = []
+        self._own_rules: Mapping[type[Operation], Callable[[Any], None]] = {
+            FuncOp: _check_function,
+            ReturnOp: _check_return,
+            CallOp: self._check_call,
+        }
+
+    def declare(self, op: Operation) -> None:
+        if isinstance(op, FuncOp):
+            check_form(op)
+        else:
+            self.check(op)
+        if isinstance(name := op.properties.get("sym_name"), StringAttr):
+            require(self._symbols.setdefault(name.data, op) is op, f"redefinition of symbol named {quoted(name.data)}")
+
+    def check(self, op: Operation) -> None:
+        try:
+            self._check_placement(op)
+            if isinstance(op, ModuleOp):
+                verify(op)
+            elif rule := self._own_rules.get(type(op)):
+                check_form(op)
+                rule(op)
+                self._check_regions(op)
+            else:
+                self._check_regions(op)
+                _check_own_rules(op)
+            if op.regions and not _has(type(op), NoTerminator):
+                _check_terminators(op)
+        except Error as error:
+            raise attach(error, op) from None
+        self._visible.update(op.results)
+
+    def _check_placement(self, op: Operation) -> None:
+        for index, operand in enumerate(op.operands):
+            if operand not in self._visible:
+                isolated = any(operand in values for values in self._outside)
+                require(not isolated, f"operand #{index} is defined outside a region that is isolated from above")
+                raise Error(f"operand #{index} does not dominate this use")
+        if op.next_op is not None and _has(type(op), IsTerminator):
+            raise Error("must be the last operation in the parent block")
+
+    def _check_regions(self, op: Operation) -> None:
+        if not op.regions:
+            return
+        if isolated := _has(type(op), IsolatedFromAbove):
+            self._outside.append(self._visible)
+            self._visible = set()
+        try:
+            for region in op.regions:
+                for block in region.blocks:
+                    self._check_block(block)
+        finally:
+            if isolated:
+                self._visible = self._outside.pop()
+
+    def _check_block(self, block: Block) -> None:
+        self._visible.update(block.args)
+        for op in block.ops:
+            self.check(op)
+        self._visible.difference_update(block.args, (result for op in block.ops for result in op.results))
+
+    def _check_call(self, call: CallOp) -> None:
+        name = call.callee.root_reference.data
+        callee = self._symbols.get(name)
+        if not isinstance(callee, FuncOp):
+            raise Error(f"{quoted(name)} does not reference a valid function{suggestion(name, self._symbols)}")
+        _check_types("operand", call.operand_types, f"{quoted(name)} takes", callee.function_type.inputs.data)
+        _check_types("result", call.result_types, f"{quoted(name)} returns", callee.function_type.outputs.data)
+
+
+def _check_own_rules(op: Operation) -> None:
+    try:
+        op.verify_()
+    except VerifyException as error:
+        # Only now, since it repeats xDSL's checks to put them in plain words.
+        check_form(op)
+        raise Error(" ".join(str(error)[:500].split())) from None
+
+
+def _check_terminators(op: Operation) -> None:
+    for block in (block for region in op.regions for block in region.blocks):
+        if block.last_op is None:
+            raise Error("has an empty block: expect at least a terminator")
+        if not _has(type(block.last_op), IsTerminator):
+            raise op_error(block.last_op, "ends a block with no terminator, such as a return")
+
+
+def _check_function(function: FuncOp) -> None:
+    require(isinstance(function.parent_op(), ModuleOp), "must stand directly in a module")
+    visibility = function.sym_visibility.data if function.sym_visibility else "public"
+    require(visibility in ("public", "private", "nested"), f"has the unknown visibility {quoted(visibility)}")
+    type = function.function_type
+    for key, given, types in (("arg", function.arg_attrs, type.inputs), ("res", function.res_attrs, type.outputs)):
+        if given is not None and len(given) != len(types):
+            raise Error(f"{key}_attrs must have {len(types)} entries, got {len(given)}")
+    if function.is_declaration:
+        require(visibility != "public", "symbol declaration cannot have public visibility; add a body, or 'private'")
+    else:
+        _check_types("argument", [argument.type for argument in function.args], "its type has", type.inputs.data)
+
+
+def _check_return(op: ReturnOp) -> None:
+    function = op.parent_op()
+    if not isinstance(function, FuncOp):
+        raise Error("expects parent op 'func.func'")
+    name = quoted(function.sym_name.data)
+    _check_types("operand", op.operand_types, f"function {name} returns", function.function_type.outputs.data)
+
+
+def _check_types(what: str, types: Iterable[Attribute], other: str, expected: tuple[Attribute, ...]) -> None:
+    given = tuple(types)
+    require(len(given) == len(expected), f"has {len(given)} {what}s, but {other} {len(expected)}")
+    for index, (type, wanted) in enumerate(zip(given, expected, strict=True)):
+        if type is not wanted and type != wanted:
+            raise Error(f"type mismatch: {what} #{index} is {type}, but {other} {wanted}")

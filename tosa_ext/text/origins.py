@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 from xdsl.dialects.builtin import LocationAttr, ModuleOp, UnknownLoc
 from xdsl.ir import Operation
@@ -14,14 +15,19 @@ def keeping_locations(module: ModuleOp) -> Iterator[None]:
     An op that took another's place gets that op's location, and an op that feeds only new ops gets theirs. Any other
     gets that of its nearest neighbour.
     """
-    before = {op: [_origin(operand.owner) for operand in op.operands] for op in module.walk()}
+    before = {op: [operand.owner for operand in op.operands] for op in module.walk()}
     yield
-    for op in module.walk(reverse=True):
-        if _origin(op) is None and op not in before:
-            uses = [use for result in op.results for use in result.uses]
-            replaced = [old[use.index] for use in uses if use.index < len(old := before.get(use.operation, []))]
-            near = [*(use.operation for use in uses), op.next_op, op.parent_op()]
-            op.location = next(filter(None, [*replaced, *map(_origin, near)]), op.location)
+    created = [op for op in module.walk(reverse=True) if op not in before and _origin(op) is None]
+    # An op keeps its operands when it is erased, so even then it shows what replaced them.
+    replaced = {
+        operand.owner: owner
+        for op, owners in (before.items() if created else ())
+        for operand, owner in zip(op.operands, owners, strict=False)
+    }
+    for op in created:
+        users = (use.operation for result in op.results for use in result.uses)
+        candidates = chain([replaced.get(op)], users, [op.next_op, op.parent_op()])
+        op.location = next((origin for origin in map(_origin, candidates) if origin is not None), op.location)
 
 
 def _origin(owner: object) -> LocationAttr | None:

@@ -1,12 +1,197 @@
-"""xDSL's printer."""
+"""Printing a module as mlir-opt 22 does, but for the names of values, which it keeps."""
 
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from io import StringIO
 
-from xdsl.dialects.builtin import ModuleOp
+import numpy as np
+from xdsl.dialects.builtin import (
+    AnyFloat,
+    ArrayAttr,
+    DenseArrayBase,
+    DictionaryAttr,
+    FloatAttr,
+    IntegerAttr,
+    LocationAttr,
+    ModuleOp,
+    f64,
+    i64,
+)
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, TypeAttribute
 from xdsl.printer import Printer
+
+from tosa_ext.dialects.base import DenseAttr, dtype_of, place_of
+from tosa_ext.dialects.base.dense import print_hex
+from tosa_ext.dialects.base.literals import format_numbers, from_float
+
+_ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 32 <= byte < 127} | {ord('"'): r"\22", ord("\\"): r"\\"}
+_VALUE_NAME = re.compile(r"[a-zA-Z$._-][a-zA-Z0-9$._-]*")
 
 
 def print_module(module: ModuleOp, *, generic: bool = False, debuginfo: bool = False) -> str:
+    """Without `debuginfo`, the only locations are names: those of a model's nodes must survive a round trip."""
     stream = StringIO()
-    Printer(stream, print_generic_format=generic, print_debuginfo=debuginfo).print_op(module)
-    return stream.getvalue() + "\n"
+    printer = _Printer(stream, generic, debuginfo)
+    printer.print_op(module)
+    printer.print_resources()
+    stream.write("\n")
+    return stream.getvalue()
+
+
+class _Printer(Printer):
+    def __init__(self, stream: StringIO, generic: bool, debuginfo: bool) -> None:
+        super().__init__(stream, print_generic_format=generic)
+        self._all_locations = debuginfo
+        self._types: dict[int, tuple[Attribute, str]] = {}
+        """The text of each type, by identity, since hashing one costs as much as printing it."""
+        self._blobs: dict[str, bytes] = {}
+        self._taken: set[str] = set()
+        self._next_number: Counter[str] = Counter()
+
+    def print_string(self, text: str, *, indent: int | None = None) -> None:
+        if "\n" in text:
+            super().print_string(text, indent=indent)
+        else:
+            self.stream.write(text)
+
+    def print_op(self, op: Operation) -> None:
+        if isinstance(op, FuncOp):
+            outer = self._taken, self._next_number
+            self._taken, self._next_number = set(), Counter()
+        self._print_results(op)
+        if self.print_generic_format or type(op).print is Operation.print:
+            self.print_string(f'"{op.name}"')
+            self.print_op_with_default_format(op)
+        elif isinstance(op, FuncOp):
+            self._print_function(op)
+        else:
+            default_dialect = "func." if isinstance(op.parent_op(), FuncOp) else "builtin."
+            self.print_string(op.name.removeprefix(default_dialect))
+            op.print(self)
+        self._print_location(op.location)
+        if isinstance(op, FuncOp):
+            self._taken, self._next_number = outer
+
+    def _print_function(self, function: FuncOp) -> None:
+        self.print_string(f"func.func {function.sym_visibility.data} " if function.sym_visibility else "func.func ")
+        self.print_symbol_name(function.sym_name)
+        inputs, outputs = function.function_type.inputs.data, function.function_type.outputs.data
+        self._print_signature_part(inputs if function.is_declaration else function.args, function.arg_attrs)
+        if outputs:
+            self.print_string(" -> ")
+            if len(outputs) > 1 or any(entry.data for entry in function.res_attrs or ()) or str(outputs[0])[0] == "(":
+                self._print_signature_part(outputs, function.res_attrs)
+            else:
+                self.print_attribute(outputs[0])
+        self.print_op_attributes(function.attributes, print_keyword=True)
+        if not function.is_declaration:
+            self.print_string(" ")
+            self.print_region(function.body, print_entry_block_args=False)
+
+    def _print_signature_part(
+        self, entries: Sequence[Attribute | BlockArgument], attributes: ArrayAttr[DictionaryAttr] | None
+    ) -> None:
+        def print_entry(index: int) -> None:
+            entry, own = entries[index], attributes.data[index].data if attributes else {}
+            if isinstance(entry, BlockArgument):
+                self._print_argument(entry, own)
+            else:
+                self.print_attribute(entry)
+                self.print_op_attributes(own)
+
+        with self.in_parens():
+            self.print_list(range(len(entries)), print_entry)
+
+    def print_block_argument(self, arg: BlockArgument, print_type: bool = True) -> None:
+        if print_type:
+            self._print_argument(arg, {})
+        else:
+            self.print_ssa_value(arg)
+
+    def _print_argument(self, argument: BlockArgument, attributes: Mapping[str, Attribute]) -> None:
+        self.print_ssa_value(argument)
+        self.print_string(": ")
+        self.print_attribute(argument.type)
+        self.print_op_attributes(attributes)
+        self._print_location(argument.location)
+
+    def _print_location(self, location: LocationAttr) -> None:
+        if self._all_locations:
+            self.print_string(" ")
+            self.print_attribute(location)
+        elif (name := place_of(location).name) is not None:
+            self.print_string(" loc(")
+            self.print_string_literal(name)
+            self.print_string(")")
+
+    def print_ssa_value(self, value: SSAValue) -> str:
+        name = self._ssa_values.get(value)
+        if name is None:
+            name = self._ssa_values[value] = self._new_name(value)
+        self.stream.write(f"%{name}")
+        return name
+
+    def _new_name(self, value: SSAValue) -> str:
+        """xDSL's naming can give `x_1` to two values."""
+        name = value.name_hint if value.name_hint and _VALUE_NAME.fullmatch(value.name_hint) else None
+        stem = f"{name}_" if name else "arg" if isinstance(value, BlockArgument) else ""
+        while name is None or name in self._taken:
+            name = f"{stem}{self._next_number[stem] + stem.endswith('_')}"
+            self._next_number[stem] += 1
+        self._taken.add(name)
+        return name
+
+    def print_attribute(self, attribute: Attribute) -> None:
+        if known := self._types.get(id(attribute)):
+            self.stream.write(known[1])
+        elif isinstance(attribute, TypeAttribute):
+            outer, self.stream = self.stream, (own := StringIO())
+            super().print_attribute(attribute)
+            self._types[id(attribute)], self.stream = (attribute, own.getvalue()), outer
+            outer.write(own.getvalue())
+        elif isinstance(attribute, ArrayAttr):
+            with self.in_square_brackets():
+                self.print_list(attribute.data, self._print_array_entry)
+        elif isinstance(attribute, DenseArrayBase) and isinstance(attribute.elt_type, AnyFloat) and len(attribute):
+            values = np.frombuffer(attribute.data.data, dtype_of(attribute.elt_type))
+            self.print_string(f"array<{attribute.elt_type}: {', '.join(format_numbers(values, attribute.elt_type))}>")
+        else:
+            if isinstance(attribute, DenseAttr) and attribute.resource and attribute.resource.blob:
+                self._blobs[attribute.resource.key] = attribute.resource.blob
+            super().print_attribute(attribute)
+
+    def _print_array_entry(self, entry: Attribute) -> None:
+        """Within `[...]`, a number of the default type goes without it, unless it is a float in hex."""
+        if isinstance(entry, IntegerAttr) and entry.type == i64:
+            self.print_int(entry.value.data)
+        elif isinstance(entry, FloatAttr) and entry.type == f64 and "." in (text := _float_text(entry.value.data, f64)):
+            self.print_string(text)
+        else:
+            self.print_attribute(entry)
+
+    def print_float(self, value: float, type: AnyFloat) -> None:
+        self.print_string(_float_text(value, type))
+
+    def print_bytes_literal(self, bytestring: bytes) -> None:
+        self.print_string(f'"{bytestring.decode("latin-1").translate(_ESCAPES)}"')
+
+    def print_attr_dict(self, attr_dict: Mapping[str, Attribute]) -> None:
+        super().print_attr_dict(dict(sorted(attr_dict.items())))
+
+    def print_resources(self) -> None:
+        def print_entry(key: str) -> None:
+            self.print_string("\n      ")
+            self.print_identifier_or_string_literal(key)
+            self.print_string(": ")
+            print_hex(self, self._blobs[key])
+
+        if self._blobs:
+            self.print_string("\n\n{-#\n  dialect_resources: {\n    builtin: {")
+            self.print_list(self._blobs, print_entry, ",")
+            self.print_string("\n    }\n  }\n#-}")
+
+
+def _float_text(value: float, type: AnyFloat) -> str:
+    return format_numbers(from_float(value, type), type)[0]
