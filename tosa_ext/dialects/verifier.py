@@ -5,13 +5,12 @@ its definition, and searches the module anew for each call.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
-from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects.base import attach, op_error
@@ -42,11 +41,6 @@ def _for_each(ops: Iterable[Operation], check: Callable[[Operation], None]) -> N
                 break
     if errors:
         raise ErrorList(errors)
-
-
-@cache
-def _has(op_type: type[Operation], trait: type[OpTrait]) -> bool:
-    return op_type.has_trait(trait)
 
 
 class _Verifier:
@@ -82,7 +76,7 @@ class _Verifier:
             else:
                 self._check_regions(op)
                 _check_own_rules(op)
-            if op.regions and not _has(type(op), NoTerminator):
+            if op.regions and not op.has_trait(NoTerminator):
                 _check_terminators(op)
         except Error as error:
             raise attach(error, op) from None
@@ -94,13 +88,13 @@ class _Verifier:
                 isolated = any(operand in values for values in self._outside)
                 require(not isolated, f"operand #{index} is defined outside a region that is isolated from above")
                 raise Error(f"operand #{index} does not dominate this use")
-        if op.next_op is not None and _has(type(op), IsTerminator):
+        if op.next_op is not None and op.has_trait(IsTerminator):
             raise Error("must be the last operation in the parent block")
 
     def _check_regions(self, op: Operation) -> None:
         if not op.regions:
             return
-        if isolated := _has(type(op), IsolatedFromAbove):
+        if isolated := op.has_trait(IsolatedFromAbove):
             self._outside.append(self._visible)
             self._visible = set()
         try:
@@ -139,7 +133,7 @@ def _check_terminators(op: Operation) -> None:
     for block in (block for region in op.regions for block in region.blocks):
         if block.last_op is None:
             raise Error("has an empty block: expect at least a terminator")
-        if not _has(type(block.last_op), IsTerminator):
+        if not block.last_op.has_trait(IsTerminator):
             raise op_error(block.last_op, "ends a block with no terminator, such as a return")
 
 

@@ -125,9 +125,10 @@ class AttributeParser(Parser):
             if not (opaque := _OPAQUE_NAME.match(text, self.pos)):
                 return self.alias(spelling, start)
             name += f".{opaque[1]}"
-        if not (self.ctx.get_optional_type(name) if is_type else self.ctx.get_optional_attr(name)) or (
-            name.startswith("builtin.")
-        ):
+        known = self.ctx.get_optional_type(name) if is_type else self.ctx.get_optional_attr(name)
+        # xDSL's names for its builtin attributes are not MLIR's.
+        if known is None or name.startswith("builtin."):
+            refuse_retired(name)
             return self._parse_verbatim(start, is_type)
         parse: Callable[..., Attribute] = super()._parse_extended_type_or_attribute
         return parse(attr_or_dialect_name, is_type)
@@ -162,3 +163,11 @@ class AttributeParser(Parser):
             self._expansion += length
         with self.nested(depth):
             return self.attribute_aliases[name]
+
+
+def refuse_retired(name: str) -> None:
+    """Say so if an unknown op or attribute is one of an older TOSA."""
+    if name.startswith("tosa."):
+        from tosa_ext.dialects.tosa.legacy import RETIRED
+
+        require(name not in RETIRED, RETIRED.get(name, ""))

@@ -101,17 +101,14 @@ class ConstantParser(AttributeParser):
             self.raise_error(error.message, start + offset)
 
     def _parse_hex(self) -> bytes:
-        span, text = (
-            self._parse_token(MLIRTokenKind.STRING_LIT, "expected a string of hex digits").span,
-            self.source.text,
-        )
+        span = self._parse_token(MLIRTokenKind.STRING_LIT, "expected a string of hex digits").span
         limits.TENSOR_BYTES.check((span.len - 4) // 2)
+        if not self.source.text.startswith('"0x', span.start):
+            self.raise_error("a hex string must start with 0x", span)
         try:
-            if text.startswith('"0x', span.start):
-                return binascii.unhexlify(text[span.start + 3 : span.end - 1])
+            return binascii.unhexlify(self.source.text[span.start + 3 : span.end - 1])
         except ValueError:
-            pass
-        self.raise_error('expected a string of "0x" and pairs of hex digits', span)
+            self.raise_error("a hex string must hold pairs of hex digits", span)
 
     def _parse_dense_type(self) -> TensorType:
         self.parse_punctuation(":", " and the constant's type")

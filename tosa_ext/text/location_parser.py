@@ -2,6 +2,7 @@
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
+    ArrayAttr,
     FileLineColLoc,
     FusedLoc,
     IntAttr,
@@ -53,7 +54,7 @@ class LocationParser(AttributeParser):
         elif isinstance(written, NameLoc) and isinstance(written.location, NoneAttr | UnknownLoc):
             target.location = NameLoc(written.desc, position)
         else:
-            target.location = FusedLoc((position, written), NoneAttr())
+            target.location = FusedLoc(ArrayAttr((position, written)), NoneAttr())
 
     def resolve_location_aliases(self) -> None:
         for target, name, offset in self._waiting:
@@ -72,7 +73,7 @@ class LocationParser(AttributeParser):
             if self.parse_optional_keyword("fused"):
                 metadata = self.parse_optional_comma_separated_list(self.Delimiter.ANGLE, self.parse_attribute)
                 parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)
-                return FusedLoc(tuple(parts), metadata[0] if metadata else NoneAttr())
+                return FusedLoc(ArrayAttr(parts), metadata[0] if metadata else NoneAttr())
             start, file = self.pos, self.parse_optional_str_literal()
             if file is not None and self.parse_optional_punctuation(":"):
                 return self._parse_position(file)

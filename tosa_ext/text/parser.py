@@ -17,6 +17,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 from tosa_ext.dialects.base import TensorOp
 from tosa_ext.dialects.base.syntax import parse_attributes
 from tosa_ext.errors import Error, suggestion
+from tosa_ext.text.attribute_parser import refuse_retired
 from tosa_ext.text.constant_parser import ConstantParser
 from tosa_ext.text.location_parser import LocationParser
 from tosa_ext.text.source import Source
@@ -63,12 +64,13 @@ class _Parser(ConstantParser, LocationParser):
     def parse_operation(self) -> Operation:
         names = self._parse_op_result_list()
         start = self.pos
-        if bare := self.parse_optional_identifier():
-            op_type = self._op_type(_SHORT_NAMES.get(bare, bare), start)
-            op = self._parse_function() if op_type is FuncOp else op_type.parse(self)
-        else:
-            name = self.expect(self.parse_optional_str_literal, "expected an op's name")
-            op = self._parse_generic_operation(self._op_type(name, start))
+        with self.errors_at(start):
+            if bare := self.parse_optional_identifier():
+                op_type = self._op_type(_SHORT_NAMES.get(bare, bare))
+                op = self._parse_function() if op_type is FuncOp else op_type.parse(self)
+            else:
+                name = self.expect(self.parse_optional_str_literal, "expected an op's name")
+                op = self._parse_generic_operation(self._op_type(name))
         self.locate(op, self.parse_trailing_location(), start)
 
         if names and (named := sum(count for _, count in names)) != len(op.results):
@@ -79,19 +81,18 @@ class _Parser(ConstantParser, LocationParser):
             first += count
         return op
 
-    def _op_type(self, name: str, position: int) -> type[Operation]:
+    def _op_type(self, name: str) -> type[Operation]:
         dialect, dot, rest = name.partition(".")
-        dialect = _DIALECT_SPELLINGS.get(dialect, dialect)
-        if op_type := self.ctx.get_optional_op(dialect + dot + rest):
+        if op_type := self.ctx.get_optional_op(_DIALECT_SPELLINGS.get(dialect, dialect) + dot + rest):
             return op_type
+        refuse_retired(name)
         dialects = sorted(self.ctx.registered_dialect_names)
-        near = difflib.get_close_matches(dialect[:100].lower(), dialects)
-        if dot and not near:
-            self.raise_error(f"unknown op {name[:100]!r}; the known dialects are {', '.join(dialects)}", position)
-        for each in near if dot else dialects:
+        near = difflib.get_close_matches(dialect[:100].lower(), dialects) if dot else dialects
+        for each in near:
             self.ctx.get_dialect(each)
         known = [*_SHORT_NAMES, *(op.name for op in self.ctx.loaded_ops)]
-        self.raise_error(f"unknown op {name[:100]!r}{suggestion(name, known)}", position)
+        hint = suggestion(name, known) if near else f"; the known dialects are {', '.join(dialects)}"
+        raise Error(f"unknown op {name[:100]!r}{hint}")
 
     def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
         def parse_entries() -> dict[str, Attribute]:

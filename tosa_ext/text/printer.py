@@ -61,7 +61,7 @@ class _Printer(Printer):
             outer = self._taken, self._next_number
             self._taken, self._next_number = set(), Counter()
         self._print_results(op)
-        if self.print_generic_format or type(op).print is Operation.print:
+        if self.print_generic_format or not _has_custom_form(op):
             self.print_string(f'"{op.name}"')
             self.print_op_with_default_format(op)
         elif isinstance(op, FuncOp):
@@ -191,6 +191,11 @@ class _Printer(Printer):
             self.print_string("\n\n{-#\n  dialect_resources: {\n    builtin: {")
             self.print_list(self._blobs, print_entry, ",")
             self.print_string("\n    }\n  }\n#-}")
+
+
+def _has_custom_form(op: Operation) -> bool:
+    """An op whose custom form cannot state everything says so with a method of this name."""
+    return type(op).print is not Operation.print and getattr(op, "has_custom_form", lambda: True)()
 
 
 def _float_text(value: float, type: AnyFloat) -> str:

@@ -150,6 +150,6 @@ def from_float(value: float, element: Attribute) -> Array:
 
 
 def _fraction_bits(dtype: np.dtype[Any]) -> int:
-    import ml_dtypes
-
-    return int(ml_dtypes.finfo(dtype).nmant)
+    """Doubling a number adds one to its exponent, which stands just above the fraction."""
+    one, two = bits_of(np.array([1, 2], dtype)).tolist()
+    return int(two - one).bit_length() - 1
