@@ -14,7 +14,7 @@ from tests.shared import ROOT
 from tosa_ext.dialects.functions import entry_function, functions_of
 
 ENVIRONMENT = ROOT / ".venv-tosa"
-_EXTENSIONS = "int16,int4,bf16,fp8e4m3,fp8e5m2,fft,variable,controlflow,doubleround,inexactround"
+EXTENSIONS = "int16,int4,bf16,fp8e4m3,fp8e5m2,fft,variable,controlflow,doubleround,inexactround"
 
 
 class ArmError(Exception):
@@ -43,7 +43,7 @@ def call(name, *arguments, text="", cwd=None):
 
 def validate(module):
     """Raise `ArmError` unless the module is legal TOSA 1.0 at level 8K; return its text with that target on it."""
-    target = f"specification_version=1.0 level=8k profiles=pro_int,pro_fp extensions={_EXTENSIONS}"
+    target = f"specification_version=1.0 level=8k profiles=pro_int,pro_fp extensions={EXTENSIONS}"
     flags = [f"--tosa-attach-target={target}", "--tosa-validate=strict-op-spec-alignment", "--mlir-print-op-generic"]
     return call("tosa-opt", *flags, text=tosa_ext.to_text(module, generic=True))
 
