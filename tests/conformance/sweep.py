@@ -70,6 +70,7 @@ def try_valid(case):
     text = case.mlir()
     assert text, "the translator refused a valid test"
     module = tosa_ext.parse(text)
+    tosa_ext.transform(module, "tosa-validate")
     case.run_reference()
     case.check(run(case, module))
     return PASSED
@@ -82,6 +83,9 @@ def try_invalid(case, operator):
     try:
         module = tosa_ext.parse(text)
         run(case, module)
+        if case.error == "WrongRank":
+            # Where an operator takes any rank, the wrong one is past the level's limit.
+            tosa_ext.transform(module, "tosa-validate")
     except tosa_ext.Error as error:
         assert f"tosa.{operator}" in error.message, f"refused, but not for its operator: {error}"
         return REFUSED

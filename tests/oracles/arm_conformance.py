@@ -50,7 +50,9 @@ class Case:
 
     def _function_around(self, op):
         """The translator verifies what it builds, and of an invalid program prints only the op at fault."""
-        op = re.sub(r"dense_resource<__elided__>(?= : \S*x(b?f)?\w+>)", lambda m: "dense<0.0>" if m[1] else "dense<0>", op)
+        op = re.sub(
+            r"dense_resource<__elided__>(?= : \S*x(b?f)?\w+>)", lambda m: "dense<0.0>" if m[1] else "dense<0>", op
+        )
         operands = re.findall(r"%[\w#]+", re.search(r'"\((.*?)\)', op)[1])
         types = re.findall(r"[!\w.]+<.*?>", op.rpartition(" : (")[2].partition(") -> ")[0])
         tensors = self._description["meta"]["data_gen"]["tensors"]
@@ -78,15 +80,16 @@ class Case:
         arm.call("tosa_reference_model", "--test_desc=./desc.json", "--precise_mode=1", cwd=self.folder)
 
     def check(self, results):
-        """After `run_reference`: integers must be equal, and floats within the spec's bounds."""
+        """After `run_reference`: integers must be equal; floats and INEXACT_ROUND, within the spec's bounds."""
         outputs = zip(self._description["ofm_name"], self._description["ofm_file"], results, strict=True)
         for name, file, result in outputs:
             expected = np.load(self.folder / file)
-            if expected.dtype.kind in "bi":
+            needs_bounds = self._description["test_requirements"]["bounds_file_required"]
+            if expected.dtype.kind in "bi" and not needs_bounds:
                 np.testing.assert_array_equal(result, expected, strict=True)
                 continue
             np.save(self.folder / "ours.npy", result.view(np.uint8) if result.dtype.name == "float8_e5m2" else result)
             flags = [f"--ofm_name={name}", "--imp_result_file=ours.npy", f"--ref_result_file={file}"]
-            if self._description["test_requirements"]["bounds_file_required"]:
+            if needs_bounds:
                 flags.append(f"--bnd_result_file=bounds_{file}")
             arm.call("tosa_verify", "--test_desc=./desc.json", *flags, cwd=self.folder)

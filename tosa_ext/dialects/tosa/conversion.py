@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import IntegerType, i8, i16, i32
 from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
-from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, bool_prop, enum_prop, storage_of
+from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, bool_prop, dtype_of, enum_prop, storage_of
 from tosa_ext.dialects.tosa.base import (
     BEYOND_SPEC,
     EDGE_TYPES,
@@ -42,6 +42,7 @@ class CastOp(PureTosaOp):
 
     input = operand_def(TENSOR)
     output = result_def(TENSOR)
+    input_unsigned = bool_prop(default=False)  # LLVM 24 writes it on every cast.
 
     TYPES: ClassVar[TypeTable] = {
         **{f"{source} -> {target}": "pro_int" for source, target in permutations(["i1", *_INTEGERS.split()], 2)},
@@ -57,6 +58,8 @@ class CastOp(PureTosaOp):
     }
 
     def infer(self, x: TensorInfo) -> TensorInfo:
+        if self.input_unsigned and dtype_of(x.element).kind != "u":
+            raise Error(f"input_unsigned on {x.element} is not TOSA 1.0; widen the input with tosa.rescale first")
         return TensorInfo(x.shape, self.result_element())
 
 

@@ -15,6 +15,7 @@ from tosa_ext.dialects.tosa.base import (
     PureTosaOp,
     TypeTable,
     nan_mode_prop,
+    require_axis,
     same_types,
     type_table,
 )
@@ -26,7 +27,7 @@ from tosa_ext.dialects.tosa.windowed import (
     window_level_checks,
 )
 from tosa_ext.errors import Error
-from tosa_ext.shapes import Dim, format_shape
+from tosa_ext.shapes import Dim
 from tosa_ext.shapes.windows import Window
 
 _INTEGERS = {"pro_int": "i8", "int16": "i16"}
@@ -121,6 +122,5 @@ class ArgMaxOp(PureTosaOp):
 
     def infer(self, x: TensorInfo) -> TensorInfo:
         axis, shape = self.axis, x.shape
-        if axis < 0 or (shape is not None and axis >= len(shape)):
-            raise Error(f"axis {axis} is out of range for shape {format_shape(shape)}")
+        require_axis(axis, x.rank)
         return TensorInfo(None if shape is None else shape[:axis] + shape[axis + 1 :], self.result_element())
