@@ -1,6 +1,8 @@
 """The `tosa-ext` command."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -30,6 +32,9 @@ tosa-ext opt --help
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done; 1 bad input, a mismatch or a refuted claim; 2 bad usage; 3 undecided."""
+    # Imports and IR make many objects and little garbage, so collect rarely, and not at all on the way out.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     notes, logger = logging.StreamHandler(), logging.getLogger("tosa_ext")
     notes.setFormatter(logging.Formatter("note: %(message)s"))
     logger.addHandler(notes)
@@ -44,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGINT
     except OSError as error:
         # Python flushes standard output once more as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 0 if isinstance(error, BrokenPipeError) else _report(Error(str(error)))
     finally:
         logger.removeHandler(notes)

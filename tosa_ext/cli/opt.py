@@ -1,14 +1,16 @@
 """Read MLIR text or a model, apply passes, and print the result."""
 
-import argparse
 from collections.abc import Sequence
 
+from xdsl.dialects.builtin import ModuleOp
+
 from tosa_ext.cli.job import Job, parse_job
-from tosa_ext.cli.output import output_file
+from tosa_ext.cli.output import output_text
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error, ErrorList
-from tosa_ext.text import Source, print_module
+from tosa_ext.text import Source
 from tosa_ext.text.expectations import check_expectations
+from tosa_ext.text.printer import write_module
 from tosa_ext.text.source import SPLIT_MARKER
 
 _EXAMPLES = """
@@ -36,29 +38,30 @@ def main(arguments: Sequence[str]) -> int:
 
     source = None if job.is_model else job.source()
     errors = []
-    with output_file(options.output) as stream:
+    with output_text(options.output) as stream:
         for index, part in enumerate(source.split() if source and options.split_input_file else [source]):
             if index:
-                stream.write(f"{SPLIT_MARKER}\n".encode())
+                stream.write(f"{SPLIT_MARKER}\n")
             try:
-                stream.write(_printed(job, part, options).encode())
+                module = _as_expected(job, part) if part and options.verify_diagnostics else job.transformed(part)
             except Error as error:
                 errors.append(error)
+                continue
+            if module is not None:
+                write_module(
+                    stream, module, generic=options.mlir_print_op_generic, debuginfo=options.mlir_print_debuginfo
+                )
         if errors:
             raise ErrorList(errors)
     return 0
 
 
-def _printed(job: Job, source: Source | None, options: argparse.Namespace) -> str:
-    text = ""
-    errors: Sequence[Error] = ()
+def _as_expected(job: Job, source: Source) -> ModuleOp | None:
+    """The transformed module, or None if it has just the errors that its comments expect."""
     try:
         module = job.transformed(source)
-        text = print_module(module, generic=options.mlir_print_op_generic, debuginfo=options.mlir_print_debuginfo)
     except Error as error:
-        if not options.verify_diagnostics:
-            raise
-        errors = error.each()
-    if source and options.verify_diagnostics:
-        check_expectations(source, errors)
-    return text
+        check_expectations(source, error.each())
+        return None
+    check_expectations(source, ())
+    return module

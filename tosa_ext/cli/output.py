@@ -5,8 +5,9 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from tosa_ext.errors import Error, Place
 
@@ -26,6 +27,17 @@ def output_file(name: str) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise Error(f"cannot write the file: {error.strerror}", Place(name)) from None
+
+
+@contextmanager
+def output_text(name: str) -> Iterator[TextIO]:
+    """The same for text, which is UTF-8 whatever the locale."""
+    with output_file(name) as stream:
+        text = TextIOWrapper(stream, "utf-8", newline="")
+        try:
+            yield text
+        finally:
+            text.detach()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Run a function on .npy files or on seeded random inputs, and print its results; or run a file's self-checking tests."""
+"""Run a function on .npy files or seeded random inputs, and print its results; or run a file's self-checking tests."""
 
 import argparse
 from collections.abc import Sequence

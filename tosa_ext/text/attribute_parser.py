@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _ANGLED = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
 _REPEATED_TYPE = re.compile(rf"(?:tensor|![\w.]++){_ANGLED}")
+_REPEATED_SIGNATURE = re.compile(rf"\([^()]*+\) -> {_REPEATED_TYPE.pattern}")
 _REPEATED_ATTRIBUTE = re.compile(rf"array{_ANGLED}|dense<[^<>]{{0,200}}+> : tensor{_ANGLED}")
 _DIMENSION = re.compile(rf"([0-9]++|\?){SPACE.pattern}x{SPACE.pattern}")
 _OPAQUE_NAME = re.compile(r"<\s*+([\w$.]*+)")
@@ -66,6 +67,9 @@ class AttributeParser(Parser):
     def parse_optional_type(self) -> TypeAttribute | None:
         return self._remembered(_REPEATED_TYPE, super().parse_optional_type)
 
+    def parse_function_type(self) -> FunctionType:
+        return self._remembered(_REPEATED_SIGNATURE, super().parse_function_type)
+
     def parse_optional_attribute(self) -> Attribute | None:
         return self._remembered(_REPEATED_ATTRIBUTE, super().parse_optional_attribute)
 
@@ -80,7 +84,7 @@ class AttributeParser(Parser):
         with self.nested():
             parsed = parse()
         # A bracket in a comment or a string can end the match in the wrong place.
-        if match and SPACE.fullmatch(text, match.end(), self.pos) and match.end() <= self.pos:
+        if match and match.end() <= self.pos and SPACE.fullmatch(text, match.end(), self.pos):
             self._seen[match[0]] = parsed
         return parsed
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from io import StringIO
+from typing import IO
 
 import numpy as np
 from xdsl.dialects.builtin import (
@@ -31,17 +32,21 @@ _VALUE_NAME = re.compile(r"[a-zA-Z$._-][a-zA-Z0-9$._-]*")
 
 
 def print_module(module: ModuleOp, *, generic: bool = False, debuginfo: bool = False) -> str:
-    """Without `debuginfo`, the only locations are names: those of a model's nodes must survive a round trip."""
     stream = StringIO()
+    write_module(stream, module, generic=generic, debuginfo=debuginfo)
+    return stream.getvalue()
+
+
+def write_module(stream: IO[str], module: ModuleOp, *, generic: bool, debuginfo: bool) -> None:
+    """Without `debuginfo`, the only locations are names: those of a model's nodes must survive a round trip."""
     printer = _Printer(stream, generic, debuginfo)
     printer.print_op(module)
     printer.print_resources()
     stream.write("\n")
-    return stream.getvalue()
 
 
 class _Printer(Printer):
-    def __init__(self, stream: StringIO, generic: bool, debuginfo: bool) -> None:
+    def __init__(self, stream: IO[str], generic: bool, debuginfo: bool) -> None:
         super().__init__(stream, print_generic_format=generic)
         self._all_locations = debuginfo
         self._types: dict[int, tuple[Attribute, str]] = {}

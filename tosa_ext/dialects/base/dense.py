@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import math
 from dataclasses import dataclass, field
 
@@ -19,6 +20,7 @@ from tosa_ext.kernels import Array
 
 _LONGEST_LIST = 100
 """MLIR prints a tensor with more elements in hex."""
+_HEX_CHUNK = 2**15
 
 
 @dataclass(unsafe_hash=True)
@@ -122,7 +124,8 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
 
 def print_hex(printer: Printer, data: bytes | memoryview) -> None:
     printer.print_string('"0x')
-    printer.print_string(data.hex().upper())
+    for start in range(0, len(data), _HEX_CHUNK):
+        printer.print_string(base64.b16encode(data[start : start + _HEX_CHUNK]).decode())
     printer.print_string('"')
 
 
