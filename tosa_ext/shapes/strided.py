@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes.core import Dim, Dims
 
+_TO_THE_END = 2**31 - 1
+"""No dimension is larger, so some converters write this for an open end."""
+
 
 @dataclass(frozen=True)
 class Cut:
@@ -14,7 +17,8 @@ class Cut:
     """The input's axis; None for a new one."""
     picks: range | None
     """The indices that are read; None where they depend on something unknown."""
-    dropped: bool = False
+    dropped_by: int | None = None
+    """If the axis is dropped, the entry of `begin` that holds its one index."""
     whole: bool = False
     """All of the axis is kept, in order, whatever its size."""
 
@@ -56,7 +60,7 @@ def strided_cuts(dims: Dims, begin: Dims, end: Dims, strides: Dims, masks: Masks
 
 
 def strided_shape(cuts: list[Cut]) -> Dims:
-    return tuple(None if cut.picks is None else len(cut.picks) for cut in cuts if not cut.dropped)
+    return tuple(None if cut.picks is None else len(cut.picks) for cut in cuts if cut.dropped_by is None)
 
 
 def as_slice(picks: range) -> slice:
@@ -68,13 +72,14 @@ def _cut(axis: int, dim: Dim, begin: Dim, end: Dim, stride: Dim, masks: Masks, e
     require(stride != 0, f"strides must not be 0, as on axis {axis}")
     open_begin, open_end, shrink = (bool(mask >> entry & 1) for mask in (masks.begin, masks.end, masks.shrink))
     if dim is None or stride is None or (begin is None and not open_begin):
-        return Cut(axis, None, shrink, whole=not shrink and stride == 1 and open_end and (open_begin or begin == 0))
+        whole = stride == 1 and (open_begin or begin == 0) and (open_end or (end or 0) >= _TO_THE_END)
+        return Cut(axis, None, entry) if shrink else Cut(axis, None, whole=whole)
     start = slice(None if open_begin else begin, None, stride).indices(dim)[0]
     if shrink:
         index = start if open_begin or begin is None else begin
         if not -dim <= index < dim:
             raise Error(f"index {index} is outside axis {axis}, of size {dim}")
-        return Cut(axis, range(index % dim, index % dim + 1), dropped=True)
+        return Cut(axis, range(index % dim, index % dim + 1), dropped_by=entry)
     if end is None and not open_end:
         return Cut(axis, None)
     stop = None if open_end or end is None else end + start if masks.offset else end

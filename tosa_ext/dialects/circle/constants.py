@@ -87,7 +87,7 @@ class RangeOp(SingleResultOp):
         require(step is None or step != 0, "delta must not be 0")
         if first is None or last is None or step is None:
             return start.with_shape((None,))
-        return start.with_shape((self._length(first, last, step),))
+        return start.with_shape((self.length(first, last, step),))
 
     def infer_entries(self, *operands: TensorInfo) -> Dims | None:
         (result,) = self.inferred(operands)
@@ -97,12 +97,12 @@ class RangeOp(SingleResultOp):
     @classmethod
     def values(cls, start: Array, limit: Array, delta: Array) -> Array:
         """The runtime adds `delta` again and again, so floats gather rounding errors."""
-        steps = np.full(cls._length(start, limit, delta), delta.item(), start.dtype)
+        steps = np.full(cls.length(start, limit, delta), delta.item(), start.dtype)
         steps[:1] = start.item()
         return np.cumsum(steps, dtype=start.dtype)
 
     @staticmethod
-    def _length(start: Array, limit: Array, delta: Array) -> int:
+    def length(start: Array, limit: Array, delta: Array) -> int:
         first, last, step = start.item(), limit.item(), delta.item()
         require(
             first <= last if step > 0 else first >= last,

@@ -1,0 +1,32 @@
+"""`circle-to-tosa`: a file of patterns to an op family, and the walk that applies them."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from tosa_ext.transforms.circle_to_tosa import (  # noqa: F401  (importing a file registers its patterns)
+    casts,
+    constants,
+    control_flow,
+    gathers,
+    joins,
+    layout,
+    logic,
+    pads,
+    slices,
+)
+from tosa_ext.transforms.circle_to_tosa.conversion import convert_module
+
+
+@dataclass(frozen=True)
+class CircleToTosaPass(ModulePass):
+    """Lowers Circle to TOSA with signless types, or lists all ops that it can't; `entry` keeps just that function."""
+
+    name = "circle-to-tosa"
+
+    entry: str | None = None
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        convert_module(op, self.entry)

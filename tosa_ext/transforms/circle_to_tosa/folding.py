@@ -1,0 +1,47 @@
+"""Results that are known at compile time: constants, shape arithmetic, and weights that are only rearranged."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from tosa_ext.dialects import circle
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import element_count
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowering
+from tosa_ext.transforms.circle_to_tosa.operands import Operand, Tensor
+
+_FREE_GROWTH = 4096
+"""Folding may add this many elements to the module; a larger tile stays an op."""
+
+
+def folded(op: circle.CircleOp, build: Lowering, operands: Sequence[Operand | None]) -> list[Array] | None:
+    known = [Operand(result.info, build).constant for result in build.results]
+    if known and not isinstance(op, circle.OpaqueOp) and all(array is not None for array in known):
+        return [array for array in known if array is not None]
+    present = [operand for operand in operands if operand is not None]
+    if any(operand.constant is None for operand in present):
+        return None
+    if isinstance(op, circle.DequantizeOp):
+        return [dequantized(present[0])]
+    if not isinstance(op, circle.MoveOp) or not op.moves_data():
+        return None
+    requantizes = any(operand.quant != build.result.quant for operand in present[op.DATA])
+    if requantizes or _count(build.results) > _count(present) + _FREE_GROWTH:
+        return None
+    moved = op.move(*(operand and operand.constant for operand in operands))
+    return [np.asarray(array) for array in (moved if isinstance(moved, list) else [moved])]
+
+
+def _count(tensors: Sequence[Tensor]) -> float:
+    return sum(math.inf if (count := element_count(x.info.shape)) is None else count for x in tensors)
+
+
+def dequantized(x: Operand) -> Array:
+    """The f32 values of a constant of f16 or of a quantized type."""
+    array, quant = x.known("the values"), x.quant
+    if quant is None:
+        return array.astype(np.float32)
+    shape = [-1 if axis == quant.axis else 1 for axis in range(array.ndim)]
+    scales, zero_points = np.array(quant.scales, np.float32), np.array(quant.zero_points, np.float32)
+    return np.asarray((array.astype(np.float32) - zero_points.reshape(shape)) * scales.reshape(shape))

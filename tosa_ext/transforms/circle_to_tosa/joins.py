@@ -1,0 +1,49 @@
+"""Joining tensors along an axis, and taking them apart."""
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects import circle
+from tosa_ext.dialects.base import dtype_of
+from tosa_ext.errors import require
+from tosa_ext.shapes.axes import inserted
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowered, Lowering, pattern
+from tosa_ext.transforms.circle_to_tosa.operands import Operand
+
+
+@pattern(circle.ConcatenationOp)
+def _concatenation(op: circle.ConcatenationOp, build: Lowering, *inputs: Operand) -> SSAValue:
+    axis = op.axis % len(build.result.dims)
+    require(op.moves_data() and all(x.quant == build.result.quant for x in inputs), "not yet")
+    return build.concat([x.value for x in inputs if x.dims[axis] != 0] or [inputs[0].value], axis)
+
+
+@pattern(circle.PackOp)
+def _pack(op: circle.PackOp, build: Lowering, *inputs: Operand) -> SSAValue:
+    axis = op.axis % len(build.result.dims)
+    return build.concat([build.reshape(x.value, inserted(x.dims, axis, 1)) for x in inputs], axis)
+
+
+@pattern(circle.UnpackOp)
+def _unpack(op: circle.UnpackOp, build: Lowering, x: Operand) -> list[SSAValue]:
+    parts = enumerate(build.results)
+    return [build.reshape(build.slice_axis(x.value, op.axis, index, 1), part.dims) for index, part in parts]
+
+
+@pattern(circle.SplitOp)
+def _split(op: circle.SplittingOp, build: Lowering, axis: Operand, x: Operand) -> list[Lowered]:
+    (position,), start = axis.ints("the axis"), 0
+    parts: list[Lowered] = []
+    for part in build.results:
+        if size := part.size(position):
+            parts.append(build.slice_axis(x.value, position, start, size))
+        else:
+            parts.append(np.empty(part.sizes(), dtype_of(part.info.element)))
+        start += size
+    return parts
+
+
+@pattern(circle.SplitVOp)
+def _split_v(op: circle.SplitVOp, build: Lowering, x: Operand, sizes: Operand, axis: Operand) -> list[Lowered]:
+    sizes.known("the sizes")
+    return _split(op, build, axis, x)

@@ -1,0 +1,79 @@
+"""Comparisons, logic, selection, and the index of an extreme."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import i1, i8, i32
+from xdsl.ir import Operation, SSAValue
+
+from tosa_ext.dialects import circle, tosa
+from tosa_ext.dialects.base import TensorOp
+from tosa_ext.errors import require
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
+from tosa_ext.transforms.circle_to_tosa.operands import Operand
+
+
+class _Comparison(NamedTuple):
+    op_type: type[TensorOp]
+    swapped: bool = False
+    negated: bool = False
+
+
+_COMPARISONS: Mapping[type[Operation], _Comparison] = {
+    circle.EqualOp: _Comparison(tosa.EqualOp),
+    circle.NotEqualOp: _Comparison(tosa.EqualOp, negated=True),
+    circle.GreaterOp: _Comparison(tosa.GreaterOp),
+    circle.GreaterEqualOp: _Comparison(tosa.GreaterEqualOp),
+    circle.LessOp: _Comparison(tosa.GreaterOp, swapped=True),
+    circle.LessEqualOp: _Comparison(tosa.GreaterEqualOp, swapped=True),
+}
+_LOGIC: Mapping[type[Operation], type[TensorOp]] = {
+    circle.LogicalAndOp: tosa.LogicalAndOp,
+    circle.LogicalOrOp: tosa.LogicalOrOp,
+    circle.LogicalNotOp: tosa.LogicalNotOp,
+}
+
+
+@pattern(*_COMPARISONS)
+def _compare(op: circle.ComparisonOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
+    op_type, swapped, negated = _COMPARISONS[type(op)]
+    result = build.elementwise(op_type, *(_comparable(build, side) for side in ((y, x) if swapped else (x, y))))
+    return build.emit(tosa.LogicalNotOp, result) if negated else result
+
+
+def _comparable(build: Lowering, x: Operand) -> SSAValue:
+    """TOSA compares floats and i32."""
+    require(x.quant is None, "not yet")
+    return x.value if x.dtype.kind == "f" else build.cast(x.value, i32)
+
+
+@pattern(*_LOGIC)
+def _logic(op: Operation, build: Lowering, *operands: Operand) -> SSAValue:
+    return build.elementwise(_LOGIC[type(op)], *(operand.value for operand in operands))
+
+
+@pattern(circle.SelectV2Op)
+def _select_v2(op: circle.SelectV2Op, build: Lowering, *operands: Operand) -> SSAValue:
+    return build.elementwise(tosa.SelectOp, *(operand.value for operand in operands))
+
+
+@pattern(circle.SelectOp)
+def _select(op: circle.SelectOp, build: Lowering, condition: Operand, x: Operand, y: Operand) -> SSAValue:
+    chooser, rank = condition.value, len(x.dims)
+    if len(condition.dims) != rank:
+        chooser = build.reshape(chooser, (*condition.dims, *[1] * rank)[:rank])
+    return build.elementwise(tosa.SelectOp, chooser, x.value, y.value)
+
+
+@pattern(circle.ArgMaxOp, circle.ArgMinOp)
+def _arg_extreme(op: circle.ArgExtremeOp, build: Lowering, x: Operand, axis: Operand) -> SSAValue:
+    position = axis.ints("the axis")[0] % len(x.dims)
+    value, is_float = build.cast(x.value, i8) if x.element == i1 else x.value, x.dtype.kind == "f"
+    if isinstance(op, circle.ArgMinOp):
+        value = build.elementwise(tosa.SubOp, 0, value) if is_float else build.emit(tosa.BitwiseNotOp, value)
+    if x.element == i32:
+        # TOSA's argmax takes no i32, so it looks for the first element that equals the largest.
+        largest = build.emit(tosa.ReduceMaxOp, value, axis=position)
+        value = build.cast(build.elementwise(tosa.EqualOp, value, largest), i8)
+    nan_mode = tosa.NanMode.IGNORE if is_float else tosa.NanMode.PROPAGATE
+    return build.emit(tosa.ArgMaxOp, value, axis=position, nan_mode=nan_mode, element=i32)

@@ -1,0 +1,110 @@
+"""Reading and writing a block of a tensor. TOSA's slice has no strides, and needs its start at compile time."""
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects import circle, tosa
+from tosa_ext.shapes import Dim, Dims, element_count
+from tosa_ext.shapes.axes import replaced
+from tosa_ext.shapes.strided import Cut
+from tosa_ext.transforms.circle_to_tosa.gathers import take
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, dims_of, pattern
+from tosa_ext.transforms.circle_to_tosa.operands import Operand
+
+
+def _entries(operand: Operand) -> Dims:
+    """A list of positions, None where one is only known at run time."""
+    if operand.constant is not None:
+        return tuple(operand.constant.tolist())
+    return operand.info.entries or (None,) * operand.size(0)
+
+
+def _entry(build: Lowering, operand: Operand, position: int) -> SSAValue:
+    return build.slice_axis(operand.value, 0, position, 1)
+
+
+def _count_up(build: Lowering, count: int) -> SSAValue:
+    return build.const(np.arange(count, dtype=np.int32))
+
+
+@pattern(circle.SliceOp)
+def _slice(op: circle.SliceOp, build: Lowering, x: Operand, begin: Operand, size: Operand) -> SSAValue:
+    value, starts, sizes = x.value, _entries(begin), list(build.result.dims)
+    for axis, (start, count) in enumerate(zip(starts, _entries(size), strict=True)):
+        if count is None:
+            size.known("the size")
+        if start is None:
+            if count == -1:
+                begin.known("begin, for a size of -1,")
+            indices = build.elementwise(tosa.AddOp, _entry(build, begin, axis), _count_up(build, count or 0))
+            value = take(build, value, indices, axis)
+    return build.slice(value, [start or 0 for start in starts], sizes)
+
+
+@pattern(circle.StridedSliceOp)
+def _strided_slice(
+    op: circle.StridedSliceOp, build: Lowering, x: Operand, begin: Operand, end: Operand, strides: Operand
+) -> SSAValue:
+    cuts = op.cuts(x.dims, _entries(begin), _entries(end), tuple(strides.ints("the strides")))
+    cuts, value = [cut for cut in cuts if cut.axis is not None], x.value
+    for axis, cut in enumerate(cuts):
+        if cut.picks is None and not cut.whole:
+            size = x.size(axis)
+            if cut.dropped_by is None:
+                begin.known("begin")
+                end.known("end")
+            else:
+                value = take(build, value, _from_the_end(build, _entry(build, begin, cut.dropped_by), size), axis)
+    spans = [_span(cut, dim) for cut, dim in zip(cuts, dims_of(value), strict=True)]
+    value = build.slice(value, [start for start, _ in spans], [size for _, size in spans])
+    for axis, cut in enumerate(cuts):
+        if cut.picks is not None and len(cut.picks) > 1:
+            value = _stepped(build, value, axis, cut.picks)
+    same_axes = all(cut.dropped_by is None for cut in cuts) and len(cuts) == len(build.result.dims)
+    return value if same_axes else build.reshape(value, build.result.dims)
+
+
+def _from_the_end(build: Lowering, index: SSAValue, size: int) -> SSAValue:
+    negative = build.elementwise(tosa.GreaterOp, 0, index)
+    return build.elementwise(tosa.SelectOp, negative, build.elementwise(tosa.AddOp, index, size), index)
+
+
+def _span(cut: Cut, dim: Dim) -> tuple[int, Dim]:
+    """The start and the size of the block that holds all the picks."""
+    if cut.picks is None:
+        return 0, dim
+    first, last = (cut.picks[0], cut.picks[-1]) if cut.picks else (0, -1)
+    return min(first, last), abs(last - first) + 1
+
+
+def _stepped(build: Lowering, value: SSAValue, axis: int, picks: range) -> SSAValue:
+    """From a block that begins and ends with a pick: fold the axis into rows of one step, and keep their heads."""
+    dims, step = dims_of(value), abs(picks.step)
+    if step > 1:
+        value = build.pad(value, replaced([(0, 0)] * len(dims), axis, (0, step - 1)), 0)
+        rows = build.reshape(value, (element_count(dims[:axis]), len(picks), step, element_count(dims[axis + 1 :])))
+        value = build.reshape(build.slice_axis(rows, 2, 0, 1), replaced(dims, axis, len(picks)))
+    return build.emit(tosa.ReverseOp, value, axis=axis) if picks.step < 0 else value
+
+
+@pattern(circle.DynamicUpdateSliceOp)
+def _update(op: circle.DynamicUpdateSliceOp, build: Lowering, x: Operand, update: Operand, start: Operand) -> SSAValue:
+    """The update is stretched to the input's shape, and chosen where each coordinate lies in the block."""
+    if 0 in update.dims:
+        return x.value
+    value, inside = update.value, None
+    for axis, (dim, size) in enumerate(zip(x.sizes(), update.sizes(), strict=True)):
+        if dim != size:
+            offsets = build.elementwise(
+                tosa.SubOp, _count_up(build, dim), _clamped(build, _entry(build, start, axis), dim - size)
+            )
+            indices = _clamped(build, offsets, size - 1)
+            value = take(build, value, indices, axis)
+            hits = build.elementwise(tosa.EqualOp, offsets, indices)
+            hits = build.reshape(hits, replaced([1] * len(x.dims), axis, dim))
+            inside = hits if inside is None else build.elementwise(tosa.LogicalAndOp, inside, hits)
+    return value if inside is None else build.elementwise(tosa.SelectOp, inside, value, x.value)
+
+
+def _clamped(build: Lowering, value: SSAValue, high: int) -> SSAValue:
+    return build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, value, 0), high)
