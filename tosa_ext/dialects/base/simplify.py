@@ -14,12 +14,12 @@ class _Simplify(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         assert isinstance(op, SimplifiableOp)
         if op.is_identity() and op.operands[0].type == op.results[0].type:
-            rewriter.replace_op(op, [], [op.operands[0]])
+            rewriter.replace(op, [], [op.operands[0]])
         elif simpler := op.simplified():
             for new in simpler:
                 new.location = op.location
             simpler[-1].attributes = dict(op.attributes)
-            rewriter.replace_op(op, simpler)
+            rewriter.replace(op, simpler)
 
 
 class _Simplifies(HasCanonicalizationPatternsTrait):

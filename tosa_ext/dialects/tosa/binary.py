@@ -19,7 +19,7 @@ from tosa_ext.dialects.tosa.base import (
     type_name,
     type_table,
 )
-from tosa_ext.dialects.tosa.elementwise import BOOL_TYPES, FLOAT_TYPES, INTEGER_TYPES, BinaryOp
+from tosa_ext.dialects.tosa.elementwise import BOOL_TYPES, FLOAT_TYPES, INTEGER_TYPES, BinaryOp, ElementwiseOp
 from tosa_ext.errors import Error, require
 
 _SUM_TYPES = same_types({"pro_int|pro_fp": "i32", **FLOATS})
@@ -43,26 +43,28 @@ class SubOp(BinaryOp):
 
 
 @TOSA.op
-class MulOp(BinaryOp):
+class MulOp(ElementwiseOp):
     """The product. For i32 it is rounded and shifted right or, with a shift of 0, cut to its low 32 bits."""
 
     name = "tosa.mul"
+    input1 = operand_def(TENSOR)
+    input2 = operand_def(TENSOR)
     shift = operand_def(TENSOR)
 
     TYPES: ClassVar[TypeTable] = {**type_table("{0} -> i32", {"pro_int": "i8 i16"}), **_SUM_TYPES}
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("shift",)
 
-    def infer(self, a: TensorInfo, b: TensorInfo, *rest: TensorInfo) -> TensorInfo:
-        (shift,), stored = rest, storage_of(a.element)
+    def infer(self, a: TensorInfo, b: TensorInfo, shift: TensorInfo) -> TensorInfo:
+        require_same_element("inputs", a, b)
+        stored = storage_of(a.element)
         if shift.element != i8:
             raise Error(f"shift must be i8, got {shift.element}")
         require_one_element("shift", shift)
         if shift.value is not None and (bits := shift.value.item()):
             require(0 <= bits <= 63, f"shift must be in [0, 63], got {bits}")
             require(stored == i32, f"shift must be 0 unless the inputs are i32, got {bits}")
-        product = super().infer(a, b)
-        widened = TensorInfo(None, i32) if isinstance(stored, IntegerType) else product
-        return self.result_like(widened, product.shape)
+        widened = TensorInfo(None, i32) if isinstance(stored, IntegerType) else a
+        return self.result_like(widened, self.broadcast(a, b))
 
 
 @TOSA.op
@@ -177,7 +179,7 @@ class LogicalXorOp(BinaryOp):
 class ComparisonOp(BinaryOp):
     TYPES: ClassVar[TypeTable] = type_table("{0} -> i1", {"pro_int": "i32", **FLOATS})
 
-    def infer(self, a: TensorInfo, b: TensorInfo, *_: TensorInfo) -> TensorInfo:
+    def infer(self, a: TensorInfo, b: TensorInfo) -> TensorInfo:
         return TensorInfo(super().infer(a, b).shape, i1)
 
 
@@ -203,10 +205,12 @@ class GreaterEqualOp(ComparisonOp):
 
 
 @TOSA.op
-class SelectOp(BinaryOp):
+class SelectOp(ElementwiseOp):
     """`input2` where `input1` is true, else `input3`."""
 
     name = "tosa.select"
+    input1 = operand_def(TENSOR)
+    input2 = operand_def(TENSOR)
     input3 = operand_def(TENSOR)
 
     TYPES: ClassVar[TypeTable] = {**BOOL_TYPES, **INTEGER_TYPES, **FLOAT_TYPES, **same_types(EDGE_TYPES)}
@@ -217,8 +221,8 @@ class SelectOp(BinaryOp):
     def type_row(self) -> str:
         return f"{type_name(self.input2.type)} -> {type_name(self.output.type)}"
 
-    def infer(self, condition: TensorInfo, chosen: TensorInfo, *rest: TensorInfo) -> TensorInfo:
+    def infer(self, condition: TensorInfo, chosen: TensorInfo, otherwise: TensorInfo) -> TensorInfo:
         if condition.element != i1:
             raise Error(f"the condition must be i1, got {condition.element}")
-        require_same_element("input2 and input3", chosen, *rest)
-        return self.result_like(chosen, self.broadcast(condition, chosen, *rest))
+        require_same_element("input2 and input3", chosen, otherwise)
+        return self.result_like(chosen, self.broadcast(condition, chosen, otherwise))

@@ -57,10 +57,10 @@ class ControlFlowOp(TensorListOp):
 
     def level_checks(self) -> Iterable[LevelCheck]:
         yield from super().level_checks()
-        depth, op = 1, self.parent_op()
+        depth, op = 2, self.parent_op()
         while isinstance(op, ControlFlowOp):
             depth, op = depth + 1, op.parent_op()
-        yield LevelCheck("the nesting depth", depth, Bound.MAX_NESTING)
+        yield LevelCheck("the depth of its regions, with the function as 1,", depth, Bound.MAX_NESTING)
 
 
 @TOSA.op

@@ -14,24 +14,8 @@ INTEGER_TYPES = same_types({"pro_int": "i8 i16 i32"})
 BOOL_TYPES = same_types({"pro_int|pro_fp": "i1"})
 
 
-class UnaryOp(PureTosaOp):
-    input1 = operand_def(TENSOR)
+class ElementwiseOp(PureTosaOp):
     output = result_def(TENSOR)
-
-    TYPES: ClassVar[TypeTable] = FLOAT_TYPES
-
-    def infer(self, x: TensorInfo, *_: TensorInfo) -> TensorInfo:
-        return self.result_like(x, x.shape)
-
-
-class BinaryOp(PureTosaOp):
-    input1 = operand_def(TENSOR)
-    input2 = operand_def(TENSOR)
-    output = result_def(TENSOR)
-
-    def infer(self, a: TensorInfo, b: TensorInfo, *_: TensorInfo) -> TensorInfo:
-        require_same_element("inputs", a, b)
-        return self.result_like(a, self.broadcast(a, b))
 
     def broadcast(self, *inputs: TensorInfo) -> Shape:
         """TOSA stretches sizes of 1, but adds no axes."""
@@ -46,3 +30,21 @@ class BinaryOp(PureTosaOp):
         for x in inputs[1:]:
             shape = broadcast(shape, x.dims(rank))
         return shape
+
+
+class UnaryOp(ElementwiseOp):
+    input1 = operand_def(TENSOR)
+
+    TYPES: ClassVar[TypeTable] = FLOAT_TYPES
+
+    def infer(self, x: TensorInfo) -> TensorInfo:
+        return self.result_like(x, x.shape)
+
+
+class BinaryOp(ElementwiseOp):
+    input1 = operand_def(TENSOR)
+    input2 = operand_def(TENSOR)
+
+    def infer(self, a: TensorInfo, b: TensorInfo) -> TensorInfo:
+        require_same_element("inputs", a, b)
+        return self.result_like(a, self.broadcast(a, b))

@@ -13,8 +13,6 @@ from tosa_ext.shapes import Dims, meet_dims
 
 
 class IndexingOp(PureTosaOp):
-    values = operand_def(TENSOR)
-    indices = operand_def(TENSOR)
     output = result_def(TENSOR)
 
     TYPES: ClassVar[TypeTable] = {row: need for row, need in LayoutOp.TYPES.items() if row != "i1 -> i1"}
@@ -37,6 +35,8 @@ class GatherOp(IndexingOp):
     """`output[n, w] = values[n, indices[n, w]]`."""
 
     name = "tosa.gather"
+    values = operand_def(TENSOR)
+    indices = operand_def(TENSOR)
 
     def infer(self, values: TensorInfo, indices: TensorInfo) -> TensorInfo:
         batch, _, count, channels = _sizes(values, indices)
@@ -48,6 +48,8 @@ class ScatterOp(IndexingOp):
     """`values` with `output[n, indices[n, w]] = input[n, w]`; no index may repeat."""
 
     name = "tosa.scatter"
+    values = operand_def(TENSOR)
+    indices = operand_def(TENSOR)
     input = operand_def(TENSOR)
 
     def infer(self, values: TensorInfo, indices: TensorInfo, updates: TensorInfo) -> TensorInfo:

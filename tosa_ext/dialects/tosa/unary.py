@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, i8
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, Prop, TensorInfo, storage_of
@@ -15,11 +15,10 @@ from tosa_ext.dialects.tosa.base import (
     TOSA,
     TypeTable,
     nan_mode_prop,
-    require_one_element,
-    require_same_element,
     same_types,
 )
-from tosa_ext.dialects.tosa.elementwise import BOOL_TYPES, FLOAT_TYPES, INTEGER_TYPES, UnaryOp
+from tosa_ext.dialects.tosa.elementwise import BOOL_TYPES, FLOAT_TYPES, INTEGER_TYPES, ElementwiseOp, UnaryOp
+from tosa_ext.dialects.tosa.windowed import check_zero_point
 from tosa_ext.errors import Error, require
 
 
@@ -144,23 +143,21 @@ class IdentityOp(UnaryOp):
 
 
 @TOSA.op
-class NegateOp(UnaryOp):
+class NegateOp(ElementwiseOp):
     """`output_zp - (x - input1_zp)`, saturated."""
 
     name = "tosa.negate"
+    input1 = operand_def(TENSOR)
     input1_zp = operand_def(TENSOR)
     output_zp = operand_def(TENSOR)
 
     TYPES: ClassVar[TypeTable] = {**INTEGER_TYPES, **FLOAT_TYPES}
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("input1_zp", "output_zp")
 
-    def infer(self, x: TensorInfo, *zero_points: TensorInfo) -> TensorInfo:
-        for name, zero_point in zip(self.CONSTANT_OPERANDS, zero_points, strict=True):
-            require_same_element(f"input1 and {name}", x, zero_point)
-            require_one_element(name, zero_point)
-            if zero_point.value is not None and zero_point.value.item() != 0 and storage_of(x.element) != i8:
-                raise Error(f"{name} must be 0 for {x.element}, got {zero_point.value.item()}")
-        return super().infer(x)
+    def infer(self, x: TensorInfo, input1_zp: TensorInfo, output_zp: TensorInfo) -> TensorInfo:
+        check_zero_point("input1_zp", input1_zp, x)
+        check_zero_point("output_zp", output_zp, x)
+        return self.result_like(x, x.shape)
 
 
 def _bound_prop() -> Prop[float]:
@@ -193,7 +190,7 @@ class ClampOp(UnaryOp):
             if isinstance(bound, IntegerAttr | FloatAttr) and bound.type != stored:
                 raise Error(f"{key} must have the input's element type {stored}, got {bound}")
 
-    def infer(self, x: TensorInfo, *_: TensorInfo) -> TensorInfo:
+    def infer(self, x: TensorInfo) -> TensorInfo:
         low, high = self.min_val, self.max_val
         require(not math.isnan(low) and not math.isnan(high), "min_val and max_val must not be NaN")
         require(low <= high, f"min_val must not exceed max_val, got {low} > {high}")
