@@ -1,12 +1,13 @@
 """tosa-ext: transform and run TOSA, Circle and their extensions. Every result is exact, or a clear `Error`.
 
-The names in `__all__` are the public surface; the modules below this one are not.
+The public surface is the names in `__all__` here and in `tosa_ext.proposal`. `proposals` is always a list of `Proposal`
+objects or of the paths of their files; they are in force for that one call.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tosa_ext.errors import Error
@@ -15,38 +16,38 @@ if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
 
     from tosa_ext.kernels import Array
-    from tosa_ext.workbench import Workbench
+    from tosa_ext.lab.check import Report, SweepReport
+    from tosa_ext.workbench import InputShapes, Proposals, Workbench
 
-__all__ = ["Error", "load", "parse", "run", "to_text", "transform"]
+__all__ = ["Error", "check", "load", "parse", "run", "sweep", "to_text", "transform"]
 
 
-def _workbench() -> Workbench:
+def _workbench(proposals: Proposals) -> Workbench:
     # Imported on use, so that `--help` and `prove` do not wait for xDSL and numpy.
     from tosa_ext.workbench import Workbench
 
-    return Workbench()
+    return Workbench(proposals)
 
 
-def load(path: str | os.PathLike[str], input_shapes: Mapping[Any, Sequence[int]] | None = None) -> ModuleOp:
+def load(
+    path: str | os.PathLike[str], input_shapes: InputShapes | None = None, *, proposals: Proposals = ()
+) -> ModuleOp:
     """Read and verify MLIR text, or a `.circle`, `.tflite` or `.onnx` model.
 
     `input_shapes` fixes dynamic inputs; a key is an input's name or its index.
     """
-    return _workbench().load(path, input_shapes)
+    return _workbench(proposals).load(path, input_shapes)
 
 
-def parse(text: str) -> ModuleOp:
+def parse(text: str, *, proposals: Proposals = ()) -> ModuleOp:
     """Parse and verify MLIR text."""
-    return _workbench().parse(text)
+    return _workbench(proposals).parse(text)
 
 
-def transform(module: ModuleOp, pipeline: str) -> ModuleOp:
+def transform(module: ModuleOp, pipeline: str, *, proposals: Proposals = ()) -> ModuleOp:
     """A new, verified module: `module` after the passes, which are named with commas between."""
-    workbench = _workbench()
-    passes = workbench.passes(pipeline)
-    result = module.clone()
-    workbench.apply(result, passes)
-    return result
+    workbench = _workbench(proposals)
+    return workbench.transformed(module, workbench.passes(pipeline))
 
 
 def to_text(module: ModuleOp, generic: bool = False) -> str:
@@ -56,6 +57,43 @@ def to_text(module: ModuleOp, generic: bool = False) -> str:
     return print_module(module, generic=generic)
 
 
-def run(module: ModuleOp, *inputs: Any, entry: str | None = None) -> tuple[Array, ...]:
+def run(module: ModuleOp, *inputs: Any, entry: str | None = None, proposals: Proposals = ()) -> tuple[Array, ...]:
     """Run a function on numpy arrays. `entry` defaults to `main`, else to the only public function."""
-    return _workbench().run(module, inputs, entry)
+    return _workbench(proposals).run(module, inputs, entry)
+
+
+def check(
+    module: ModuleOp,
+    pipeline: str,
+    *,
+    proposals: Proposals = (),
+    seed: int = 0,
+    rtol: float | None = None,
+    atol: float = 0.0,
+    non_finite: bool = False,
+) -> Report:
+    """Run each function before and after the pipeline, as `tosa-ext check` does. The report is true if all agree."""
+    from tosa_ext.lab.check import Settings, check_module
+    from tosa_ext.lab.progress import Progress
+
+    workbench, settings = _workbench(proposals), Settings(seed, rtol, atol, non_finite)
+    with Progress() as progress:
+        return check_module(workbench, module, workbench.passes(pipeline), settings, progress)
+
+
+def sweep(
+    build: Callable[..., str | ModuleOp],
+    pipeline: str,
+    space: Mapping[str, Iterable[Any]],
+    *,
+    proposals: Proposals = (),
+    **settings: Any,
+) -> SweepReport:
+    """`check`, with its settings, on `build(**parameters)` for every combination in `space`, the smallest first.
+
+    `build` returns MLIR text or a module. Combinations that give no valid program are skipped and counted.
+    """
+    from tosa_ext.lab.check import Settings, sweep
+
+    workbench = _workbench(proposals)
+    return sweep(workbench, build, space, workbench.passes(pipeline), Settings(**settings))

@@ -4,7 +4,7 @@ import operator
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -24,23 +24,45 @@ from tosa_ext.text.origins import keeping_locations
 from tosa_ext.text.source import read_source, reading
 from tosa_ext.transforms.input_shapes import fix_input_shapes
 
+if TYPE_CHECKING:
+    from tosa_ext.proposal import Proposal
+
 InputShapes: TypeAlias = Mapping[Any, Sequence[int]]
 """From an input's name or index to its shape."""
 
+Proposals: TypeAlias = Sequence["Proposal | str | os.PathLike[str]"]
+"""Proposals, or the paths of their files."""
+
 
 class Workbench:
+    def __init__(self, proposals: Proposals = ()) -> None:
+        self._proposals: list[Proposal] = []
+        self._kernel_sets: list[KernelSet] = []
+        if proposals:
+            # It imports the whole TOSA dialect, which most commands can do without.
+            from tosa_ext.proposal.loading import combined
+
+            self._proposals, self._kernel_sets = combined(proposals)
+        self._passes = {name: each for proposal in self._proposals for name, each in proposal.passes.items()}
+
     def context(self) -> Context:
-        return new_context()
+        context = new_context()
+        for proposal in self._proposals:
+            for op in proposal.definitions.ops:
+                context.load_op(op)
+            for attribute in proposal.definitions.attributes:
+                context.load_attr_or_type(attribute)
+        return context
 
     def pass_names(self) -> list[str]:
-        return list(transforms.PASSES)
+        return [*transforms.PASSES, *self._passes]
 
     def pass_type(self, name: str) -> type[ModulePass]:
-        require(name in transforms.PASSES, f"unknown pass '{name}'{suggestion(name, self.pass_names())}")
-        return transforms.builtin_pass(name)
+        require(name in self.pass_names(), f"unknown pass '{name}'{suggestion(name, self.pass_names())}")
+        return self._passes.get(name) or transforms.builtin_pass(name)
 
     def kernel_sets(self, dialect: str) -> Sequence[KernelSet]:
-        return [builtin_kernels(dialect)]
+        return [*self._kernel_sets, builtin_kernels(dialect)]
 
     @excerpts()
     def parse(self, text: str | Source, input_shapes: InputShapes | None = None) -> ModuleOp:
@@ -70,6 +92,12 @@ class Workbench:
             with keeping_locations(module):
                 module_pass.apply(context, module)
             verify(module)
+
+    def transformed(self, module: ModuleOp, passes: Sequence[ModulePass]) -> ModuleOp:
+        """A new module: this one after the passes."""
+        result = module.clone()
+        self.apply(result, passes)
+        return result
 
     def executor(self, module: ModuleOp, listener: Listener | None = None) -> Executor:
         return Executor(module, self.kernel_sets, listener)

@@ -1,4 +1,4 @@
-"""`arith.constant`, for the inputs of self-checking tests. xDSL's `arith` is slow to import, and has its own `dense`."""
+"""`arith.constant`, for self-checking tests. xDSL's `arith` is slow to import, and has its own `dense`."""
 
 from typing import Self
 

@@ -59,7 +59,8 @@ class Formula:
         if not self._allows(node):
             raise Error(
                 f"{quoted(ast.get_source_segment(self.text, node) or self.text)} is not allowed: a rule has only "
-                f"{', '.join(self._variables)}, integers below 2^64, True, False, + - * // %, comparisons, and, or, not",
+                f"{', '.join(self._variables)}, integers below 2^64, True, False, "
+                "+ - * // %, comparisons, and, or, not",
                 Place("<rule>", node.lineno, node.col_offset + 1),
             )
         for child in ast.iter_child_nodes(node):

@@ -1,0 +1,68 @@
+"""All that a proposal file needs: the means that the built-in dialects are made with. See docs/proposals.md."""
+
+from xdsl.ir import SSAValue
+from xdsl.irdl import operand_def, result_def, var_operand_def, var_result_def
+
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.base import (
+    TENSOR,
+    EnumAttr,
+    TensorInfo,
+    TensorOp,
+    bool_prop,
+    choice_prop,
+    dtype_of,
+    enum_prop,
+    float_prop,
+    info_of,
+    int_prop,
+    ints_prop,
+    str_prop,
+)
+from tosa_ext.dialects.tosa.resize import ResizeLikeOp, axes_of
+from tosa_ext.dialects.tosa_ext import NearestModeAttr
+from tosa_ext.dialects.tosa_ext import ResizeOp as ExtendedResizeOp
+from tosa_ext.errors import Error, require
+from tosa_ext.interpreter.tosa.resize import resample
+from tosa_ext.kernels import Array
+from tosa_ext.proposal.definition import Proposal
+from tosa_ext.proposal.loading import load_proposal
+from tosa_ext.proposal.rewriting import Builder
+from tosa_ext.sampling.axis import Axis, split_axes
+from tosa_ext.sampling.modes import NearestMode
+
+__all__ = [
+    "TENSOR",
+    "Array",
+    "Axis",
+    "Builder",
+    "EnumAttr",
+    "Error",
+    "ExtendedResizeOp",
+    "NearestMode",
+    "NearestModeAttr",
+    "Proposal",
+    "ResizeLikeOp",
+    "SSAValue",
+    "TensorInfo",
+    "TensorOp",
+    "axes_of",
+    "bool_prop",
+    "choice_prop",
+    "dtype_of",
+    "enum_prop",
+    "float_prop",
+    "info_of",
+    "int_prop",
+    "ints_prop",
+    "load_proposal",
+    "operand_def",
+    "require",
+    "resample",
+    "result_def",
+    "split_axes",
+    "str_prop",
+    "tosa",
+    "var_operand_def",
+    "var_result_def",
+]
