@@ -66,6 +66,17 @@ def parse_job(parser: CommandParser, arguments: Sequence[str]) -> tuple[Job, arg
     return Job(workbench, options.file, passes, dict(options.input_shape)), options
 
 
+def add_input_shape(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--input-shape",
+        action="append",
+        default=[],
+        type=_input_shape,
+        metavar="NAME=1x3x320x320",
+        help="fix a dynamic input, given by its name or index",
+    )
+
+
 def _add_load(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--load", action="append", default=[], metavar="PROPOSAL.py", help="add a proposal's ops, kernels and passes"
@@ -79,14 +90,7 @@ def _add_shared(parser: CommandParser, pass_names: Sequence[str]) -> None:
     parser.add_argument(
         "-p", "--passes", action="append", default=[], metavar="PIPELINE", help="pass names with commas between"
     )
-    parser.add_argument(
-        "--input-shape",
-        action="append",
-        default=[],
-        type=_input_shape,
-        metavar="NAME=1x3x320x320",
-        help="fix a dynamic input, given by its name or index",
-    )
+    add_input_shape(parser)
     _add_load(parser)
     listing = textwrap.fill(", ".join(pass_names), initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
     parser.epilog = f"passes (each is also a flag, --NAME or --NAME='key=value ...'):\n{listing}\n\n{parser.epilog}"
