@@ -22,6 +22,7 @@ NODES = [
     (one_node([4], [0]), "positive and finite"),
     (one_node([4], [np.nan]), "positive and finite"),
     (one_node([4], [1e30]), "too extreme"),
+    (one_node([2**40, 2**40, 2], [1, 1, 2]), "too extreme"),
     (one_node([4], [0.1]), "axis 0 goes from 4 to 0"),
     (one_node([4], sizes=[-1]), "sizes must be positive"),
     (one_node([0, 4], [1, 2]), "input must not be empty"),

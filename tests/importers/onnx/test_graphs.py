@@ -121,32 +121,36 @@ def test_an_input_of_unknown_rank_takes_that_of_its_scales():
     assert signatures(load(one_node(None, [1, 1, 2, 2]))) == ["?x?x?x?xf32 -> ?x?x?x?xf32"]
 
 
+SUBGRAPHS = """
+    g (float[1, 3] x, bool flag, int64 count) => (z, w) <float[2] scales = {1, 2}, float[2] other = {1, 3}> {
+        y = If (flag) <
+            then_branch = a () => (p) { p = Resize (x, , scales) },
+            else_branch = b () => (q) { q = Resize (x, , other) }
+        >
+        z = Resize (y, , scales)
+        w = Loop (count, flag, x) <body = c (int64 i, bool go, float[1, ?] v) => (bool go, r) {
+            r = Resize (v, , other)
+        }>
+    }"""
+
+
 def test_subgraphs():
-    model = from_text("""
-        g (float[1, 3] x, bool flag, int64 count) => (z, w) <float[2] scales = {1, 2}, float[2] other = {1, 3}> {
-            y = If (flag) <
-                then_branch = a () => (p) { p = Resize (x, , scales) },
-                else_branch = b () => (q) { q = Resize (x, , other) }
-            >
-            z = Resize (y, , scales)
-            w = Loop (count, flag, x) <body = c (int64 i, bool go, float[1, ?] v) => (bool go, r) {
-                r = Resize (v, , other)
-            }>
-        }""")
+    model = from_text(SUBGRAPHS)
     assert signatures(load(model)) == ["1x3xf32 -> 1x6xf32", "1x3xf32 -> 1x9xf32", *["1x?xf32 -> 1x?xf32"] * 2]
 
 
 def test_a_known_condition_picks_its_branch():
     model = from_text("""
-        g (float[2, 3] x) => (z) <float[2] scales = {1, 2}, int64[1] zero = {0}, int64[1] one = {1}> {
-            rows = Shape <end = 1> (x)
-            single = Equal (rows, one)
+        g (float[N, 3] x) => (z) <float[2] scales = {1, 2}, int64[1] zero = {0}, int64 three = {3}> {
+            shape = Shape (x)
+            rank = Size (shape)
+            single = Equal (rank, three)
             y = If (single) <then_branch = a () => (p) { p = Squeeze (x, zero) }, else_branch = b () => (q) {
                 q = Identity (x)
             }>
             z = Resize (y, , scales)
         }""")
-    assert signatures(load(model)) == ["2x3xf32 -> 2x6xf32"]
+    assert signatures(load(model)) == ["?x3xf32 -> ?x6xf32"]
 
 
 FUNCTIONS = """

@@ -164,9 +164,15 @@ def test_aspect_ratio_rounds_half_up(policy, sides):
     np.testing.assert_array_equal(tosa_ext.run(module, data)[0], onnx_tools.reference(model, {"x": data})[0])
 
 
-def test_length_comes_from_the_fraction():
-    # The float32 nearest to 0.7 is below it, and ten times that is below 7.
-    assert signatures(load(one_node([10], [0.7]))) == ["10xf32 -> 7xf32"]
+@pytest.mark.parametrize(("size", "scale", "lengths"), [(10, 0.7, [7, 7, 6]), (11, 13 / 11, [13, 12, 12])])
+def test_length_comes_from_the_fraction(size, scale, lengths):
+    model, data = one_node([size], [scale]), ramp(size)
+    results = (
+        tosa_ext.run(load(model), data),
+        onnx_tools.runtime(model, {"x": data}),
+        onnx_tools.reference(model, {"x": data}),
+    )
+    assert [len(result) for (result,) in results] == lengths
 
 
 def test_a_scale_that_keeps_the_length_still_samples():

@@ -37,6 +37,10 @@ class Attributes:
     inputs: Mapping[str, str]
     """The tensor that each input is given, by the input's name in the operator's definition."""
 
+    @property
+    def is_nearest(self) -> bool:
+        return self.mode == ResizeMode.NEAREST_NEIGHBOR
+
 
 def read_attributes(node: NodeProto, opset: int) -> Attributes:
     op = node.op_type

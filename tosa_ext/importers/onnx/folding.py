@@ -16,6 +16,7 @@ from tosa_ext.importers.onnx.inference import renamed
 from tosa_ext.importers.onnx.nodes import library_errors
 from tosa_ext.importers.onnx.tensors import Entry, Multiple, Tensor
 from tosa_ext.kernels import Array
+from tosa_ext.shapes import element_count
 
 _HOLDS_SIZES = (TensorProto.INT32, TensorProto.INT64, TensorProto.FLOAT, TensorProto.DOUBLE)
 
@@ -52,7 +53,7 @@ def fold(node: NodeProto, opset: int, inputs: Sequence[Tensor | None], outputs: 
     rule = _RULES.get(node.op_type)
     if rule is None or not all(output.is_small for output in outputs):
         return outputs
-    if rule is not _shape and any(tensor and tensor.value is None for tensor in inputs):
+    if rule not in (_shape, _size) and any(tensor and tensor.value is None for tensor in inputs):
         return outputs
     with library_errors(f"{node.op_type} fails on its constant inputs"):
         values = rule(_Call(node, opset, inputs, outputs))
@@ -75,6 +76,12 @@ def _shape(call: _Call) -> list[Array] | None:
     bounds = {attribute.name: attribute.i for attribute in call.node.attribute}
     dims = data.dims[bounds.get("start") : bounds.get("end")]
     return [np.array([dim if isinstance(dim, int) else Multiple(dim) for dim in dims], object)]
+
+
+def _size(call: _Call) -> list[Array] | None:
+    (data,) = call.inputs
+    count = element_count(data.shape if data else None)
+    return None if count is None else [np.array(count)]
 
 
 def _constant(call: _Call) -> list[Array] | None:
@@ -130,12 +137,13 @@ def _factors(tensor: Tensor) -> Array:
 
 _FAMILIES: Mapping[str, _Rule] = {
     "Shape": _shape,
+    "Size": _size,
     "Concat": _moving(2**31),
     "Expand Flatten Gather Identity Reshape Slice Split Squeeze Tile Transpose Unsqueeze": _moving(1),
     "Cast Ceil Floor Mul Round": _elementwise(keeps_multiples=True),
     "Abs Add And Div Equal Greater GreaterOrEqual Less LessOrEqual Max Min Mod Neg Not Or Pow Reciprocal Sqrt Sub Sum "
     "Where": _elementwise(keeps_multiples=False),
     "CastLike Clip Constant ConstantOfShape DequantizeLinear GatherElements GatherND Pad Range ReduceMax ReduceMin "
-    "ReduceProd ReduceSum ScatterElements ScatterND Size": _constant,
+    "ReduceProd ReduceSum ScatterElements ScatterND": _constant,
 }
 _RULES = {name: rule for names, rule in _FAMILIES.items() for name in names.split()}

@@ -15,7 +15,7 @@ from tosa_ext.errors import Error, quoted, require
 from tosa_ext.importers.onnx.attributes import Attributes
 from tosa_ext.importers.onnx.coordinates import FORMULAS, HALF, IDENTITY, dynamic_axis, simplest_fraction, static_axis
 from tosa_ext.importers.onnx.nodes import node_name
-from tosa_ext.importers.onnx.tensors import Entry, Multiple, Size, Symbol, Tensor, element_name
+from tosa_ext.importers.onnx.tensors import Entry, Multiple, Size, Symbol, Tensor, element_name, unknown_dims
 from tosa_ext.sampling.axis import Axis
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode
 from tosa_ext.shapes import Dims, format_shape
@@ -26,14 +26,10 @@ _FLOATS: Mapping[int, Attribute] = {
     TensorProto.FLOAT16: builtin.f16,
     TensorProto.BFLOAT16: builtin.bf16,
 }
-_ELEMENTS: Mapping[ResizeMode, Mapping[int, Attribute]] = {
-    ResizeMode.NEAREST_NEIGHBOR: {
-        **_FLOATS,
-        TensorProto.INT8: builtin.i8,
-        TensorProto.UINT8: UINT8,
-        TensorProto.INT16: builtin.i16,
-    },
-    ResizeMode.BILINEAR: _FLOATS,
+_INTEGERS: Mapping[int, Attribute] = {
+    TensorProto.INT8: builtin.i8,
+    TensorProto.UINT8: UINT8,
+    TensorProto.INT16: builtin.i16,
 }
 _WAY_OUT = "fix the model's input sizes with --input-shape"
 
@@ -57,20 +53,13 @@ class Resize:
 
 def plan_resize(node: NodeProto, attributes: Attributes, look_up: Callable[[str], Tensor]) -> Resize:
     data = look_up(attributes.inputs["X"])
-    elements = _ELEMENTS[attributes.mode]
-    require(
-        data.element in elements,
-        f'{node.op_type} with mode = "{"linear" if elements is _FLOATS else "nearest"}" is not supported on element '
-        f"type {element_name(data.element)}, only on {', '.join(map(element_name, elements))}{data.gap}",
-    )
+    element = _element(attributes, data)
     kind, entries, gap = _target(attributes, look_up)
-    if data.dims is None:
-        require(not attributes.axes, f"axes needs an input of known rank{data.gap or f'; {_WAY_OUT}'}")
-    dims = data.dims if data.dims is not None else Tensor.of_shape(data.element, [None] * len(entries)).dims or ()
-    data = replace(data, dims=dims)
-    shape = data.shape or ()
-    require(0 not in shape, f"the input must not be empty, got shape {format_shape(shape)}")
     hint = data.gap or gap or f"; {_WAY_OUT}"
+    require(data.dims is not None or not attributes.axes, f"axes needs an input of known rank{hint}")
+    dims = unknown_dims(len(entries)) if data.dims is None else data.dims
+    shape = Tensor(dims=dims).shape or ()
+    require(0 not in shape, f"the input must not be empty, got shape {format_shape(shape)}")
     require(
         len(dims) == 4 or shape.count(None) <= 1,
         f"TOSA cannot reshape an input of shape {format_shape(shape)}, with several dynamic sizes, to rank 4{hint}",
@@ -92,15 +81,28 @@ def plan_resize(node: NodeProto, attributes: Attributes, look_up: Callable[[str]
             size = dims[at]
             lengths[at] = math.floor(size * scale + rounding) if isinstance(size, int) else Symbol()
             axes[at] = _axis(attributes, at, scale, size, lengths[at], hint)
-    return Resize(
-        node,
-        elements[data.element],
-        shape,
-        axes,
-        attributes.mode,
-        attributes.nearest_mode or NearestMode.FLOOR,
-        Tensor(data.element, tuple(lengths), gap=data.gap),
+    most = math.prod(
+        max(size, length)
+        for size, length in zip(dims, lengths, strict=True)
+        if isinstance(size, int) and isinstance(length, int)
     )
+    require(
+        max(most, *(abs(number) for axis in axes for number in astuple(axis))) < 2**62,
+        f"the resize of shape {format_shape(shape)} is too extreme for 64-bit sizes",
+    )
+    result = Tensor(data.element, tuple(lengths), gap=data.gap)
+    return Resize(node, element, shape, axes, attributes.mode, attributes.nearest_mode or NearestMode.FLOOR, result)
+
+
+def _element(attributes: Attributes, data: Tensor) -> Attribute:
+    mode, elements = ("nearest", {**_FLOATS, **_INTEGERS}) if attributes.is_nearest else ("linear", _FLOATS)
+    require(data.element, f"the input's element type is not known{data.gap}")
+    require(
+        data.element in elements,
+        f'mode = "{mode}" is not supported on element type {element_name(data.element)}, '
+        f"only on {', '.join(map(element_name, elements))}",
+    )
+    return elements[data.element]
 
 
 def _target(attributes: Attributes, look_up: Callable[[str], Tensor]) -> tuple[str, Sequence[Any], str]:
@@ -148,7 +150,7 @@ def _ratio(entry: int | Multiple, size: Size, at: int, hint: str) -> Fraction:
 
 
 def _axis(attributes: Attributes, at: int, scale: Fraction, size: Size, length: Size, hint: str) -> Axis:
-    coordinates, nearest = attributes.coordinates, attributes.mode == ResizeMode.NEAREST_NEIGHBOR
+    coordinates, nearest = attributes.coordinates, attributes.is_nearest
     if isinstance(size, int) and isinstance(length, int):
         require(length > 0, f"the output must not be empty, but axis {at} goes from {size} to 0")
         axis = static_axis(coordinates, scale, size, length)
@@ -166,5 +168,4 @@ def _axis(attributes: Attributes, at: int, scale: Fraction, size: Size, length: 
                 0 <= pixel + TAKES_UPPER[attributes.nearest_mode](rest, 1) < size,
                 f"exclude_outside = 1 leaves no value where the nearest pixel is outside the input, as on axis {at}",
             )
-    require(max(length, *map(abs, astuple(axis))) < 2**62, f"the scale on axis {at} is too extreme: {float(scale):g}")
     return axis

@@ -87,6 +87,11 @@ class Tensor:
         return self.value is not None and self.value.dtype != object
 
 
+def unknown_dims(rank: int) -> tuple[Size, ...]:
+    limits.RANK.check(rank)
+    return tuple(Symbol() for _ in range(rank))
+
+
 def element_name(element: int) -> str:
     known = element in TensorProto.DataType.values()
     return TensorProto.DataType.Name(element).lower() if known else f"number {element}"

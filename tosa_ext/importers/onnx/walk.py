@@ -10,12 +10,11 @@ from onnx import GraphProto, NodeProto
 
 from tosa_ext.errors import Error, ErrorList, Place, quoted, require, suggestion
 from tosa_ext.importers.onnx.attributes import read_attributes
-from tosa_ext.importers.onnx.folding import fold
-from tosa_ext.importers.onnx.inference import infer_types
 from tosa_ext.importers.onnx.model import Model
-from tosa_ext.importers.onnx.nodes import all_nodes, is_resize, node_name, schema_of, subgraphs
+from tosa_ext.importers.onnx.nodes import all_nodes, is_resize, node_name, subgraphs
+from tosa_ext.importers.onnx.operators import outputs_of
 from tosa_ext.importers.onnx.resize import Resize, plan_resize
-from tosa_ext.importers.onnx.tensors import Tensor
+from tosa_ext.importers.onnx.tensors import Tensor, unknown_dims
 from tosa_ext.shapes import compatible, format_shape, static
 
 _Scope = ChainMap[str, Callable[[], Tensor] | Tensor | Error]
@@ -101,14 +100,7 @@ class _Walker:
         branches = self._walk_subgraphs(node, scope, found)
         inputs = [_look_up(scope, name) if name else None for name in node.input]
         gap = next((tensor.gap for tensor in inputs if tensor and tensor.gap), "")
-        standard = schema_of(node, self.model.opset) is not None
-        if standard and node.op_type == "Constant" and [entry.name for entry in node.attribute] == ["value"]:
-            outputs = [Tensor.of_constant(node.attribute[0].t, self.model.folder)]
-        elif standard and node.op_type == "If":
-            outputs = _either(inputs, branches)
-        elif standard and not branches and all(tensor is None or tensor.element for tensor in inputs):
-            outputs = fold(node, self.model.opset, inputs, infer_types(node, inputs, self.model.opset))
-        else:
+        if (outputs := outputs_of(node, self.model, inputs, branches)) is None:
             outputs = [Tensor()] * len(node.output)
             gap = gap or f"; shapes cannot be followed through node {quoted(node_name(node))} ({quoted(node.op_type)})"
         require(len(outputs) == len(noted), f"{node.op_type} must have {len(outputs)} outputs, got {len(noted)}")
@@ -136,7 +128,7 @@ class _Walker:
         """
         dims = inferred.dims
         if dims is None and noted.dims is not None:
-            dims = Tensor.of_shape(0, [None] * len(noted.dims)).dims if self.reshaped else noted.dims
+            dims = unknown_dims(len(noted.dims)) if self.reshaped else noted.dims
         elif self.was_static and dims and noted.dims and compatible(inferred.shape, noted.shape):
             dims = tuple(new if isinstance(new, int) else old for old, new in zip(dims, noted.dims, strict=True))
         tensor = replace(inferred, element=inferred.element or noted.element, dims=dims)
@@ -151,20 +143,6 @@ def _look_up(scope: _Scope, name: str) -> Tensor:
     if isinstance(entry, Error):
         raise entry.with_traceback(None)
     return entry if isinstance(entry, Tensor) else entry()
-
-
-def _either(inputs: Sequence[Tensor | None], branches: Mapping[str, Iterator[Tensor]]) -> list[Tensor]:
-    """The results of If: those of the branch that is taken, or else what both have in common."""
-    require(len(inputs) == 1 and set(branches) == {"then_branch", "else_branch"}, "If needs a condition and 2 branches")
-    if (condition := inputs[0]) and condition.is_constant and condition.value is not None:
-        return list(branches["then_branch" if condition.value.any() else "else_branch"])
-    results = []
-    for a, b in zip(*branches.values(), strict=False):
-        dims = None
-        if a.dims is not None and b.dims is not None and len(a.dims) == len(b.dims):
-            dims = [x if x == y else None for x, y in zip(a.dims, b.dims, strict=True)]
-        results.append(Tensor.of_shape(a.element, dims))
-    return results
 
 
 def _holds_resize(node: NodeProto) -> bool:
