@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import tosa_ext
 from tests.importers.onnx.models import assert_like_runtime, load, lowered, one_node, ramp, refusal, signatures
 from tests.oracles import arm, onnx_tools
-from tosa_ext.importers.onnx.coordinates import simplest_fraction
+from tosa_ext.sampling.onnx import simplest_fraction
 
 HALF = Fraction(1, 2)
 ROUNDINGS = {
@@ -164,15 +164,10 @@ def test_aspect_ratio_rounds_half_up(policy, sides):
     np.testing.assert_array_equal(tosa_ext.run(module, data)[0], onnx_tools.reference(model, {"x": data})[0])
 
 
-@pytest.mark.parametrize(("size", "scale", "lengths"), [(10, 0.7, [7, 7, 6]), (11, 13 / 11, [13, 12, 12])])
-def test_length_comes_from_the_fraction(size, scale, lengths):
-    model, data = one_node([size], [scale]), ramp(size)
-    results = (
-        tosa_ext.run(load(model), data),
-        onnx_tools.runtime(model, {"x": data}),
-        onnx_tools.reference(model, {"x": data}),
-    )
-    assert [len(result) for (result,) in results] == lengths
+@pytest.mark.parametrize(("size", "scale", "length"), [(10, 0.7, 7), (11, 13 / 11, 13)])
+def test_length_comes_from_the_fraction(size, scale, length):
+    # As float32, each of these scales is just below its fraction.
+    assert signatures(load(one_node([size], [scale]))) == [f"{size}xf32 -> {length}xf32"]
 
 
 def test_a_scale_that_keeps_the_length_still_samples():

@@ -8,9 +8,9 @@ from onnx import NodeProto, helper
 
 from tosa_ext.dialects.tosa import ResizeMode
 from tosa_ext.errors import Error, ErrorList, quoted, require
-from tosa_ext.importers.onnx.coordinates import FORMULAS
 from tosa_ext.importers.onnx.nodes import STANDARD_DOMAINS, schema_of
 from tosa_ext.sampling.modes import NearestMode
+from tosa_ext.sampling.onnx import FORMULAS
 
 _MODES = {"nearest": ResizeMode.NEAREST_NEIGHBOR, "linear": ResizeMode.BILINEAR}
 _NEAREST_MODES = {mode.lower(): mode for mode in NearestMode}

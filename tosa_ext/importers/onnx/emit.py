@@ -9,9 +9,8 @@ from xdsl.ir import Attribute, Block, Region, SSAValue
 from tosa_ext.dialects import tosa, tosa_ext
 from tosa_ext.dialects.base import name_location, tensor_type
 from tosa_ext.dialects.functions import name_attributes
-from tosa_ext.importers.onnx.coordinates import IDENTITY
 from tosa_ext.importers.onnx.resize import UINT8, Resize
-from tosa_ext.sampling.axis import Axis, join_axes
+from tosa_ext.sampling.axis import IDENTITY, Axis, join_axes
 from tosa_ext.shapes import Dim, element_count
 
 

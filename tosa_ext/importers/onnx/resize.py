@@ -13,11 +13,11 @@ from xdsl.ir import Attribute
 from tosa_ext.dialects.tosa import ResizeMode
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.importers.onnx.attributes import Attributes
-from tosa_ext.importers.onnx.coordinates import FORMULAS, HALF, IDENTITY, dynamic_axis, simplest_fraction, static_axis
 from tosa_ext.importers.onnx.nodes import node_name
 from tosa_ext.importers.onnx.tensors import Entry, Multiple, Size, Symbol, Tensor, element_name, unknown_dims
-from tosa_ext.sampling.axis import Axis
+from tosa_ext.sampling.axis import IDENTITY, Axis
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode
+from tosa_ext.sampling.onnx import FORMULAS, HALF, dynamic_axis, simplest_fraction, static_axis
 from tosa_ext.shapes import Dims, format_shape
 
 UINT8 = builtin.IntegerType(8, builtin.Signedness.UNSIGNED)

@@ -8,7 +8,6 @@ import numpy as np
 
 from tosa_ext.sampling.axis import Axis
 
-IDENTITY = Axis(1, 1, 0, 0)
 HALF = Fraction(1, 2)
 
 Formula = Callable[[int, Fraction, int, int], Fraction]
