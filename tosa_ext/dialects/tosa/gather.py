@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import i32
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, TypeTable, require_same_element
+from tosa_ext.dialects.tosa.base import BEYOND_SPEC, TOSA, PureTosaOp, TypeTable, require_same_element
 from tosa_ext.dialects.tosa.layout import LayoutOp
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dims, meet_dims
@@ -15,7 +15,7 @@ from tosa_ext.shapes import Dims, meet_dims
 class IndexingOp(PureTosaOp):
     output = result_def(TENSOR)
 
-    TYPES: ClassVar[TypeTable] = {row: need for row, need in LayoutOp.TYPES.items() if row != "i1 -> i1"}
+    TYPES: ClassVar[TypeTable] = {**LayoutOp.TYPES, "i1 -> i1": BEYOND_SPEC}
 
     def moves_data(self) -> bool:
         return True
