@@ -9,6 +9,8 @@ from tosa_ext.errors import Error, quoted, suggestion
 
 NAME_KEY = "tosa_ext.name"
 """The argument or result attribute that holds a model's name for an input or output."""
+SIGNATURE_KEY = "tosa_ext.signature"
+"""The function attribute that holds a model's own name for a function that we call `main`."""
 
 
 def functions_of(module: ModuleOp) -> dict[str, FuncOp]:
@@ -30,6 +32,9 @@ def entry_function(module: ModuleOp, entry: str | None = None) -> FuncOp:
         return functions[name]
     if entry is None and len(public) == 1:
         return public[0]
+    for function in public:
+        if function.attributes.get(SIGNATURE_KEY) == StringAttr(name):
+            return function
     if not public:
         raise Error("the module has no public function")
     names = ", ".join(quoted(function.sym_name.data) for function in public[:20])

@@ -51,6 +51,10 @@ class Axis:
         shift = SHIFT[mode](self.n)
         return Axis(self.n, self.d, self.offset + shift, self.border + shift)
 
+    def picks_in_place(self) -> bool:
+        """Whether TOSA's own rounding gives back any input as it is."""
+        return self.n == self.d and self.offset == self.border and -self.n <= 2 * self.offset < self.n
+
     def range_faults(self, label: str = "y") -> Iterator[str]:
         """The spec's ERROR_IFs on ranges that these parameters break."""
         n, d, offset, border = self.n, self.d, self.offset, self.border

@@ -32,6 +32,9 @@ def emit_resize(
 
 def emit_plans(build: tosa.TosaBuilder, image: SSAValue, y: AxisPlan, x: AxisPlan) -> SSAValue:
     """The picked pixels; `image` itself if both plans leave it as it is."""
+    # Beside any other work, a resize that changes nothing is one op too many.
+    if _only_copies(y) != _only_copies(x):
+        y, x = (AxisPlan((_UNCHANGED,)) if _only_copies(plan) else plan for plan in (y, x))
     sides = _dims(image)[_HEIGHT : _WIDTH + 1]
     lengths = [plan.length(side) for plan, side in zip((y, x), sides, strict=True)]
     if len(y.pieces) == len(x.pieces) == 1 and not any(side_faults(*sides, *lengths)):
@@ -43,6 +46,13 @@ def emit_plans(build: tosa.TosaBuilder, image: SSAValue, y: AxisPlan, x: AxisPla
     for axis, plan in steps:
         image = _emit_axis(build, image, axis, plan)
     return image
+
+
+def _only_copies(plan: AxisPlan) -> bool:
+    match plan.pieces:
+        case (Chain(None, (axis,)),):
+            return axis.picks_in_place()
+    return False
 
 
 def _dims(image: SSAValue) -> Dims:

@@ -10,7 +10,6 @@ from xdsl.rewriter import Rewriter
 
 from tosa_ext.dialects import tosa, tosa_ext
 from tosa_ext.dialects.base import TensorInfo, attach, dtype_of, info_of
-from tosa_ext.dialects.tosa.resize import axes_of
 from tosa_ext.errors import Error, ErrorList, require
 from tosa_ext.sampling.lowering import legal_bilinear, plan_nearest
 from tosa_ext.shapes import element_count
@@ -38,7 +37,7 @@ class LowerResizeModesPass(ModulePass):
 
 def _lower(op: tosa_ext.ResizeOp) -> SSAValue:
     image, *parameters = map(info_of, op.operands)
-    axes = axes_of(*parameters)
+    axes = op.axes()
     require(axes, "cannot be lowered: scale, offset and border must come from tosa.const_shape")
     for info in (image, op.infer(image, *parameters)):
         _check_level(info)

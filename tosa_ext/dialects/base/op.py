@@ -7,7 +7,16 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from xdsl.dialects.builtin import NoneType, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute, OpResult, Region, SSAValue
-from xdsl.irdl import AnyAttr, IRDLOperation, OptPropertyDef, base, irdl_attr_definition, irdl_op_definition, traits_def
+from xdsl.irdl import (
+    AnyAttr,
+    IRDLOperation,
+    OptPropertyDef,
+    base,
+    irdl_attr_definition,
+    irdl_op_definition,
+    operand_def,
+    traits_def,
+)
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
@@ -23,6 +32,8 @@ from tosa_ext.shapes import Dims, compatible
 
 TENSOR = base(TensorType) | base(UnrankedTensorType)
 """The constraint for an operand or result that is a ranked or unranked tensor."""
+
+_OPERAND_FIELD = type(operand_def())
 
 OpT = TypeVar("OpT", bound="TensorOp")
 AttributeT = TypeVar("AttributeT", bound=Attribute)
@@ -208,6 +219,12 @@ class OpSet:
     def op(self, cls: type[OpT]) -> type[OpT]:
         members = {key: value for parent in reversed(cls.__mro__) for key, value in vars(parent).items()}
         props = {key: value for key, value in members.items() if isinstance(value, Prop)}
+        # xDSL would list a class's own operands before those that it inherits.
+        for key, value in members.items():
+            if isinstance(value, _OPERAND_FIELD):
+                if key in vars(cls):
+                    delattr(cls, key)
+                setattr(cls, key, value)
         irdl_op_definition(cls)
         cls.PROPS = props
         cls.get_irdl_definition().properties.update({key: OptPropertyDef(AnyAttr()) for key in cls.PROPS})

@@ -68,18 +68,16 @@ class ResizeLikeOp(PureTosaOp):
 
     def infer(self, image: TensorInfo, scale: TensorInfo, offset: TensorInfo, border: TensorInfo) -> TensorInfo:
         batch, height, width, channels = image.dims(4)
-        sides: list[Dim] = [None, None]
-        for index, (label, size, axis) in enumerate(
-            zip("yx", (height, width), axes_of(scale, offset, border), strict=False)
-        ):
-            require(
-                axis.n > 0 and axis.d > 0,
-                f"scale_{label}_n and scale_{label}_d must be positive, got {axis.n}/{axis.d}",
-            )
-            self.check_ranges(axis, label)
-            sides[index] = None if size is None else axis.output_length(size, label)
-        element = image.element if self.mode == ResizeMode.NEAREST_NEIGHBOR else self.result_element()
-        return TensorInfo((batch, *sides, channels), element)
+        axes = axes_of(scale, offset, border)
+        sides = map(self._output_side, axes, (height, width), "yx") if axes else (None, None)
+        # The table of types has fixed the stored type already; a quantized result may have a scale of its own.
+        return TensorInfo((batch, *sides, channels), self.result_element())
+
+    def _output_side(self, axis: Axis, size: Dim, label: str) -> Dim:
+        if axis.n <= 0 or axis.d <= 0:
+            raise Error(f"scale_{label}_n and scale_{label}_d must be positive, got {axis.n}/{axis.d}")
+        self.check_ranges(axis, label)
+        return None if size is None else axis.output_length(size, label)
 
 
 def axes_of(scale: TensorInfo, offset: TensorInfo, border: TensorInfo) -> tuple[Axis, ...]:

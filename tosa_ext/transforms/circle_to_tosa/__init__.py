@@ -15,6 +15,7 @@ from tosa_ext.transforms.circle_to_tosa import (  # noqa: F401  (importing a fil
     layout,
     logic,
     pads,
+    resize_nearest,
     slices,
 )
 from tosa_ext.transforms.circle_to_tosa.conversion import convert_module

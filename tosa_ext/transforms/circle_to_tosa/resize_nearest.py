@@ -1,0 +1,30 @@
+"""resize_nearest_neighbor, which must pick the very pixels that the runtime picks."""
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tosa_ext import limits
+from tosa_ext.dialects import circle, tosa, tosa_ext
+from tosa_ext.sampling.axis import join_axes
+from tosa_ext.sampling.plan import plan_table
+from tosa_ext.sampling.shift import index_table
+from tosa_ext.sampling.tflite import nearest_indices
+from tosa_ext.sampling.tflite_line import exact_line, rounding
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
+from tosa_ext.transforms.circle_to_tosa.operands import Operand
+from tosa_ext.transforms.emit_resize import emit_plans
+
+
+@pattern(circle.ResizeNearestNeighborOp)
+def resize_nearest_neighbor(op: circle.ResizeNearestNeighborOp, build: Lowering, x: Operand, size: Operand) -> SSAValue:
+    sizes, lengths = (x.size(1), x.size(2)), size.ints("the size")
+    limits.RESIZE_SIDE.check(max(lengths))
+    flags, mode = (op.align_corners, op.half_pixel_centers), rounding(op.align_corners)
+    lines = [exact_line(*pair, *flags) for pair in zip(sizes, lengths, strict=True)]
+    tables = [nearest_indices(*pair, *flags) for pair in zip(sizes, lengths, strict=True)]
+    exact = [index_table(line, side, mode) for line, side in zip(lines, sizes, strict=True)]
+    if not all(map(np.array_equal, tables, exact)):
+        # Float32 has taken the runtime off the line, so no rounding mode states its pixels.
+        return emit_plans(build, x.value, *map(plan_table, tables, sizes))
+    parameters = map(build.const_shape, join_axes(*lines))
+    return build.emit(tosa_ext.ResizeOp, x.value, *parameters, mode=tosa.ResizeMode.NEAREST_NEIGHBOR, nearest_mode=mode)
