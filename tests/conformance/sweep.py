@@ -5,7 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
+
 import tosa_ext
+from tests.oracles import arm
 from tests.oracles.arm import ArmError
 from tosa_ext.dialects.base import TensorInfo, dtype_of
 from tosa_ext.dialects.functions import entry_function
@@ -49,14 +52,16 @@ class Tally:
     failures: list = field(default_factory=list)
 
 
-def sweep(generate, operator, size, seed):
+def sweep(generate, operator, size, seed, narrowing=""):
+    """`narrowing` holds more options for the generator."""
     tally = Tally()
     for kind, options in ("positive", _LARGE_ENOUGH.get(operator, "")), ("negative", ""):
         with tempfile.TemporaryDirectory() as folder:
-            for case in generate(Path(folder), operator, size, seed, *f"--test-type {kind} {_SMALL} {options}".split()):
+            flags = f"--test-type {kind} {_SMALL} {options} {narrowing}".split()
+            for case in generate(Path(folder), operator, size, seed, *flags):
                 try:
                     tally.counts[try_invalid(case, operator) if case.error else try_valid(case)] += 1
-                except (AssertionError, ArmError, tosa_ext.Error) as error:
+                except (AssertionError, pytest.fail.Exception, ArmError, tosa_ext.Error) as error:
                     tally.failures.append(f"{case.name}: {error}")
     return tally
 
@@ -70,7 +75,12 @@ def try_valid(case):
     text = case.mlir()
     assert text, "the translator refused a valid test"
     module = tosa_ext.parse(text)
-    tosa_ext.transform(module, "tosa-validate")
+    try:
+        tosa_ext.transform(module, "tosa-validate")
+    except tosa_ext.Error:
+        # The generator lets a few types of TOSA 1.1 through, such as a GATHER of bool.
+        with pytest.raises(ArmError):
+            arm.validate(module)
     case.run_reference()
     case.check(run(case, module))
     return PASSED
@@ -87,6 +97,8 @@ def try_invalid(case, operator):
             # Where an operator takes any rank, the wrong one is past the level's limit.
             tosa_ext.transform(module, "tosa-validate")
     except tosa_ext.Error as error:
-        assert f"tosa.{operator}" in error.message, f"refused, but not for its operator: {error}"
+        # A wrong type in a region may first show in an op of that region.
+        name = "'tosa." if operator in ("cond_if", "while_loop") else f"'tosa.{operator}'"
+        assert name in error.message, f"refused, but not for its operator: {error}"
         return REFUSED
     raise AssertionError("accepted")

@@ -5,6 +5,7 @@ import re
 import subprocess
 from contextlib import contextmanager
 
+import ml_dtypes
 import numpy as np
 
 from tests.oracles import arm
@@ -78,6 +79,16 @@ class Case:
     def run_reference(self):
         """Floats are computed in f64, with the bounds that the checker needs."""
         arm.call("tosa_reference_model", "--test_desc=./desc.json", "--precise_mode=1", cwd=self.folder)
+        for tensor in self._description["meta"].get("compliance", {}).get("tensors", {}).values():
+            if "max_relative_info" in tensor and self.name.endswith("_fs"):
+                self._correct_resize_bound(tensor["max_relative_info"])
+
+    def _correct_resize_bound(self, bound):
+        """RESIZE's bound is relative to the largest input. For its special values the generator states 1 instead."""
+        image = self._load("input-0")
+        sizes = np.abs((image.view(ml_dtypes.bfloat16) if image.dtype.kind == "V" else image).astype(np.float64))
+        bound["max"] = sizes[np.isfinite(sizes)].max(initial=0)
+        (self.folder / "desc.json").write_text(json.dumps(self._description))
 
     def check(self, results):
         """After `run_reference`: integers must be equal; floats and INEXACT_ROUND, within the spec's bounds."""

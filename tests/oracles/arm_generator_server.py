@@ -12,6 +12,7 @@ from collections import defaultdict
 from itertools import chain, zip_longest
 
 from tosa_tools.generator import tosa_test_select, tosa_verif_build_tests
+from tosa_tools.schemavalidation.schemavalidation import TestDescSchemaValidator
 
 
 def spread(tests, size, seed):
@@ -28,6 +29,8 @@ def generate(size, seed, arguments):
     list_all = tosa_test_select.TosaTestSelectList.all
     tosa_test_select.TosaTestSelectOpList.all = lambda self: self.tests + self.special_tests
     tosa_test_select.TosaTestSelectList.all = lambda self, **filters: spread(list_all(self, **filters), size, seed)
+    # The generator's check of its own descriptions against their schema takes half of its time.
+    TestDescSchemaValidator.validate_config = lambda *_, **__: None
     return tosa_verif_build_tests.main(arguments)
 
 

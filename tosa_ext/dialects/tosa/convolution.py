@@ -59,6 +59,11 @@ class ConvolutionOp(PureTosaOp):
         image, weight, output = (type_name(value.type) for value in (self.input, self.weight, self.output))
         return f"{image} x {weight} -> {output} (acc {self.acc_type})"
 
+    def verify_types(self) -> None:
+        super().verify_types()
+        if (bias := type_name(self.bias.type)) != (output := type_name(self.output.type)):
+            raise Error(f"bias must have the element type of the result, {output}, got {bias}")
+
     def weight_layout(self, dims: Dims) -> tuple[Dim, Dims, Dim]:
         """The output channels, the kernel and the input channels that weights of this shape have."""
         return dims[0], dims[1:-1], dims[-1]
