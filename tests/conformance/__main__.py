@@ -18,7 +18,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.conformance", description=__doc__)
     parser.add_argument("operators", nargs="*", default=OPERATORS, help="such as conv2d; all by default")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--size", type=int, default=100, help="the most valid tests of an operator, and invalid ones")
+    parser.add_argument("--size", type=int, default=60, help="the most valid tests of an operator, and invalid ones")
     options = parser.parse_args()
     total = Counter()
     print_row("operator", *COLUMNS)

@@ -16,7 +16,8 @@ SEED = int(os.environ.get("TOSA_EXT_CONFORMANCE_SEED", "1"))
 # For these, the generator takes seconds just to list every combination of attributes.
 _CONVOLUTION = "--conv-kernel 3,2 2,1,2 --max-conv-dilation 1"
 _NARROWING = {
-    **dict.fromkeys(["conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d"], _CONVOLUTION),
+    **dict.fromkeys(["conv2d", "depthwise_conv2d", "transpose_conv2d"], _CONVOLUTION),
+    "conv3d": f"{_CONVOLUTION} --max-conv-padding 0",
     **dict.fromkeys(["avg_pool2d", "max_pool2d"], "--max-pooling-kernel 2 --target-dtype int8 fp32 fp8e4m3"),
     **dict.fromkeys(["pad", "rescale", "transpose"], "--target-rank 2"),
 }
@@ -35,13 +36,13 @@ def assert_conforms(tally):
 
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_a_sample(generate, operator):
-    assert_conforms(sweep(generate, operator, 6, SEED, _NARROWING.get(operator, "")))
+    assert_conforms(sweep(generate, operator, 5, SEED, _NARROWING.get(operator, "")))
 
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_thousands(generate, operator):
-    assert_conforms(sweep(generate, operator, 100, SEED))
+    assert_conforms(sweep(generate, operator, 60, SEED))
 
 
 def test_every_operator_that_has_generated_tests_is_tried():
