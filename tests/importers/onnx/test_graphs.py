@@ -212,3 +212,13 @@ def test_external_data_stays_in_the_folder(tmp_path, location):
     path.write_bytes(model.SerializeToString())
     with pytest.raises(tosa_ext.Error, match="outside the model's folder"):
         tosa_ext.load(path)
+
+
+def test_a_broken_bias_is_not_blamed_for_dynamic_sizes():
+    model = from_text("""
+        g (float[N, 1] x) => (y) <float[1] bias = {1}, float[2] scales = {1.5, 1}> {
+            t = Add (x, bias)
+            y = Resize (t, , scales)
+        }""")
+    model.graph.initializer[0].ClearField("float_data")
+    assert "--input-shape" in refusal(model).message

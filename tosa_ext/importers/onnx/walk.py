@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from onnx import GraphProto, NodeProto
+from onnx import GraphProto, NodeProto, TensorProto
 
 from tosa_ext.errors import Error, ErrorList, Place, quoted, require, suggestion
 from tosa_ext.importers.onnx.attributes import read_attributes
@@ -99,7 +99,7 @@ class _Walker:
         """What is known of the outputs of a node that is no resize. Resizes in its subgraphs are added to `found`."""
         branches = self._walk_subgraphs(node, scope, found)
         inputs = [_look_up(scope, name) if name else None for name in node.input]
-        gap = next((tensor.gap for tensor in inputs if tensor and tensor.gap), "")
+        gap = _inherited_gap([tensor for tensor in inputs if tensor])
         if (outputs := outputs_of(node, self.model, inputs, branches)) is None:
             outputs = [Tensor()] * len(node.output)
             gap = gap or f"; shapes cannot be followed through node {quoted(node_name(node))} ({quoted(node.op_type)})"
@@ -143,6 +143,13 @@ def _look_up(scope: _Scope, name: str) -> Tensor:
     if isinstance(entry, Error):
         raise entry.with_traceback(None)
     return entry if isinstance(entry, Tensor) else entry()
+
+
+def _inherited_gap(inputs: Sequence[Tensor]) -> str:
+    """Unknown contents matter in arithmetic on sizes, but a bias that cannot be read leaves no shape open."""
+    arithmetic = all(tensor.is_small for tensor in inputs)
+    causes = (x for x in inputs if arithmetic or x.element == TensorProto.INT64 or static(x.shape) is None)
+    return next((tensor.gap for tensor in causes if tensor.gap), "")
 
 
 def _holds_resize(node: NodeProto) -> bool:
