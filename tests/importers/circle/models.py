@@ -7,7 +7,7 @@ from ai_edge_litert import schema_py_generated as schema
 import tosa_ext
 
 
-def table(name, **fields):
+def table(name, /, **fields):
     made = getattr(schema, f"{name}T")()
     for key, value in fields.items():
         assert hasattr(made, key), key
