@@ -2,7 +2,6 @@
 
 from typing import ClassVar, Self
 
-from xdsl.ir import Operation
 from xdsl.irdl import operand_def, region_def, traits_def, var_operand_def, var_result_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -11,25 +10,13 @@ from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
 from tosa_ext.dialects import base
 from tosa_ext.dialects.base import TENSOR
 from tosa_ext.dialects.circle.base import CIRCLE, CircleOp
-from tosa_ext.errors import Error
-
-
-class _SeesOwnValuesOnly(IsolatedFromAbove):
-    """xDSL's message would print the op that breaks the rule, with all its regions and weights."""
-
-    def verify(self, op: Operation) -> None:
-        for region in op.regions:
-            for block in region.blocks:
-                for value in (value for inner in block.ops for value in inner.operands):
-                    if value.owner is not block and value.owner.parent is not block:
-                        raise Error("a region uses a value from outside; pass it as an operand")
 
 
 class TwoRegionOp(CircleOp):
     """`name %operands : type { first region } KEYWORD { second region }`."""
 
     outputs = var_result_def(TENSOR)
-    traits = traits_def(_SeesOwnValuesOnly(), RecursiveMemoryEffect())
+    traits = traits_def(IsolatedFromAbove(), RecursiveMemoryEffect())
 
     KEYWORD: ClassVar[str]
 

@@ -30,19 +30,20 @@ func.func @upsample(%image: tensor<?x3x5x1xf32>) -> tensor<*xf32> {
   return %y : tensor<*xf32>
 }
 
-// CHECK: @branch(%c: tensor<i1>, %v: tensor<2x3xf32>) -> (tensor<2x3xf32>, tensor<?x3xf32>)
+// CHECK: @branch(%c: tensor<i1>, %v: tensor<2x3xf32>) -> (tensor<2x3xf32>, tensor<4x3xf32>)
 func.func @branch(%c: tensor<i1>, %v: tensor<2x3xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
-  %same, %either = circle.if %c, %v : (tensor<i1>, tensor<2x3xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+  %same, %longer = circle.if %c, %v : (tensor<i1>, tensor<2x3xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
   // CHECK: ^bb0(%a: tensor<2x3xf32>):
   ^bb0(%a: tensor<*xf32>):
-    circle.yield %a, %a : tensor<*xf32>, tensor<*xf32>
+    %twice = circle.concatenation %a, %a : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+    circle.yield %a, %twice : tensor<*xf32>, tensor<*xf32>
   } else {
   ^bb0(%b: tensor<*xf32>):
     // CHECK: circle.concatenation {{.*}} -> tensor<4x3xf32>
     %twice = circle.concatenation %b, %b : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
     circle.yield %b, %twice : tensor<*xf32>, tensor<*xf32>
   }
-  return %same, %either : tensor<*xf32>, tensor<*xf32>
+  return %same, %longer : tensor<*xf32>, tensor<*xf32>
 }
 
 // CHECK: @past_an_opaque_op(%v: tensor<2xf32>) -> tensor<7xf32>

@@ -248,8 +248,8 @@ func.func @branches_differ(%c: tensor<i1>, %x: tensor<2xf32>, %y: tensor<3xf32>)
 // -----
 
 func.func @outer_value(%c: tensor<i1>, %x: tensor<2xf32>) {
-  // expected-error @+1 {{a region uses a value from outside; pass it as an operand}}
   %0 = circle.if %c : (tensor<i1>) -> tensor<2xf32> {
+    // expected-error @+1 {{is defined outside a region that is isolated from above}}
     circle.yield %x : tensor<2xf32>
   } else {
     circle.yield %x : tensor<2xf32>

@@ -4,7 +4,7 @@
 
 // CHECK-LABEL: @documented
 func.func @documented(%x: tensor<2x3xf32>, %image: tensor<?x4x4x3xui8>, %n: tensor<i32>, %v: tensor<2xi32>, %p: tensor<2x2xi64>) {
-  // CHECK: circle.pseudo_const {value = dense<[8, 8]> : tensor<2xi32>} : () -> tensor<2xi32>
+  // CHECK: circle.pseudo_const {value = dense<8> : tensor<2xi32>} : () -> tensor<2xi32>
   %size = "circle.pseudo_const"() {value = dense<[8, 8]> : tensor<2xi32>} : () -> tensor<2xi32>
   // CHECK: circle.no_value {value} : () -> none
   %none = "Circle.no_value"() {value} : () -> none
