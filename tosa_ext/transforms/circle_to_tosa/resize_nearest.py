@@ -5,7 +5,8 @@ from xdsl.ir import SSAValue
 
 from tosa_ext import limits
 from tosa_ext.dialects import circle, tosa, tosa_ext
-from tosa_ext.sampling.axis import join_axes
+from tosa_ext.sampling.axis import MAX_NUMERATOR, join_axes
+from tosa_ext.sampling.lowering import plan_nearest
 from tosa_ext.sampling.plan import plan_table
 from tosa_ext.sampling.shift import index_table
 from tosa_ext.sampling.tflite import nearest_indices
@@ -22,9 +23,15 @@ def resize_nearest_neighbor(op: circle.ResizeNearestNeighborOp, build: Lowering,
     flags, mode = (op.align_corners, op.half_pixel_centers), rounding(op.align_corners)
     lines = [exact_line(*pair, *flags) for pair in zip(sizes, lengths, strict=True)]
     tables = [nearest_indices(*pair, *flags) for pair in zip(sizes, lengths, strict=True)]
-    exact = [index_table(line, side, mode) for line, side in zip(lines, sizes, strict=True)]
-    if not all(map(np.array_equal, tables, exact)):
+    exact = [np.array_equal(tables[i], index_table(lines[i], sizes[i], mode)) for i in range(2)]
+    if not all(exact):
         # Float32 has taken the runtime off the line, so no rounding mode states its pixels.
-        return emit_plans(build, x.value, *map(plan_table, tables, sizes))
+        plans = [
+            plan_nearest(lines[i], mode, sizes[i], MAX_NUMERATOR, "yx"[i])
+            if exact[i]
+            else plan_table(tables[i], sizes[i])
+            for i in range(2)
+        ]
+        return emit_plans(build, x.value, *plans)
     parameters = map(build.const_shape, join_axes(*lines))
     return build.emit(tosa_ext.ResizeOp, x.value, *parameters, mode=tosa.ResizeMode.NEAREST_NEIGHBOR, nearest_mode=mode)

@@ -1,0 +1,66 @@
+"""Runs what the docs show: `console` blocks, whose output must match with `...` as a gap, and `python` blocks."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.shared import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+
+
+def output_of(command, folder):
+    search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"PATH": search_path, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1"}
+    return subprocess.run(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def matches(shown, output):
+    lines = [
+        r"(?:.*\n)*?" if line.strip() == "..." else re.escape(line.rstrip()) + r" *\n" for line in shown.splitlines()
+    ]
+    return re.fullmatch("".join(lines).replace(re.escape("..."), ".*"), output) is not None
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, tmp_path):
+    (tmp_path / "build").mkdir()
+    for name in ("examples", "tools", "tests"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    program = ""
+    for language, body in BLOCK.findall(page.read_text()):
+        if language == "python":
+            program += body
+        for command, shown in COMMAND.findall(body) if language == "console" else ():
+            done = output_of(["bash", "-c", command], tmp_path)
+            assert matches(shown, done.stdout), f"$ {command}\n{done.stdout}"
+            assert shown or done.returncode == 0, command
+    done = output_of([sys.executable, "-c", program], tmp_path)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_make_targets_exist(page):
+    text = page.read_text()
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    assert set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.MULTILINE)) <= set(targets)
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_reference_is_what_the_code_generates():
+    generated = output_of([sys.executable, "tools/reference.py"], ROOT).stdout
+    assert generated == (ROOT / "docs" / "reference.md").read_text(), "run `make reference`"
