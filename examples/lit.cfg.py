@@ -11,4 +11,4 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.abspath("build/lit-proposals")
-config.environment["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+config.environment.update(os.environ, PATH=os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])

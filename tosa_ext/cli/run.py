@@ -35,7 +35,8 @@ def main(arguments: Sequence[str]) -> int:
     job, options = parse_job(parser, arguments)
 
     module = job.transformed()
-    if not (options.entry or options.input or options.output) and (tests := tests_of(module)):
+    one_function = options.entry or options.input or options.output or options.random is not None
+    if not one_function and (tests := tests_of(module)):
         return run_tests(job.workbench, module, tests)
     function = entry_function(module, options.entry)
     inputs = (

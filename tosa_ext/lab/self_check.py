@@ -23,17 +23,18 @@ def reached_functions(module: ModuleOp, root: Operation) -> list[FuncOp]:
     return [op for op in reached if isinstance(op, FuncOp)]
 
 
-def has_expectations(root: Operation) -> bool:
-    return any(op.name.startswith("check.") for op in root.walk())
+def reaches_expectation(module: ModuleOp, function: FuncOp) -> bool:
+    return any(op.name.startswith("check.") for each in reached_functions(module, function) for op in each.walk())
 
 
 def tests_of(module: ModuleOp) -> list[FuncOp]:
-    """The public functions without arguments that reach an expectation."""
-    return [
-        function
-        for function in public_functions(module)
-        if not function.args and any(map(has_expectations, reached_functions(module, function)))
-    ]
+    """The public functions without arguments that expect something or return nothing, if the file is one of tests."""
+    public = public_functions(module)
+    if len(public) == 1 and public[0].function_type.outputs:
+        return []
+    runnable = [function for function in public if not function.args]
+    expecting = {function for function in runnable if reaches_expectation(module, function)}
+    return [each for each in runnable if each in expecting or not each.function_type.outputs] if expecting else []
 
 
 def run_tests(workbench: Workbench, module: ModuleOp, tests: Sequence[FuncOp]) -> int:

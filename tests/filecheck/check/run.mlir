@@ -8,7 +8,7 @@ func.func private @same(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
 // CHECK: FAIL: exact
 func.func @exact() {
   %x = arith.constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>
-  // CHECK-NEXT: run.mlir:[[#@LINE+1]]:3: error: 'check.expect_eq_const' op failed at [1, 0]: expected 7, got 3 (2 of 4 elements differ)
+  // CHECK-NEXT: run.mlir:12:3: error: 'check.expect_eq_const' op failed at [1, 0]: expected 7, got 3 (2 of 4 elements differ)
   check.expect_eq_const(%x, dense<[[1, 2], [7, 8]]> : tensor<2x2xi32>) : tensor<2x2xi32>
   return
 }

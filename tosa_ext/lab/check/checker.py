@@ -104,8 +104,7 @@ class _FunctionCheck:
                 outcome.notes.setdefault("the source refuses some inputs, such as", str(refusal))
                 self._looped = case if isinstance(refusal, LongLoop) else self._looped
                 continue
-            if fault and fault.refusal and case.extreme and _has_wide_integers(case):
-                # TOSA leaves the overflow of wide integers undefined, where other dialects wrap around.
+            if fault and fault.refusal and _may_wrap(self._function, case):
                 outcome.notes.setdefault("left out: extreme 32-bit integers, on which", fault.description)
                 continue
             outcome.compared += 1
@@ -116,8 +115,11 @@ class _FunctionCheck:
         return False
 
 
-def _has_wide_integers(case: Case) -> bool:
-    return any(array.dtype.kind in "iu" and ((array > 2**15) | (array < -(2**15))).any() for array in case.inputs)
+def _may_wrap(function: FuncOp, case: Case) -> bool:
+    """Circle's 32-bit arithmetic wraps around where TOSA's is undefined, and no lowering is expected to mend that."""
+    wide = (array for array in case.inputs if array.dtype.kind in "iu" and array.itemsize >= 4)
+    large = case.extreme and any((np.abs(array.astype(np.float64)) > 2**15).any() for array in wide)
+    return large and any(op.dialect_name() == "circle" for op in function.walk())
 
 
 def _pinned_case(function: FuncOp) -> Case | None:

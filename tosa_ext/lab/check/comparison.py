@@ -26,7 +26,7 @@ from tosa_ext.lab.check.precision import Precision
 from tosa_ext.lab.check.report import Case, Fault, Settings
 from tosa_ext.lab.check.sides import FEW_ITERATIONS, Refused, Side, as_source
 from tosa_ext.lab.check.surgery import alone, also_returning, function_of
-from tosa_ext.lab.self_check import has_expectations, reached_functions
+from tosa_ext.lab.self_check import reaches_expectation
 from tosa_ext.mistakes import Mistake
 
 
@@ -44,7 +44,7 @@ class Comparison:
         self.function = source.function
         self.precision = Precision(source.module, self.function, settings)
         self.most_iterations: int | None = FEW_ITERATIONS
-        self.saw_values = any(map(has_expectations, reached_functions(source.module, self.function)))
+        self.saw_values = reaches_expectation(source.module, self.function)
         """Whether any run so far had something to compare."""
         self._lowered = replace(source, module=lowered or source.workbench.transformed(source.module, passes))
         self._variants: dict[object, Side | None] = {}
@@ -82,7 +82,7 @@ class Comparison:
             raise
         except Error as error:
             op = next((op for op in self.function.walk(region_first=True) if _is_at(op, error)), None)
-            return Fault(f"the transformed function does not run: {error.each()[0].message}", op, refusal=True)
+            return Fault(f"the transformed function fails: {error.each()[0].message}", op, refusal=True)
         if len(actual) != len(expected):
             return Fault(f"the function has {len(actual)} results, not {len(expected)}")
         self.saw_values |= any(array.size for array in expected)

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import AnyFloat, ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tosa_ext.dialects.base import TensorInfo, TensorOp, dtype_of
+from tosa_ext.dialects.base import ConstantOp, TensorInfo, TensorOp, dtype_of
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.kernels import Array
 from tosa_ext.lab.check.report import Settings
@@ -81,7 +81,8 @@ def _is_float(value: SSAValue) -> bool:
 
 
 def _computes(op: Operation) -> bool:
-    return isinstance(op, TensorOp) and not op.moves_data()
+    """What a variable holds may have been computed, so reading one counts too."""
+    return isinstance(op, TensorOp) and not isinstance(op, ConstantOp) and not (op.moves_data() and op.operands)
 
 
 def _allowed_steps(op: Operation) -> int:

@@ -37,7 +37,7 @@ class Case:
 
     def __str__(self) -> str:
         shapes = ", ".join(str(list(array.shape)) for array in self.inputs)
-        return f"{self.kind} of shape {shapes}" if self.inputs else "no inputs"
+        return f"{self.kind} of shape {shapes}" if shapes else self.kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,10 @@ class Mismatch:
     fault: Fault
 
     def __str__(self) -> str:
-        lines = [f"on {self.case}", f"first pass that differs: {self.pass_name} (number {self.pass_number})"]
+        lines = [
+            f"on {self.case}" if self.case.inputs else "which takes no inputs",
+            f"first pass that differs: {self.pass_name} (number {self.pass_number})",
+        ]
         if op := self.fault.op:
             place = place_of(op.location)
             position = f" at {place.file}:{place.line}:{place.column}" if place.file and place.line else ""
