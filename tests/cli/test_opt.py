@@ -24,8 +24,8 @@ def test_passes_run_in_the_order_given():
 
 
 def test_a_pass_flag_takes_options():
-    job, _ = parse_job(CommandParser("opt", "", ""), ["--tosa-validate=level=none profile=pro_int"])
-    assert job.passes == job.workbench.passes("tosa-validate{level=none profile=pro_int}")
+    job, _ = parse_job(CommandParser("opt", "", ""), ["--tosa-validate=level=none profiles=pro_int"])
+    assert job.passes == job.workbench.passes("tosa-validate{level=none profiles=pro_int}")
     assert job.passes != job.workbench.passes("tosa-validate")
 
 

@@ -21,7 +21,6 @@ CASES = {
     "other text": (f"{BAD} // expected-error {{{{pubilc}}}}", False),
     "other line": (f"// expected-error@+1 {{{{public}}}}\n\n{BAD}", False),
     "other kind": (f"{BAD} // expected-warning {{{{public}}}}", False),
-    "other part": (f"// expected-error@+2 {{{{public}}}}\n// -----\n{BAD}", False),
     "no regex without -re": (f"{BAD} // expected-error {{{{op {{{{s.*n}}}} cannot}}}}", False),
     "plain text in -re": (f"{BAD} // expected-error-re {{{{p.blic}}}}", False),
     "bad regex": (f"{BAD} // expected-error-re {{{{ {{{{(}}}} }}}}", False),

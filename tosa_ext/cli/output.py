@@ -20,7 +20,7 @@ def output_file(name: str) -> Iterator[BinaryIO]:
         return
     try:
         # A device or a pipe cannot be replaced, only written to.
-        special = os.path.exists(name) and not os.path.isfile(name)
+        special = name.endswith(os.sep) or (os.path.exists(name) and not os.path.isfile(name))
         with open(name, "wb") if special else _replacing(Path(os.path.realpath(name))) as stream:
             yield stream
     except BrokenPipeError:

@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import TensorType, UnrankedTensorType
+from xdsl.dialects.builtin import NoneType, TensorType, UnrankedTensorType
 from xdsl.ir import Operation, SSAValue
-from xdsl.irdl import IRDLOperation, OptionalDef, SingleBlockRegionDef, VariadicDef, VerificationContext
+from xdsl.irdl import (
+    IRDLOperation,
+    OptionalDef,
+    RangeLengthConstraint,
+    RangeOf,
+    SingleBlockRegionDef,
+    VariadicDef,
+    VerificationContext,
+)
 from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.errors import Error, require, suggestion
 
-_KIND_NAMES = {TensorType: "a tensor", UnrankedTensorType: "a tensor"}
+_KIND_NAMES = {TensorType: "a tensor", UnrankedTensorType: "a tensor", NoneType: "none"}
 
 
 def check_form(op: Operation) -> None:
@@ -56,9 +64,13 @@ def _check_kinds(what: str, definitions: Sequence[tuple[str, Any]], values: Sequ
             try:
                 definition.constr.verify((values[index].type,), VerificationContext())
             except VerifyException:
-                kinds = definition.constr.constr.get_bases() or ()
-                wanted = " or ".join(sorted({_KIND_NAMES.get(kind, f"a !{kind.name}") for kind in kinds}))
-                raise Error(
-                    f"{what} #{index} ({name}) must be {wanted or 'of another type'}, got {values[index].type}"
-                ) from None
+                wanted = _describe(definition.constr)
+                raise Error(f"{what} #{index} ({name}) must be {wanted}, got {values[index].type}") from None
         first = last
+
+
+def _describe(constraint: object) -> str:
+    if isinstance(constraint, RangeLengthConstraint):
+        constraint = constraint.constraint
+    kinds = (constraint.constr.get_bases() or ()) if isinstance(constraint, RangeOf) else ()
+    return " or ".join(sorted({_KIND_NAMES.get(kind, f"a !{kind.name}") for kind in kinds})) or "of another type"

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, IntegerType, NoneType, TensorType, UnrankedTensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, NoneType, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute, TypeAttribute
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.lexer import Input
@@ -27,11 +27,13 @@ _REPEATED_ATTRIBUTE = re.compile(rf"array{_ANGLED}|dense<[^<>]{{0,200}}+> : tens
 _DIMENSION = re.compile(rf"([0-9]++|\?){SPACE.pattern}x{SPACE.pattern}")
 _OPAQUE_NAME = re.compile(r"<\s*+([\w$.]*+)")
 _UNUSED_BUILTINS = ("affine_map", "affine_set", "strided", "sparse", "opaque")
-_WIDEST_INTEGER = 4096
 _LONGEST_ALIAS = 2**20
 
 
 class AttributeParser(Parser):
+    # xDSL takes any width, and then computes 2 to that power.
+    _builtin_integer_type_regex = re.compile(r"[su]?i([0-9]{1,4})$")
+
     def __init__(self, context: Context, source: Source) -> None:
         super().__init__(context, "")
         self.source = source
@@ -44,7 +46,9 @@ class AttributeParser(Parser):
         """Within an alias's definition: the length of the aliases that it has used so far."""
 
     def start(self) -> None:
-        self._parser_state = ParserState(Lexer(Input(self.source.text, self.source.name)))
+        lexer = Lexer(Input(self.source.text, self.source.name))
+        lexer.pos = int(self.source.text.startswith("\N{BYTE ORDER MARK}"))
+        self._parser_state = ParserState(lexer)
 
     @contextmanager
     def nested(self, levels: int = 1) -> Iterator[None]:
@@ -104,12 +108,6 @@ class AttributeParser(Parser):
         if isinstance(tensor.element_type, TensorType | UnrankedTensorType | FunctionType | NoneType):
             self.raise_error(f"invalid tensor element type {tensor.element_type}", start)
         return tensor
-
-    def _parse_optional_integer_or_float_type(self) -> TypeAttribute | None:
-        start, type = self.pos, super()._parse_optional_integer_or_float_type()
-        if isinstance(type, IntegerType) and type.width.data > _WIDEST_INTEGER:
-            self.raise_error(f"an integer type has at most {_WIDEST_INTEGER} bits", start)
-        return type
 
     def _parse_optional_builtin_attr(self) -> Attribute | None:
         start, kind = self.pos, self._current_token.kind

@@ -9,7 +9,7 @@ from xdsl.utils.mlir_lexer import KIND_BY_PUNCTUATION_SPELLING, MLIRLexer, MLIRT
 
 SPACE = re.compile(r"(?:[ \t\r\n]++|//[^\n\r]*+)*+")
 
-_SUFFIX = r"(?:[0-9]++|[a-zA-Z$._-][a-zA-Z0-9$._-]*+)"
+_SUFFIX = r"(?:[0-9]{1,400}+|[a-zA-Z$._-][a-zA-Z0-9$._-]*+)"
 _PATTERNS = {
     "punctuation": r"->|\.\.\.|\{-\#|\#-\}|[-:,=<>{}()\[\]+?/*|]",
     "PERCENT_IDENT": "%" + _SUFFIX,
