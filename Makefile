@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto
 
-.PHONY: demo test lint exhaustive clean
+.PHONY: demo test lint exhaustive bench reference clean
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -18,6 +18,12 @@ lint: .venv/installed-test
 
 exhaustive: .venv/installed-test .venv-tosa/installed
 	$(PYTEST) -m exhaustive
+
+bench: .venv/installed-test .venv-tosa/installed
+	$(BIN)/python -m benchmarks
+
+reference: .venv/installed
+	$(BIN)/python tools/reference.py > docs/reference.md
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -11,7 +11,6 @@ from tosa_ext import limits
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.importers.onnx.nodes import all_nodes, node_name, schema_of, standard_opset, subgraphs
 
-INLINED_NODES = limits.Limit("TOSA_EXT_MAX_INLINED_NODES", 1_000_000, "the number of nodes with functions inlined")
 
 _Key = tuple[str, str, str]
 
@@ -111,4 +110,4 @@ def _check_growth(graph: GraphProto, functions: Mapping[_Key, FunctionProto]) ->
     for key in order:
         sizes[key], depths[key] = size(functions[key].node), depth(functions[key].node)
     limits.NESTING.check(depth(graph.node))
-    INLINED_NODES.check(size(graph.node))
+    limits.INLINED_NODES.check(size(graph.node))

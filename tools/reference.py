@@ -1,0 +1,99 @@
+"""Print docs/reference.md: every op, pass and limit, as the code defines them."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterable, Iterator, Sequence
+
+from xdsl.irdl import OptionalDef, VariadicDef
+
+from tosa_ext import limits
+from tosa_ext.dialects import OP_SETS, op_set
+from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorOp, YieldOp
+from tosa_ext.dialects.tosa.base import BEYOND_SPEC
+from tosa_ext.interpreter import builtin_kernels
+from tosa_ext.transforms import PASSES, builtin_pass
+from tosa_ext.transforms.circle_to_tosa.lowering import PATTERNS
+
+INTRODUCTION = """# Reference
+
+Generated from the code by `make reference`. Every op parses, prints, verifies and has a shape rule. In a list of
+operands, `x?` is optional and `x...` is any number; an attribute with `= value` may be left out.
+
+- For TOSA, the types are the rows of the spec's table, and `f32 -> f32` is shortened to `f32`.
+- For Circle, they are those of the main operand; `qi8`, `qu8` and `qi16` are quantized. [circle.md](circle.md) and
+  [circle-to-tosa.md](circle-to-tosa.md) give the cases that a kernel or a pattern refuses."""
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    for row in (heads, ["---"] * len(heads), *rows):
+        yield "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
+
+
+def summary(documented: type) -> str:
+    return " ".join(inspect.cleandoc(documented.__doc__ or "").split("\n\n")[0].split())
+
+
+def code(items: Iterable[str]) -> str:
+    return ", ".join(f"`{item}`" for item in items)
+
+
+def with_default(name: str, default: object) -> str:
+    if default is None:
+        return f"{name}?"
+    return f"{name} = {str(default).lower() if isinstance(default, bool) else default}"
+
+
+def operands(op: type[TensorOp]) -> Iterator[str]:
+    for name, definition in op.get_irdl_definition().operands:
+        yield name + ("?" if isinstance(definition, OptionalDef) else "..." * isinstance(definition, VariadicDef))
+
+
+def types(op: type[TensorOp]) -> Iterator[str]:
+    rows = getattr(op, "TYPES", ())
+    for row in rows:
+        if not (isinstance(rows, dict) and rows[row] == BEYOND_SPEC):
+            yield " -> ".join(dict.fromkeys(row.split(" -> ")))
+
+
+def op_row(op: type[TensorOp], dialect: str) -> list[str]:
+    kernels = builtin_kernels(dialect)
+    runs = op in kernels.plain | kernels.with_executor or issubclass(op, BranchOp | ConstantOp | LoopOp | YieldOp)
+    attributes = (name if prop.required else with_default(name, prop.default) for name, prop in op.PROPS.items())
+    row = [f"`{op.name}`", summary(op), code(operands(op)), code(attributes), ", ".join(types(op)), yes(runs)]
+    return (
+        [*row, yes(op in PATTERNS or issubclass(op, YieldOp) or op.name == "circle.no_value")]
+        if dialect == "circle"
+        else row
+    )
+
+
+def yes(condition: bool) -> str:
+    return "yes" if condition else "no"
+
+
+def pass_row(name: str) -> list[str]:
+    module_pass = builtin_pass(name)
+    options = (with_default(field.name, field.default) for field in dataclasses.fields(module_pass))
+    ours = module_pass.__module__.startswith("tosa_ext")
+    return [f"`{name}`", summary(module_pass) if ours else "xDSL's own.", code(options)]
+
+
+def lines() -> Iterator[str]:
+    yield INTRODUCTION
+    yield "\n## Passes\n"
+    yield from table(["pass", "what it does", "options"], map(pass_row, PASSES))
+    yield "\n## Limits\n\nInput past a limit is refused before anything is allocated. An environment variable sets each.\n"
+    bounds = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
+    yield from table(
+        ["variable", "default", "what it bounds"], ([f"`{b.variable}`", f"{b.default:,}", b.what] for b in bounds)
+    )
+    for dialect in OP_SETS:
+        if ops := sorted(op_set(dialect).ops, key=lambda op: op.name):
+            heads = ["op", "what it does", "operands", "attributes", "types", "runs"] + ["lowers"] * (
+                dialect == "circle"
+            )
+            yield f"\n## The `{dialect}` dialect\n"
+            yield from table(heads, (op_row(op, dialect) for op in ops))
+
+
+print(*lines(), sep="\n")
