@@ -101,4 +101,6 @@ def try_invalid(case, operator):
         name = "'tosa." if operator in ("cond_if", "while_loop") else f"'tosa.{operator}'"
         assert name in error.message, f"refused, but not for its operator: {error}"
         return REFUSED
-    raise AssertionError("accepted")
+    # A wrong size that is negative reads as `?` in MLIR, and that agrees with any size.
+    assert "?" in text, "accepted"
+    return NO_FORM

@@ -70,7 +70,7 @@ def convolve_depthwise(
         # A row of the image is then one run of memory, and numpy's inner loop is as long as the row.
         patches = np.moveaxis(patches, 2, 4).reshape(*shape[:2], 1, *weights.shape[:2], -1)
         weights = np.tile(weights, shape[2])
-    rows: Array = np.einsum("nyxijc,ijc->nyxc", patches, weights, order="C")
+    rows: Array = np.einsum("nyxijc,ijc->nyxc", patches, weights)
     return rows.reshape(shape).astype(result, copy=False)
 
 

@@ -40,20 +40,20 @@ class Scale:
             if outside.any():
                 value, shift = values[outside][0], np.broadcast_to(self._shift, outside.shape)[outside][0]
                 raise Error(f"value {value} is too large for shift {shift}: it must fit in {shift} bits")
-        return self._scaled(values).astype(np.int32)
+        return self._scaled(values, values).astype(np.int32)
 
     def apply_16(self, values: Array) -> Array:
         """The spec's `apply_scale_16`, of int32 or int64 values; the result is int64, and fits in i32."""
-        scaled = self._scaled(values)
+        scaled = self._scaled(values, np.sign(values).astype(np.int32))
         require_fits("the scaled value", scaled, 32)
         return scaled
 
-    def _scaled(self, values: Array) -> Array:
+    def _scaled(self, values: Array, signs: Array) -> Array:
         scaled = values.astype(np.int64)
         scaled *= self._multiplier
         scaled += self._round
         if self._negative_round is not None:
-            scaled += (values >> (8 * values.itemsize - 1)) & self._negative_round
+            scaled += signs & self._negative_round  # The sign bit of an int32 is worth -2**31.
         scaled >>= self._shift
         return scaled
 
