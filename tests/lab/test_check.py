@@ -186,6 +186,15 @@ def test_integer_inputs_may_be_indices():
     assert report.mismatch.fault.op.name == "tosa.gather"
 
 
+def test_indices_may_have_to_differ():
+    types = "tensor<1x9x2xf32>", "tensor<1x9xi32>", "tensor<1x9x2xf32>"
+    text = f"""func.func @main(%v: {types[0]}, %i: {types[1]}, %u: {types[2]}) -> {types[0]} {{
+      %0 = tosa.scatter %v, %i, %u : ({", ".join(types)}) -> {types[0]}
+      return %0 : {types[0]}
+    }}"""
+    assert check(text, "cse")
+
+
 def test_integer_inputs_may_be_loop_counts():
     assert check(LOOP.replace("START", "%n"), "cse")
     assert not check(LOOP.replace("START", "%n"), "swap-sub")

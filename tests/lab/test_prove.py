@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 import z3
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.resizes import ROUND
@@ -176,3 +176,23 @@ def test_both_readings_of_a_rule_are_pythons(rule, points):
         else:
             assert z3.is_false(z3.simplify(translation.divides_by_zero))
             assert formula(**values) == z3.simplify(integer(translation.value)).as_long() == expected
+
+
+@pytest.mark.exhaustive
+@settings(max_examples=400)
+@given(RULES, st.sampled_from(NearestMode))
+def test_verdicts_agree_with_brute_force(rule, mode):
+    def wrong(n, r, i):
+        try:
+            return bool(eval(rule, {"n": n, "r": r, "i": i})) != ROUND[mode](Fraction(r, n))
+        except ZeroDivisionError:
+            return True
+
+    answer = prove_equal(rule, mode, 5)
+    samples = ((n, r, i) for n in range(1, 12) for r in range(n) for i in sorted(range(20, -21, -1), key=abs))
+    first = next((sample for sample in samples if wrong(*sample)), None)
+    if answer.verdict == Verdict.REFUTED:
+        assert wrong(*answer.counterexample)
+        assert first in (None, answer.counterexample) or abs(answer.counterexample.i) > 20
+    else:
+        assert first is None

@@ -1,7 +1,7 @@
 """Inputs made to expose faults."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,15 @@ from tosa_ext.lab.check.report import Case
 _ENOUGH_ELEMENTS = 1024
 _MOST_DRAWS = 8
 _LARGE_FLOAT = 1024.0
-_NARROW_RANGES = ((0, 63), (1, 7), (0, 3), (0, 1), (1, 1), (0, 0))
+_NARROWINGS: Mapping[str, Callable[[Array], Array]] = {
+    "in 0..63": lambda x: x % 64,
+    "in 1..7": lambda x: x % 7 + 1,
+    "in 0..3": lambda x: x % 4,
+    "without repeats": lambda x: np.argsort(x).reshape(x.shape),
+    "in 0..1": lambda x: x % 2,
+    "all 1": np.ones_like,
+    "all 0": np.zeros_like,
+}
 
 
 @dataclass(frozen=True)
@@ -49,13 +57,12 @@ class CaseMaker:
         """The case with ever smaller integers, for a function that takes them as indices, counts or divisors."""
         plain = [index for index, each in enumerate(self.elements) if integer_range(each) and not quantization_of(each)]
         chosen = [index for index in plain if case.inputs[index].itemsize >= 4] or plain
-        for low, high in _NARROW_RANGES if chosen else ():
+        for description, narrow in _NARROWINGS.items() if chosen else ():
             inputs = list(case.inputs)
             for index in chosen:
-                small = low + inputs[index].astype(np.int64) % (high - low + 1)
-                greatest = self._extremes(self.elements[index])[1]
-                inputs[index] = np.asarray(np.minimum(small, int(min(high, greatest)))).astype(inputs[index].dtype)
-            yield replace(case, kind=f"{case.kind} (integers in {low}..{high})", inputs=inputs)
+                small, greatest = narrow(inputs[index].astype(np.int64)), int(self._extremes(self.elements[index])[1])
+                inputs[index] = np.asarray(np.minimum(small, min(greatest, 2**62))).astype(inputs[index].dtype)
+            yield replace(case, kind=f"{case.kind} (integers {description})", inputs=inputs)
 
     def _distinct(self, shapes: Sequence[tuple[int, ...]]) -> Iterator[Case]:
         """Number all positions. A type with too few values gets one digit of each number in each of several cases."""

@@ -61,7 +61,7 @@ class _FunctionCheck:
         self._maker = CaseMaker(
             [TensorInfo.of_type(argument.type).element for argument in self._function.args],
             np.random.default_rng(settings.seed),
-            arithmetic=bool(comparison.precision.rounded),
+            arithmetic=comparison.precision.arithmetic,
             non_finite=settings.non_finite,
         )
         self._looped: Case | None = None
@@ -101,11 +101,11 @@ class _FunctionCheck:
             try:
                 fault = self._comparison.fault(case)
             except Refused as refusal:
-                outcome.notes.setdefault("the source refuses some inputs, such as", str(refusal))
+                outcome.notes.setdefault("left out inputs that the source refuses, the first with", str(refusal))
                 self._looped = case if isinstance(refusal, LongLoop) else self._looped
                 continue
             if fault and fault.refusal and _may_wrap(self._function, case):
-                outcome.notes.setdefault("left out: extreme 32-bit integers, on which", fault.description)
+                outcome.notes.setdefault("left out extreme 32-bit integers, on which", fault.description)
                 continue
             outcome.compared += 1
             if fault:

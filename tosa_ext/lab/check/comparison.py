@@ -108,7 +108,7 @@ class Comparison:
         except Mistake:
             raise
         except Error as error:
-            raise Refused(str(error.each()[0]).splitlines()[0]) from None
+            raise Refused(str(error).splitlines()[0].replace("error: ", "", 1)) from None
 
     def _observe(self, inputs: Sequence[Array], watched: frozenset[Operation]) -> dict[Operation, Sequence[Array]]:
         """The other side's results for the watched ops, if they can be had."""

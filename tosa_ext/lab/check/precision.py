@@ -28,13 +28,17 @@ class Precision:
         """The ops, at any depth, whose lowering may be off by so many steps."""
         self.hinges: set[Operation] = set()
         """The body's ops whose permitted error a later op can magnify, as an argmax does."""
+        self.arithmetic = False
+        """Whether any op computes with floats."""
         for op in function.body.block.ops:
             inner = list(_ops_run_by(module, op))
             self.steps.update({each: steps for each in inner if (steps := _allowed_steps(each))})
+            computing = list(filter(_computes, inner))
+            self.arithmetic |= any(_is_float(value) for each in computing for value in (*each.operands, *each.results))
             sources = [operand for each in op.walk() for operand in each.operands if operand in self.rounded]
-            if sources or any(_computes(each) and any(map(_is_float, each.results)) for each in inner):
+            if sources or any(_is_float(result) for each in computing for result in each.results):
                 self.rounded.update(filter(_is_float, op.results))
-            if any(_computes(each) and not all(map(_is_float, each.results)) for each in inner):
+            if not all(_is_float(result) for each in computing for result in each.results):
                 self.hinges.update(source.owner for source in sources if isinstance(source.owner, Operation))
         self.hinges.update(op for op in self.steps if op.parent_op() is function)
         *_, end = function.body.block.ops
