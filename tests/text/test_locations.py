@@ -72,7 +72,7 @@ class DoubleEachAbs(RewritePattern):
     def match_and_rewrite(self, op, rewriter):
         if op.name == "tosa.abs":
             helper = op.create(operands=op.operands, result_types=op.result_types)
-            rewriter.replace_op(op, [helper, op.create(operands=helper.results, result_types=op.result_types)])
+            rewriter.replace(op, [helper, op.create(operands=helper.results, result_types=op.result_types)])
 
 
 def test_new_ops_take_the_location_of_those_they_replace():

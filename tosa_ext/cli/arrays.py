@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, BinaryIO
@@ -16,6 +17,7 @@ from tosa_ext.errors import Error, Place, require
 from tosa_ext.kernels import Array
 from tosa_ext.text.source import reading
 
+_LONGEST_HEADER = 2**14
 _SHOWN_IN_FULL = 1024
 _SHOWN_AT_EACH_END = 8
 
@@ -31,12 +33,13 @@ def read_array(path: Path, wanted: np.dtype[Any] | None = None) -> Array:
 
 
 def _read_npy(stream: BinaryIO) -> Array:
-    """`np.load` would allocate whatever the header asks for."""
+    """`np.load` would allocate whatever the file asks for, for its header as for its data."""
+    head = BytesIO(stream.read(_LONGEST_HEADER))
     try:
         # The header is a Python literal, and a damaged one draws warnings from the compiler.
         with warnings.catch_warnings(action="ignore"):
-            read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-            shape, fortran_order, dtype = read_header(stream)
+            read_header = npy.read_array_header_1_0 if npy.read_magic(head) == (1, 0) else npy.read_array_header_2_0
+            shape, fortran_order, dtype = read_header(head)
     except (ValueError, TypeError, SyntaxError, TokenError, RecursionError) as error:
         raise Error(f"this is not a .npy file of one array, as numpy.save writes: {str(error)[:200]}") from None
     plain = dtype.kind in "biufV" and dtype.itemsize and not dtype.names and not dtype.shape
@@ -44,7 +47,8 @@ def _read_npy(stream: BinaryIO) -> Array:
     require(all(type(size) is int and size >= 0 for size in shape), f"the array has the bad shape {shape}")
     limits.RANK.check(len(shape))
     limits.TENSOR_BYTES.check(math.prod(filter(None, shape)) * dtype.itemsize)
-    data = stream.read(size := math.prod(shape) * dtype.itemsize)
+    data = head.read(size := math.prod(shape) * dtype.itemsize)
+    data += stream.read(size - len(data))
     require(len(data) == size, f"the file is cut short: it has {len(data)} of the array's {size} bytes")
     return np.frombuffer(data, dtype).reshape(shape, order="F" if fortran_order else "C")
 
