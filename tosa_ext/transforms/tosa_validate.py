@@ -1,17 +1,16 @@
 """`tosa-validate`."""
 
-import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import FixedBitwidthType, ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import ConstantOp, TensorInfo, dtype_of, op_error, storage_of
+from tosa_ext.dialects.base import ConstantOp, TensorInfo, op_error, storage_of
 from tosa_ext.dialects.tosa.base import BEYOND_SPEC, Bound, LevelCheck, type_needs
 from tosa_ext.errors import Error, ErrorList
 from tosa_ext.shapes import element_count, static
@@ -146,8 +145,8 @@ def _only_returned(value: SSAValue) -> bool:
 
 
 def _element_bytes(element: Attribute) -> int:
-    bits: int = getattr(element, "bitwidth", 8 * dtype_of(element).itemsize)
-    return math.ceil(bits / 8)
+    stored = storage_of(element)
+    return stored.size if isinstance(stored, FixedBitwidthType) else 1
 
 
 def _region_faults(op: Operation) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum, auto
-from fractions import Fraction
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from xdsl.dialects.builtin import IndexType, IntAttr
@@ -51,7 +51,7 @@ class LevelCheck(NamedTuple):
     """`value`, which messages call `what`, must not exceed the level's `bound`. An unknown value is None."""
 
     what: str
-    value: int | Fraction | None
+    value: int | None
     bound: Bound
 
 
@@ -102,7 +102,12 @@ def same_types(needs: Mapping[str, str]) -> TypeTable:
 
 def type_name(type: Attribute) -> str:
     """How the tables spell a value's element type."""
-    return str(storage_of(TensorInfo.of_type(type).element))
+    return _stored_name(TensorInfo.of_type(type).element)
+
+
+@lru_cache(maxsize=256)
+def _stored_name(element: Attribute) -> str:
+    return str(storage_of(element))
 
 
 def type_needs(types: Iterable[Attribute]) -> Iterable[tuple[str, str]]:
@@ -205,4 +210,4 @@ class TensorListOp(TosaOp):
 
 
 class PureTosaOp(TosaOp, SimplifiableOp):
-    pass
+    """A TOSA op without side effects."""

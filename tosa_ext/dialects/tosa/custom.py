@@ -13,7 +13,7 @@ from tosa_ext.errors import quoted
 
 @TOSA.op
 class CustomOp(TensorListOp):
-    """An operator outside the spec. It runs if a proposal supplies a kernel for `CustomOp`."""
+    """An operator outside the spec. It runs if a proposal supplies its kernel."""
 
     name = "tosa.custom"
     input_list = var_operand_def(TENSOR)
@@ -39,5 +39,5 @@ class CustomOp(TensorListOp):
     def why_not_runnable(self) -> str:
         return (
             f"{quoted(self.operator_name)} of domain {quoted(self.domain_name)} has no kernel; "
-            "supply one for tosa.CustomOp in a proposal, with --load"
+            "define one with @proposal.custom_kernel, and give the proposal with --load"
         )
