@@ -111,6 +111,12 @@ def test_an_op_parses_prints_infers_runs_and_lowers(saved):
         assert tosa_ext.run(each, np.float32([1, 2, 3]), proposals=proposals)[0].tolist() == [6, 4, 2]
 
 
+def test_a_rule_may_compute_its_shape_with_numpy(saved):
+    text = PROPOSAL.replace("x.with_shape(x.shape)", "x.with_shape([size and np.prod([size]) for size in x.shape])")
+    module = tosa_ext.transform(tosa_ext.parse(IR, proposals=[saved(text)]), "infer-shapes")
+    assert "{way = DOWN} : (tensor<3xf32>) -> tensor<3xf32>" in tosa_ext.to_text(module)
+
+
 def test_a_proposal_is_in_force_only_where_it_is_passed(saved):
     module = tosa_ext.parse(IR, proposals=[saved()])
     with pytest.raises(tosa_ext.Error, match=r"tosa\.flip"):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Container
 from functools import wraps
 from typing import Any, TypeVar
 
+import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
@@ -160,20 +161,22 @@ def _guard_hooks(cls: Any, hooks: tuple[str, ...], origin: Origin) -> None:
 
 def _checking_rule(infer: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(infer)
-    def checked(*arguments: Any) -> Any:
+    def checked(*arguments: Any) -> TensorInfo | list[TensorInfo]:
         returned = infer(*arguments)
-        for info in returned if isinstance(returned, list | tuple) else [returned]:
-            if not isinstance(info, TensorInfo) or not isinstance(info.element, Attribute):
-                raise TypeError(f"it must return a TensorInfo, such as x.with_shape((2, 3)), got {returned!r}")
-            if not isinstance(info.shape, tuple | None) or not all(map(_is_size, info.shape or ())):
-                raise TypeError(f"a shape is a tuple of sizes, each None or an int from 0 up, got {info.shape!r}")
-        return returned
+        return list(map(_checked_info, returned)) if isinstance(returned, list | tuple) else _checked_info(returned)
 
     return checked
 
 
-def _is_size(size: object) -> bool:
-    return size is None or (isinstance(size, int) and size >= 0)
+def _checked_info(info: object) -> TensorInfo:
+    """With a shape of plain integers, where a rule may well have built a list, or computed with numpy."""
+    if not isinstance(info, TensorInfo) or not isinstance(info.element, Attribute):
+        raise TypeError(f"it must return a TensorInfo, such as x.with_shape((2, 3)), got {info!r}")
+    if info.shape is None:
+        return info
+    if not all(size is None or (isinstance(size, int | np.integer) and size >= 0) for size in info.shape):
+        raise TypeError(f"a shape is a tuple of sizes, each None or an integer from 0 up, got {info.shape!r}")
+    return info.with_shape(tuple(None if size is None else int(size) for size in info.shape))
 
 
 def _guarded_kernel(function: Kernel, origin: Origin) -> Kernel:
