@@ -82,7 +82,7 @@ def lines() -> Iterator[str]:
     yield INTRODUCTION
     yield "\n## Passes\n"
     yield from table(["pass", "what it does", "options"], map(pass_row, PASSES))
-    yield "\n## Limits\n\nInput past a limit is refused before anything is allocated. An environment variable sets each.\n"
+    yield "\n## Limits\n\nInput past a limit is refused before allocating. An environment variable sets each.\n"
     bounds = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
     yield from table(
         ["variable", "default", "what it bounds"], ([f"`{b.variable}`", f"{b.default:,}", b.what] for b in bounds)
