@@ -63,7 +63,7 @@ def test_rescale(channels, double_round, bits):
 
 
 def test_rescale_in_many_blocks():
-    x = np.arange(-150_000, 150_000, dtype=np.int32).reshape(-1, 3)
+    x = np.arange(-150_000, 150_000, dtype=np.int32).reshape(-1, 100, 3)
     np.testing.assert_array_equal(rescale(x, i32(1, 2, 3) << 20, i8(20, 20, 20)), x * [1, 2, 3])
 
 

@@ -70,6 +70,15 @@ def test_convolution_in_many_blocks():
         np.testing.assert_array_equal(convolve(image, weights, axes), looped_convolution(1.0 * image, weights, axes))
 
 
+@given(st.lists(st.integers(1, 6), min_size=1, max_size=3), st.integers(1, 40))
+def test_blocks_cover_each_position_once(shape, positions):
+    visits = np.zeros(shape, int)
+    for block in blocks.blocks(shape, blocks.BLOCK_ELEMENTS, positions):
+        assert visits[block].size <= positions
+        visits[block] += 1
+    assert (visits == 1).all()
+
+
 @given(st.tuples(windows, windows), small, small, dtypes, seeds)
 def test_depthwise_is_a_group_for_each_channel(axes, channels, multiplier, dtype, seed):
     random = np.random.default_rng(seed)

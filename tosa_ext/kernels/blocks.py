@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tosa_ext.kernels import Array
+
 BLOCK_ELEMENTS = 1 << 16
 
 
@@ -22,3 +24,14 @@ def blocks(shape: Sequence[int], weight: int = 1, at_least: int = 1) -> Iterator
     for outer in np.ndindex(*shape[:axis]):
         for start in range(0, shape[axis], step):
             yield (*outer, slice(start, start + step))
+
+
+def widened(values: Array, *per_channel: Array) -> tuple[Array, ...]:
+    """`values` as a matrix, and vectors over its last axis (or of one element) that broadcast against its rows.
+
+    numpy is slow on rows of a few channels, so a row is then a whole line of an image, and the vectors are repeated.
+    """
+    channels = len(per_channel[0])
+    if 1 < channels <= 64 and values.ndim > 2 and values.size >= BLOCK_ELEMENTS // 4 >= values.shape[-2] * channels:
+        per_channel = tuple(vector[None].repeat(values.shape[-2], 0).ravel() for vector in per_channel)
+    return values.reshape(-1, len(per_channel[0])), *per_channel

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.blocks import BLOCK_ELEMENTS, blocks
+from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.matmul import centered, sum_types
 from tosa_ext.shapes.windows import Window
 
@@ -21,6 +21,9 @@ Index = tuple[Any, ...]
 
 _BLAS_ROWS = 256
 """BLAS repacks the weights at each call, which a matrix of fewer rows does not repay."""
+
+_MOST_SCRATCH = 1 << 22
+"""The elements that a fast way may allocate beyond what the job's own size warrants."""
 
 
 def convolve(image: Array, weights: Array, windows: Sequence[Window], zero: int = 0, weight_zero: int = 0) -> Array:
@@ -41,7 +44,7 @@ def convolve(image: Array, weights: Array, windows: Sequence[Window], zero: int 
     matrix = weights.reshape(len(weights), depth).T
     patches = _patches(_padded(image, windows, zero), windows, shape)
     sums = np.empty(shape, result)
-    for block in blocks(shape[:-1], max(depth, len(weights)), _BLAS_ROWS):
+    for block in blocks(shape[:-1], max(depth, len(weights)), min(_BLAS_ROWS, _MOST_SCRATCH // depth + 1)):
         target = sums[block].reshape(-1, len(weights))
         rows = centered(patches[block].reshape(-1, depth), zero, work)
         if work == result:
@@ -66,7 +69,7 @@ def convolve_depthwise(
             sums[written] += image[read] * weights[tap]
         return sums.astype(result, copy=False)
     patches = _patches(centered(_padded(image, windows, zero), zero, work), windows, shape)
-    if windows[1].stride == 1:
+    if windows[1].stride == 1 and weights.size * shape[2] <= _MOST_SCRATCH:
         # A row of the image is then one run of memory, and numpy's inner loop is as long as the row.
         patches = np.moveaxis(patches, 2, 4).reshape(*shape[:2], 1, *weights.shape[:2], -1)
         weights = np.tile(weights, shape[2])
@@ -106,10 +109,10 @@ def _padded_shape(image: Array, windows: Sequence[Window]) -> tuple[int, ...]:
 
 def _can_pad(image: Array, weights: Array, windows: Sequence[Window], shape: Sequence[int]) -> bool:
     """Whether the fast way, over a padded copy, is right and of a size with the job."""
-    if 0 in (*shape, image.size) or any(min(window.before, window.after) < 0 for window in windows):
+    if 0 in (*shape, image.size, weights.size) or any(min(window.before, window.after) < 0 for window in windows):
         return False
     size = math.prod(_padded_shape(image, windows))
-    modest = size <= 16 * max(image.size, math.prod(shape), BLOCK_ELEMENTS)
+    modest = size <= 4 * max(image.size, math.prod(shape)) + _MOST_SCRATCH
     return size == image.size or (modest and bool(np.isfinite(weights).all()))
 
 

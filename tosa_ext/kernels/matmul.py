@@ -19,7 +19,7 @@ class SumTypes(NamedTuple):
 def magnitude(values: Array, zero: int = 0) -> int:
     """A bound on `abs(values - zero)` for integers. Bytes are not worth a scan."""
     if values.itemsize == 1:
-        low, high = np.iinfo(values.dtype).min, np.iinfo(values.dtype).max
+        low, high = (-128, 127) if values.dtype.kind == "i" else (0, 255)
     else:
         low, high = int(values.min(initial=0)), int(values.max(initial=0))
     return max(high - zero, zero - low)

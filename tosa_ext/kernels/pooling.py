@@ -37,8 +37,10 @@ def _bounds(window: Window, length: int) -> tuple[Array, Array]:
 
 def _pool(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: float, dtype: DTypeLike) -> Array:
     """One axis after another, and on each by taps or by windows, whichever are fewer."""
-    for axis, window in enumerate(windows, 1):
-        length, outputs = image.shape[axis], window.output_length(image.shape[axis])
+    sides = [(axis, window, window.output_length(image.shape[axis])) for axis, window in enumerate(windows, 1)]
+    # Axes that shrink go first, so that nothing on the way is larger than both the image and the result.
+    for axis, window, outputs in sorted(sides, key=lambda side: side[2] > image.shape[side[0]]):
+        length = image.shape[axis]
         pooled = np.full((*image.shape[:axis], outputs, *image.shape[axis + 1 :]), initial, dtype)
         source, target = image.swapaxes(0, axis), pooled.swapaxes(0, axis)
         if window.size <= outputs:

@@ -71,11 +71,11 @@ class ConvolutionOp(PureTosaOp):
     def kernel_dims(self) -> Dims:
         return self.weight_layout(TensorInfo.of_type(self.weight.type).dims(self.RANK))[1]
 
-    def window(self, index: int, size: int) -> Window:
-        """The window along one axis of space, for a kernel of this size."""
+    def windows(self, kernel: Sequence[int]) -> list[Window]:
+        """The window along each axis of space, for a kernel of these sizes."""
         raise NotImplementedError
 
-    def output_space(self, space: Sequence[Dim], kernel: Dims) -> Iterable[Dim]:
+    def output_length(self, window: Window, length: Dim, axis: str) -> Dim:
         raise NotImplementedError
 
     def infer(
@@ -89,8 +89,12 @@ class ConvolutionOp(PureTosaOp):
             outputs = meet_dims("the output channels and the length of bias, unless that is 1,", outputs, biases)
         check_zero_point("input_zp", input_zp, image)
         check_zero_point("weight_zp", weight_zp, weight)
-        check_at_least(1, stride=self.stride)
-        return self.result_like(bias, (batch, *self.output_space(space, kernel), outputs))
+        windows = self.windows([size or 1 for size in kernel])
+        sides = [
+            size and self.output_length(window, length, axis)
+            for size, window, length, axis in zip(kernel, windows, space, axis_names(len(space)), strict=True)
+        ]
+        return self.result_like(bias, (batch, *sides, outputs))
 
 
 class ForwardConvolutionOp(ConvolutionOp):
@@ -99,14 +103,14 @@ class ForwardConvolutionOp(ConvolutionOp):
     pad = ints_prop(length=4)
     dilation = ints_prop(length=2)
 
-    def window(self, index: int, size: int) -> Window:
-        return Window(size, self.stride[index], self.dilation[index], *self.pad[2 * index : 2 * index + 2])
+    def windows(self, kernel: Sequence[int]) -> list[Window]:
+        stride, dilation, pad = self.stride, self.dilation, self.pad
+        check_at_least(1, stride=stride, dilation=dilation)
+        check_at_least(0, pad=pad)
+        return list(map(Window, kernel, stride, dilation, pad[::2], pad[1::2]))
 
-    def output_space(self, space: Sequence[Dim], kernel: Dims) -> Iterable[Dim]:
-        check_at_least(1, dilation=self.dilation)
-        check_at_least(0, pad=self.pad)
-        for index, (length, size, axis) in enumerate(zip(space, kernel, axis_names(len(space)), strict=True)):
-            yield length and size and exact_output_length(self.window(index, size), length, axis)
+    def output_length(self, window: Window, length: Dim, axis: str) -> Dim:
+        return length and exact_output_length(window, length, axis)
 
     def level_checks(self) -> Iterable[LevelCheck]:
         spans = [size and size * step for size, step in zip(self.kernel_dims(), self.dilation, strict=True)]
@@ -152,22 +156,18 @@ class TransposeConv2DOp(ConvolutionOp):
 
     out_pad = ints_prop(length=4)
 
-    def window(self, index: int, size: int) -> Window:
-        before, after = self.out_pad[2 * index : 2 * index + 2]
-        return Window(size, self.stride[index], before=-before, after=-after)
+    def windows(self, kernel: Sequence[int]) -> list[Window]:
+        stride, crop = self.stride, [-amount for amount in self.out_pad]
+        check_at_least(1, stride=stride)
+        return list(map(Window, kernel, stride, (1, 1), crop[::2], crop[1::2]))
 
-    def output_space(self, space: Sequence[Dim], kernel: Dims) -> Iterable[Dim]:
-        for index, (length, size) in enumerate(zip(space, kernel, strict=True)):
-            if size is None:
-                yield None
-                continue
-            window = self.window(index, size)
-            if max(window.before, window.after) >= size:
-                raise Error(f"out_pad must be above minus the kernel's size ({-size}), got {list(self.out_pad)}")
-            output = length and window.transposed_length(length)
-            if output is not None and output < 1:
-                raise Error(f"out_pad {list(self.out_pad)} leaves an output of length {output}")
-            yield output
+    def output_length(self, window: Window, length: Dim, axis: str) -> Dim:
+        if max(window.before, window.after) >= window.size:
+            raise Error(f"out_pad must be above minus the kernel's size ({-window.size}), got {list(self.out_pad)}")
+        output = length and window.transposed_length(length)
+        if output is not None and output < 1:
+            raise Error(f"along {axis}, out_pad {list(self.out_pad)} leaves an output of length {output}")
+        return output
 
     def level_checks(self) -> Iterable[LevelCheck]:
         return window_level_checks("kernel_{0}", self.kernel_dims(), self.stride, "out_pad", self.out_pad)

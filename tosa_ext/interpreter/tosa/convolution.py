@@ -11,6 +11,7 @@ from tosa_ext.dialects.tosa.convolution import ConvolutionOp
 from tosa_ext.interpreter.tosa.base import KERNELS
 from tosa_ext.interpreter.tosa.scaling import require_fits
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.blocks import widened
 from tosa_ext.kernels.convolution import convolve, convolve_depthwise, convolve_transposed
 from tosa_ext.kernels.matmul import magnitude, matmul
 from tosa_ext.shapes.windows import Window
@@ -50,18 +51,21 @@ def _biased(
     weight_zp: Array,
 ) -> Array:
     """`axes` are those of the weights that a sum runs over; the window's come first."""
-    windows = [op.window(index, weights.shape[axis]) for index, axis in enumerate(axes[: image.ndim - 2])]
-    sums = _accumulated(
-        lambda x, w, *zeros: convolver(x, w, windows, *zeros), axes, image, weights, input_zp, weight_zp
-    )
+    windows = op.windows([weights.shape[axis] for axis in axes[: image.ndim - 2]])
+
+    def add_up(values: Array, weights: Array, zero: int, weight_zero: int) -> Array:
+        return convolver(values, weights, windows, zero, weight_zero)
+
+    sums = _accumulated(add_up, axes, image, weights, input_zp, weight_zp)
+    rows, biases = widened(sums, bias)
     if image.dtype.kind != "i":
-        sums += bias.astype(np.float32)
+        rows += biases.astype(np.float32, copy=False)
     elif _greatest_sum(axes, image, weights, input_zp, weight_zp) + magnitude(bias) < 2**31:
-        sums += bias
+        rows += biases
     else:
-        sums = sums + bias.astype(np.int64)
-        require_fits("the sum plus the bias", sums, _accumulator_bits(image))
-    return sums.astype(bias.dtype, copy=False)
+        rows = rows + biases.astype(np.int64)
+        require_fits("the sum plus the bias", rows, _accumulator_bits(image))
+    return rows.reshape(sums.shape).astype(bias.dtype, copy=False)
 
 
 def _accumulator_bits(values: Array) -> int:

@@ -7,7 +7,7 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.tosa.base import KERNELS
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.blocks import blocks
+from tosa_ext.kernels.blocks import blocks, widened
 from tosa_ext.kernels.matmul import magnitude
 
 
@@ -21,7 +21,7 @@ class Scale:
     """`(value * multiplier + round) >> shift`. The multipliers and shifts broadcast against the values."""
 
     def __init__(self, multiplier: Array, shift: Array, double_round: bool = False) -> None:
-        require(multiplier.min() >= 0, f"multiplier must not be negative, got {multiplier.min()}")
+        require((smallest := int(multiplier.min())) >= 0, f"multiplier must not be negative, got {smallest}")
         least, most = int(shift.min()), int(shift.max())
         require(least >= 2 and most <= 62, f"shift must be from 2 to 62, got {least if least < 2 else most}")
         self._multiplier, self._shift = multiplier.astype(np.int64), shift.astype(np.int64)
@@ -30,8 +30,8 @@ class Scale:
         self._negative_round: Array | None = None
         if double_round and most > 31:
             # Past shift 31 the rounding term moves 2**30 away from zero: up for all, then down for negative values.
-            self._round = self._half + np.where(shift > 31, 1 << 30, 0)
-            self._negative_round = np.where(shift > 31, -(1 << 31), 0).astype(np.int32)
+            doubled = (shift > 31).astype(np.int32)
+            self._round, self._negative_round = self._half + (doubled << 30), doubled << 31
 
     def apply_32(self, values: Array) -> Array:
         """The spec's `apply_scale_32`, of int32 values. The result lies within 2**30 of zero."""
@@ -65,22 +65,22 @@ def _read_as(values: Array, unsigned: bool) -> Array:
 @KERNELS.kernel(tosa.RescaleOp)
 def rescale(op: tosa.RescaleOp, x: Array, multiplier: Array, shift: Array, input_zp: Array, output_zp: Array) -> Array:
     """INEXACT_ROUND is computed as SINGLE_ROUND, which the spec allows."""
+    source, multiplier, shift = widened(_read_as(x, op.input_unsigned), multiplier, shift)
     scale = Scale(multiplier, shift, op.rounding_mode == tosa.RoundingMode.DOUBLE_ROUND)
     result = np.empty(x.shape, dtype_of(op.result_element()))
-    source = _read_as(x, op.input_unsigned).reshape(-1, len(shift))
     target = _read_as(result, op.output_unsigned).reshape(source.shape)
-    input_zero, output_zero = (
-        _read_as(input_zp, op.input_unsigned).item(),
-        _read_as(output_zp, op.output_unsigned).item(),
-    )
+    input_zero = _read_as(input_zp, op.input_unsigned).item()
+    output_zero = _read_as(output_zp, op.output_unsigned).item()
     bounds, scale32 = np.iinfo(target.dtype), op.scale32
+    low, high = np.int32(bounds.min), np.int32(bounds.max)
     for block in blocks(source.shape[:1], len(shift)):
         values = source[block] if x.itemsize >= 4 else np.subtract(source[block], input_zero, dtype=np.int32)
         scaled = scale.apply_32(values) if scale32 else scale.apply_16(values)
-        scaled += output_zero
-        if not scale32:
-            require_fits("the scaled value plus output_zp", scaled, 32)
-        target[block] = scaled.clip(bounds.min, bounds.max, out=scaled)
+        if output_zero:
+            scaled += output_zero
+            if not scale32:
+                require_fits("the scaled value plus output_zp", scaled, 32)
+        target[block] = scaled if result.itemsize == 4 else scaled.clip(low, high, out=scaled)
     return result
 
 
