@@ -9,7 +9,7 @@ func.func @at_the_limits(%x: tensor<1x1x8192x1xf32>) {
 // -----
 
 func.func @kernel(%x: tensor<1x1x8193x1xf32>) {
-  // expected-error @+1 {{kernel_x}}
+  // expected-error @+1 {{kernel_x is 8193, over MAX_KERNEL}}
   %y = tosa.max_pool2d %x {kernel = array<i64: 1, 8193>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 2, 2>}
       : (tensor<1x1x8193x1xf32>) -> tensor<1x1x1x1xf32>
   return
@@ -18,7 +18,7 @@ func.func @kernel(%x: tensor<1x1x8193x1xf32>) {
 // -----
 
 func.func @stride(%x: tensor<1x2x2x1xf32>) {
-  // expected-error @+1 {{stride_y}}
+  // expected-error @+1 {{stride_y is 8193, over MAX_STRIDE}}
   %y = tosa.max_pool2d %x {kernel = array<i64: 2, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 8193, 1>}
       : (tensor<1x2x2x1xf32>) -> tensor<1x1x1x1xf32>
   return
@@ -29,7 +29,7 @@ func.func @stride(%x: tensor<1x2x2x1xf32>) {
 func.func @dilation(%x: tensor<1x5x5463x3xf32>, %w: tensor<4x3x3x3xf32>, %b: tensor<4xf32>) {
   %izp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
   %wzp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
-  // expected-error @+1 {{dilation_x * kernel_x}}
+  // expected-error @+1 {{dilation_x * kernel_x is 8193, over MAX_KERNEL}}
   %y = tosa.conv2d %x, %w, %b, %izp, %wzp {acc_type = f32, dilation = array<i64: 1, 2731>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
       : (tensor<1x5x5463x3xf32>, tensor<4x3x3x3xf32>, tensor<4xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x3x1x4xf32>
   return
@@ -40,7 +40,7 @@ func.func @dilation(%x: tensor<1x5x5463x3xf32>, %w: tensor<4x3x3x3xf32>, %b: ten
 func.func @pad(%x: tensor<1x4x5x5x3xf32>, %w: tensor<4x2x3x3x3xf32>, %b: tensor<4xf32>) {
   %izp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
   %wzp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
-  // expected-error @+1 {{pad_d1}}
+  // expected-error @+1 {{pad_d1 is 8193, over MAX_KERNEL}}
   %y = tosa.conv3d %x, %w, %b, %izp, %wzp {acc_type = f32, dilation = array<i64: 1, 1, 1>, pad = array<i64: 0, 8193, 0, 0, 0, 0>, stride = array<i64: 1, 1, 1>}
       : (tensor<1x4x5x5x3xf32>, tensor<4x2x3x3x3xf32>, tensor<4xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x8196x3x3x4xf32>
   return
@@ -51,7 +51,7 @@ func.func @pad(%x: tensor<1x4x5x5x3xf32>, %w: tensor<4x2x3x3x3xf32>, %b: tensor<
 func.func @out_pad(%x: tensor<1x5x5x3xf32>, %w: tensor<4x3x3x3xf32>, %b: tensor<4xf32>) {
   %izp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
   %wzp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
-  // expected-error @+1 {{out_pad_left}}
+  // expected-error @+1 {{out_pad_left is 8193, over MAX_KERNEL}}
   %y = tosa.transpose_conv2d %x, %w, %b, %izp, %wzp {acc_type = f32, out_pad = array<i64: 0, 0, 8193, 0>, stride = array<i64: 2, 2>}
       : (tensor<1x5x5x3xf32>, tensor<4x3x3x3xf32>, tensor<4xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x11x8204x4xf32>
   return
@@ -60,7 +60,7 @@ func.func @out_pad(%x: tensor<1x5x5x3xf32>, %w: tensor<4x3x3x3xf32>, %b: tensor<
 // -----
 
 func.func @fft(%real: tensor<1x16384x1xf32>) {
-  // expected-error @+1 {{op H}}
+  // expected-error @+1 {{H is 16384, over MAX_KERNEL}}
   %re, %im = tosa.rfft2d %real
       : (tensor<1x16384x1xf32>) -> (tensor<1x16384x1xf32>, tensor<1x16384x1xf32>)
   return
@@ -70,7 +70,7 @@ func.func @fft(%real: tensor<1x16384x1xf32>) {
 
 func.func @zero_point(%x: tensor<1x5x5x3xf32>, %w: tensor<4x3x3x3xf32>, %b: tensor<4xf32>, %wzp: tensor<1xf32>) {
   %izp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
-  // expected-error @+1 {{weight_zp}}
+  // expected-error @+1 {{needs a constant weight_zp}}
   %y = tosa.conv2d %x, %w, %b, %izp, %wzp {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
       : (tensor<1x5x5x3xf32>, tensor<4x3x3x3xf32>, tensor<4xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x3x3x4xf32>
   return
@@ -84,7 +84,7 @@ func.func @rounding() {
   %s = "tosa.const"() <{values = dense<32> : tensor<1xi8>}> : () -> tensor<1xi8>
   %izp = "tosa.const"() <{values = dense<0> : tensor<1xi32>}> : () -> tensor<1xi32>
   %ozp = "tosa.const"() <{values = dense<10> : tensor<1xi8>}> : () -> tensor<1xi8>
-  // expected-error @+1 {{doubleround}}
+  // expected-error @+1 {{needs doubleround}}
   %y = tosa.rescale %x, %m, %s, %izp, %ozp {input_unsigned = false, output_unsigned = false, per_channel = false, rounding_mode = DOUBLE_ROUND, scale32 = true}
       : (tensor<5xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi8>) -> tensor<5xi8>
   return
@@ -93,7 +93,7 @@ func.func @rounding() {
 // -----
 
 func.func @beyond_the_spec(%x: tensor<2x3xf32>) {
-  // expected-error @+1 {{f32 -> i64}}
+  // expected-error @+1 {{uses the type i64}}
   %y = tosa.argmax %x {axis = 1 : i32}
       : (tensor<2x3xf32>) -> tensor<2xi64>
   return
