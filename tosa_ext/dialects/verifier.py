@@ -5,6 +5,7 @@ its definition, and searches the module anew for each call.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
@@ -16,6 +17,9 @@ from xdsl.utils.exceptions import VerifyException
 from tosa_ext.dialects.base import attach, op_error
 from tosa_ext.dialects.op_form import check_form
 from tosa_ext.errors import Error, ErrorList, quoted, require, suggestion
+
+_MOST_SUGGESTED_FROM = 50
+"""Comparing names is slow, and every function may have such an error."""
 
 
 def verify(module: ModuleOp) -> None:
@@ -37,7 +41,7 @@ def _for_each(ops: Iterable[Operation], check: Callable[[Operation], None]) -> N
             check(op)
         except Error as error:
             errors.append(attach(error, op))
-            if op.results:
+            if op.results:  # Later ops may use them.
                 break
     if errors:
         raise ErrorList(errors)
@@ -94,7 +98,8 @@ class _Verifier:
     def _check_regions(self, op: Operation) -> None:
         if not op.regions:
             return
-        if isolated := op.has_trait(IsolatedFromAbove):
+        # The trait itself: TOSA's control flow has a subclass of it, only to keep xDSL's passes from hoisting.
+        if isolated := IsolatedFromAbove() in op.traits:
             self._outside.append(self._visible)
             self._visible = set()
         try:
@@ -115,7 +120,8 @@ class _Verifier:
         name = call.callee.root_reference.data
         callee = self._symbols.get(name)
         if not isinstance(callee, FuncOp):
-            raise Error(f"{quoted(name)} does not reference a valid function{suggestion(name, self._symbols)}")
+            hint = suggestion(name, islice(self._symbols, _MOST_SUGGESTED_FROM))
+            raise Error(f"{quoted(name)} does not reference a valid function{hint}")
         _check_types("operand", call.operand_types, f"{quoted(name)} takes", callee.function_type.inputs.data)
         _check_types("result", call.result_types, f"{quoted(name)} returns", callee.function_type.outputs.data)
 
