@@ -106,6 +106,7 @@ class OneOp:
         model.version, model.subgraphs, model.operatorCodes, model.buffers = 3, [graph], [code], [schema.BufferT()]
         code.builtinCode = getattr(schema.BuiltinOperator, self.op)
         code.deprecatedBuiltinCode = min(code.builtinCode, 127)
+        code.version = 2 if self.op == "BROADCAST_TO" else 1
         graph.tensors, graph.operators = [], [op]
 
         def add(tensor):
@@ -124,12 +125,15 @@ class OneOp:
         return _packed(model)
 
     def expected(self):
-        return run(self.content(), *self.inputs)
+        return run(self._with_results([0] * len(self.results)), *self.inputs)
+
+    def _with_results(self, arrays):
+        results = [tensor.holding(array) for tensor, array in zip(self.results, arrays, strict=True)]
+        return replace(self, results=results).content()
 
     def load(self, expected):
         """Our module for the model, whose results are declared with the shapes that LiteRT gave them."""
-        results = [tensor.holding(array) for tensor, array in zip(self.results, expected, strict=True)]
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "one_op.tflite"
-            path.write_bytes(replace(self, results=results).content())
+            path.write_bytes(self._with_results(expected))
             return tosa_ext.load(path)

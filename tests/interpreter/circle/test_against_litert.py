@@ -1,0 +1,35 @@
+"""Each kernel, for each kind of element that it accepts, equals LiteRT on models of one op."""
+
+import pytest
+from hypothesis import given, settings
+
+import tosa_ext
+from tests.one_ops import FAMILIES, cases, models
+from tests.oracles.litert import assert_agrees
+from tosa_ext.dialects.circle import CIRCLE
+
+
+def check(op, kind, examples):
+    @settings(max_examples=examples)
+    @given(models(op, kind))
+    def agrees(model):
+        expected = model.expected()
+        assert_agrees(tosa_ext.run(model.load(expected), *model.inputs), expected)
+
+    agrees()
+
+
+@pytest.mark.parametrize(("op", "kind"), cases())
+def test_kernel_agrees(op, kind):
+    check(op, kind, 5)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("op", "kind"), cases())
+def test_kernel_agrees_on_many(op, kind):
+    check(op, kind, 150)
+
+
+def test_every_op_with_a_kernel_has_models():
+    untested = {op.name.removeprefix("circle.") for op in CIRCLE.ops} - set(FAMILIES)
+    assert untested == {"pseudo_const", "no_value", "if", "while", "yield", "opaque"}

@@ -1,0 +1,126 @@
+"""What an op's types and attributes mean in numbers, for the kernels and for the lowering alike."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects import circle
+from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.errors import require
+from tosa_ext.kernels import Array, activations
+from tosa_ext.kernels.quantized import binary, tables, unary
+from tosa_ext.kernels.quantized.affine import Affine, Bounds
+from tosa_ext.shapes.windows import Window
+
+CLAMPS: Mapping[type[circle.UnaryOp], tuple[float, float]] = {
+    circle.ReluOp: (0.0, math.inf),
+    circle.Relu6Op: (0.0, 6.0),
+    circle.ReluN1To1Op: (-1.0, 1.0),
+    circle.Relu0To1Op: (0.0, 1.0),
+}
+_FUSED_CLAMPS = {
+    "NONE": (-math.inf, math.inf),
+    "RELU": CLAMPS[circle.ReluOp],
+    "RELU6": CLAMPS[circle.Relu6Op],
+    "RELU_N1_TO_1": CLAMPS[circle.ReluN1To1Op],
+}
+LARGEST_FLOAT = float(np.finfo(np.float32).max)
+
+
+def is_quantized(value: SSAValue) -> bool:
+    return quantization_of(circle.element_type(value)) is not None
+
+
+def affine_of(value: SSAValue) -> Affine:
+    """A plain integer type has scale 1 and zero point 0."""
+    element = circle.element_type(value)
+    quant = quantization_of(element)
+    if quant is None:
+        return Affine(dtype_of(element))
+    return Affine(dtype_of(quant.storage), quant.scales, quant.zero_points, quant.axis)
+
+
+def scales_of(op: circle.BinaryOp) -> binary.Scales:
+    return binary.Scales(affine_of(op.lhs), affine_of(op.rhs), affine_of(op.output))
+
+
+def float_bounds(activation: str) -> tuple[float, float]:
+    """The runtime clamps to the finite floats even with no activation, so that infinity saturates."""
+    low, high = _FUSED_CLAMPS[activation]
+    return max(low, -LARGEST_FLOAT), min(high, LARGEST_FLOAT)
+
+
+@lru_cache(maxsize=1024)
+def stored_bounds(activation: str, target: Affine) -> Bounds:
+    require(activation in _FUSED_CLAMPS, f"a fused {activation} needs floats")
+    if activation == "NONE":
+        return target.range
+    low, high = _FUSED_CLAMPS[activation]
+    if target.dtype.itemsize > 2:
+        return int(low), int(min(high, target.range[1]))
+    return target.bounds(low, high)
+
+
+def windows_of(op: circle.WindowOp, image: tuple[int, ...], kernel: tuple[int, ...]) -> list[Window]:
+    """For an NHWC shape, and a kernel's height and width."""
+    axes = zip(kernel, op.strides(), op.dilations(), op.pads(image[1:3], kernel), strict=True)
+    return [Window(size, stride, dilation, *pads) for size, stride, dilation, pads in axes]
+
+
+def transposed_windows(
+    op: circle.TransposeConvOp, image: tuple[int, ...], kernel: tuple[int, ...], output: tuple[int, ...]
+) -> list[Window]:
+    """Their padding crops the full result to the output's shape, or extends it."""
+    axes = zip(windows_of(op, output, kernel), image[1:3], output[1:3], strict=True)
+    return [window._replace(after=window.after + window.transposed_length(size) - goal) for window, size, goal in axes]
+
+
+def sums_are_wide(op: circle.WeightedOp) -> bool:
+    """Whether the runtime sums a convolution in 64 bits, and so scales it with a short multiplier."""
+    bias = op.bias_value()
+    narrow = isinstance(op, circle.Conv2DOp) and bias is not None and affine_of(bias).dtype == np.int32
+    return affine_of(op.output).dtype == np.int16 and not narrow
+
+
+class Pointwise(NamedTuple):
+    """A function of one quantized value, with its types and its further arguments."""
+
+    function: Callable[..., Array]
+    source: Affine
+    target: Affine
+    arguments: tuple[Any, ...] = ()
+
+    def __call__(self, stored: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return self.target.stored(self.function(stored, self.source, self.target, *self.arguments))
+
+
+def _gelu(x: Array, source: Affine, target: Affine, approximate: bool) -> Array:
+    return tables.tabulated(x, source, target, lambda real: activations.gelu(real, approximate))
+
+
+_Recipe: TypeAlias = Callable[[Any], tuple[Any, ...]]
+POINTWISE: Mapping[type[circle.CircleOp], _Recipe] = {
+    **dict.fromkeys(CLAMPS, lambda op: (unary.clamp, *CLAMPS[type(op)])),
+    circle.AbsOp: lambda op: (unary.absolute,),
+    circle.EluOp: lambda op: (tables.tabulated, activations.elu),
+    circle.ExpOp: lambda op: (tables.tabulated, activations.exp),
+    circle.GeluOp: lambda op: (_gelu, op.approximate),
+    circle.HardSwishOp: lambda op: (unary.hard_swish,),
+    circle.LeakyReluOp: lambda op: (unary.leaky_relu, op.alpha),
+    circle.LogisticOp: lambda op: (unary.logistic,),
+    circle.QuantizeOp: lambda op: (unary.requantized,),
+    circle.RsqrtOp: lambda op: (unary.rsqrt,),
+    circle.TanhOp: lambda op: (unary.tanh,),
+}
+"""For each op of one quantized operand, its function and that function's further arguments."""
+
+
+def pointwise_of(op: circle.UnaryOp | circle.QuantizeOp) -> Pointwise:
+    function, *arguments = POINTWISE[type(op)](op)
+    return Pointwise(function, affine_of(op.input), affine_of(op.output), tuple(arguments))

@@ -1,0 +1,111 @@
+"""Arithmetic on two tensors."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from tosa_ext.dialects import circle
+from tosa_ext.dialects.circle.numerics import affine_of, is_quantized, scales_of
+from tosa_ext.errors import require
+from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
+from tosa_ext.kernels import Array
+from tosa_ext.kernels.quantized import binary
+from tosa_ext.kernels.quantized.binary import Scales
+
+_WORTH_A_TABLE = 1 << 11
+"""From this size on, bytes are looked up in a table of all pairs, which is kept for later runs."""
+
+_FUNCTIONS: Mapping[type[circle.BinaryOp], Callable[[Array, Array], Array]] = {
+    circle.LogicalAndOp: np.logical_and,
+    circle.LogicalOrOp: np.logical_or,
+    circle.MaximumOp: np.maximum,
+    circle.MinimumOp: np.minimum,
+}
+
+
+@lru_cache(maxsize=256)
+def _pair_table(function: Callable[..., Array], scales: Scales, *arguments: Any) -> Array:
+    values = all_bytes(scales.lhs.dtype)
+    return scales.target.stored(function(values[:, None], values, scales, *arguments)).ravel()
+
+
+def _quantized(op: circle.BinaryOp, function: Callable[..., Array], x: Array, y: Array, *arguments: Any) -> Array:
+    scales = scales_of(op)
+    if x.itemsize > 1 or max(x.size, y.size) < _WORTH_A_TABLE:
+        return scales.target.stored(function(x, y, scales, *arguments))
+    pairs = (x.view(np.uint8).astype(np.uint16) << 8) | y.view(np.uint8)
+    return np.asarray(_pair_table(function, scales, *arguments).take(pairs))
+
+
+def _require_divisor(op: circle.BinaryOp, y: Array) -> None:
+    require(y.dtype.kind == "f" or (y != affine_of(op.rhs).zero).all(), "integer division by zero")
+
+
+@KERNELS.kernel(*_FUNCTIONS)
+def function(op: circle.BinaryOp, x: Array, y: Array) -> Array:
+    return _FUNCTIONS[type(op)](x, y)
+
+
+@KERNELS.kernel(circle.AddOp, circle.SubOp)
+def add(op: circle.AddOp | circle.SubOp, x: Array, y: Array) -> Array:
+    sign = 1 if isinstance(op, circle.AddOp) else -1
+    if not is_quantized(op.output):
+        total = x + y if sign > 0 else x - y
+    elif op.pot_scale_int16 and (exponents := scales_of(op).exponents()):
+        total = affine_of(op.output).stored(binary.add_shifted(x, y, exponents, sign))
+    else:
+        total = _quantized(op, binary.add, x, y, sign)
+    return activated(total, op.fused_activation_function, op.output)
+
+
+@KERNELS.kernel(circle.MulOp)
+def mul(op: circle.MulOp, x: Array, y: Array) -> Array:
+    product = _quantized(op, binary.mul, x, y) if is_quantized(op.output) else x * y
+    return activated(product, op.fused_activation_function, op.output)
+
+
+@KERNELS.kernel(circle.DivOp)
+def div(op: circle.DivOp, x: Array, y: Array) -> Array:
+    _require_divisor(op, y)
+    if is_quantized(op.output):
+        quotient = _quantized(op, binary.div, x, y)
+    else:
+        quotient = x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
+    return activated(quotient, op.fused_activation_function, op.output)
+
+
+@KERNELS.kernel(circle.FloorDivOp)
+def floor_div(op: circle.FloorDivOp, x: Array, y: Array) -> Array:
+    _require_divisor(op, y)
+    return np.floor(np.divide(x, y, dtype=np.float64)).astype(x.dtype) if x.dtype.kind == "f" else x // y
+
+
+@KERNELS.kernel(circle.FloorModOp)
+def floor_mod(op: circle.FloorModOp, x: Array, y: Array) -> Array:
+    _require_divisor(op, y)
+    return x % y
+
+
+@KERNELS.kernel(circle.PowOp)
+def power(op: circle.PowOp, x: Array, y: Array) -> Array:
+    require(y.dtype.kind == "f" or (y >= 0).all(), "an integer's exponent must not be negative")
+    return np.power(x, y)
+
+
+@KERNELS.kernel(circle.SquaredDifferenceOp)
+def squared_difference(op: circle.SquaredDifferenceOp, x: Array, y: Array) -> Array:
+    return _quantized(op, binary.squared_difference, x, y) if is_quantized(op.output) else np.square(x - y)
+
+
+@KERNELS.kernel(circle.PreluOp)
+def prelu(op: circle.PreluOp, x: Array, alpha: Array) -> Array:
+    if is_quantized(op.output):
+        return _quantized(op, binary.prelu, x, alpha)
+    if not np.isfinite(alpha).all():
+        return np.where(x >= 0, x, x * alpha)
+    # Several times faster than `where`, whose branches the processor cannot predict.
+    result: Array = x.clip(-np.inf, 0) * alpha
+    result += x.clip(0, np.inf)
+    return result

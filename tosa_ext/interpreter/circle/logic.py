@@ -1,0 +1,38 @@
+"""Comparisons and selection."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from tosa_ext.dialects import circle
+from tosa_ext.dialects.circle.numerics import affine_of, is_quantized
+from tosa_ext.interpreter.circle.base import KERNELS
+from tosa_ext.kernels import Array
+from tosa_ext.kernels.quantized.binary import comparable
+
+_COMPARISONS: Mapping[type[circle.ComparisonOp], Callable[[Array, Array], Array]] = {
+    circle.EqualOp: np.equal,
+    circle.NotEqualOp: np.not_equal,
+    circle.LessOp: np.less,
+    circle.LessEqualOp: np.less_equal,
+    circle.GreaterOp: np.greater,
+    circle.GreaterEqualOp: np.greater_equal,
+}
+
+
+@KERNELS.kernel(*_COMPARISONS)
+def compare(op: circle.ComparisonOp, x: Array, y: Array) -> Array:
+    if is_quantized(op.lhs):
+        x, y = comparable(x, affine_of(op.lhs)), comparable(y, affine_of(op.rhs))
+    return _COMPARISONS[type(op)](x, y)
+
+
+@KERNELS.kernel(circle.SelectOp)
+def select(op: circle.SelectOp, condition: Array, x: Array, y: Array) -> Array:
+    leading = condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim))
+    return np.where(leading, x, y).reshape(x.shape)
+
+
+@KERNELS.kernel(circle.SelectV2Op)
+def select_v2(op: circle.SelectV2Op, condition: Array, x: Array, y: Array) -> Array:
+    return np.where(condition, x, y)

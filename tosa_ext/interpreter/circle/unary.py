@@ -1,0 +1,93 @@
+"""Functions of one tensor, activations among them."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from tosa_ext.dialects import circle
+from tosa_ext.dialects.circle.numerics import CLAMPS, affine_of, is_quantized, pointwise_of
+from tosa_ext.errors import require
+from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
+from tosa_ext.kernels import Array, activations
+from tosa_ext.kernels.quantized import normalization
+
+_FUNCTIONS: Mapping[type[circle.UnaryOp], Callable[[Array], Array]] = {
+    circle.AbsOp: np.abs,
+    circle.CeilOp: np.ceil,
+    circle.CosOp: np.cos,
+    circle.EluOp: activations.elu,
+    circle.ExpOp: np.exp,
+    circle.FloorOp: np.floor,
+    circle.HardSwishOp: lambda x: x * np.clip(x + 3, 0, 6) / 6,
+    circle.LogOp: np.log,
+    circle.LogicalNotOp: np.logical_not,
+    circle.LogisticOp: lambda x: activations.logistic(x, np.exp),
+    circle.NegOp: np.negative,
+    circle.RoundOp: np.rint,
+    circle.SignOp: np.sign,
+    circle.SinOp: np.sin,
+    circle.SqrtOp: np.sqrt,
+    circle.SquareOp: np.square,
+    circle.TanhOp: np.tanh,
+    circle.ZerosLikeOp: np.zeros_like,
+}
+
+
+def _apply(op: circle.UnaryOp, x: Array, on_plain: Callable[[Array], Array]) -> Array:
+    return mapped(pointwise_of(op), x) if is_quantized(op.input) else on_plain(x)
+
+
+@KERNELS.kernel(*_FUNCTIONS)
+def function(op: circle.UnaryOp, x: Array) -> Array:
+    return _apply(op, x, _FUNCTIONS[type(op)])
+
+
+@KERNELS.kernel(*CLAMPS)
+def clamp(op: circle.UnaryOp, x: Array) -> Array:
+    return _apply(op, x, lambda x: x.clip(*CLAMPS[type(op)]))
+
+
+@KERNELS.kernel(circle.LeakyReluOp)
+def leaky_relu(op: circle.LeakyReluOp, x: Array) -> Array:
+    return _apply(op, x, lambda x: np.where(x > 0, x, x * op.alpha))
+
+
+@KERNELS.kernel(circle.GeluOp)
+def gelu(op: circle.GeluOp, x: Array) -> Array:
+    return _apply(op, x, lambda x: activations.gelu(x, op.approximate))
+
+
+@KERNELS.kernel(circle.RsqrtOp)
+def rsqrt(op: circle.RsqrtOp, x: Array) -> Array:
+    require(x.dtype.kind == "f" or (x >= affine_of(op.input).zero).all(), "a quantized input must not be negative")
+    return _apply(op, x, lambda x: 1 / np.sqrt(x))
+
+
+def _below_largest(x: Array) -> Array:
+    shifted: Array = x - x.max(-1, keepdims=True, initial=np.finfo(x.dtype).min)
+    return shifted
+
+
+@KERNELS.kernel(circle.SoftmaxOp)
+def softmax(op: circle.SoftmaxOp, x: Array) -> Array:
+    if is_quantized(op.input):
+        return normalization.softmax(x, affine_of(op.input), affine_of(op.output), op.beta)
+    exponentials: Array = np.exp(_below_largest(x) * op.beta)
+    exponentials /= exponentials.sum(-1, keepdims=True)
+    return exponentials
+
+
+@KERNELS.kernel(circle.LogSoftmaxOp)
+def log_softmax(op: circle.LogSoftmaxOp, x: Array) -> Array:
+    shifted = _below_largest(x)
+    shifted -= np.log(np.exp(shifted).sum(-1, keepdims=True))
+    return shifted
+
+
+@KERNELS.kernel(circle.L2NormalizationOp)
+def l2_normalization(op: circle.L2NormalizationOp, x: Array) -> Array:
+    if is_quantized(op.input):
+        normalized = normalization.l2_normalization(x, affine_of(op.input), affine_of(op.output))
+    else:
+        normalized = x / np.maximum(np.sqrt(np.square(x).sum(-1, keepdims=True)), activations.SMALLEST_NORM)
+    return activated(normalized, op.fused_activation_function, op.output)

@@ -1,0 +1,59 @@
+"""Multiplying integers by a real number."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tosa_ext.errors import Error, require
+from tosa_ext.kernels import Array
+from tosa_ext.kernels.quantized.affine import Affine, round_half_away
+from tosa_ext.kernels.quantized.fixed_point import INT32_MAX, high_mul, rounding_shift
+
+
+class Multiplier(NamedTuple):
+    """`mantissa * 2**(exponent - 31)`: one number, or one for each index along the last axis."""
+
+    mantissa: Array
+    exponent: Array
+
+    @staticmethod
+    def of(real: ArrayLike) -> Multiplier:
+        fraction, exponent = np.frexp(np.asarray(real, np.float64))
+        require((np.isfinite(fraction) & (exponent <= 31)).all(), "the scales give a multiplier of 2^31 or more")
+        mantissa = round_half_away(fraction * 2**31).astype(np.int64)
+        carry = (mantissa > INT32_MAX).astype(np.int64)
+        kept = exponent + carry >= -31
+        return Multiplier((mantissa >> carry) * kept, (exponent + carry) * kept)
+
+    @staticmethod
+    def between(source: Affine, target: Affine) -> Multiplier:
+        return Multiplier.of(float(source.scale) / float(target.scale))
+
+    def shifted(self, amount: Array | int) -> Multiplier:
+        return Multiplier(self.mantissa, self.exponent + amount)
+
+    def short_mantissa(self) -> Array:
+        """Rounded to 15 bits."""
+        return np.minimum(high_mul(self.mantissa, 1, 16), 0x7FFF)
+
+    def times(self, x: Array) -> Array:
+        """For 32-bit values. It rounds twice: after the mantissa, and again after a negative exponent."""
+        raised = _within(_within(x, 31) << np.maximum(self.exponent, 0), 31)
+        return rounding_shift(high_mul(raised, self.mantissa), np.clip(-self.exponent, 0, 62))
+
+    def times_wide(self, x: Array) -> Array:
+        """For 48-bit values, with a short mantissa and one rounding."""
+        require((self.exponent < 15).all(), "the scales give a multiplier of 2^14 or more")
+        return _within(
+            (_within(x, 47) * self.short_mantissa() + (1 << (14 - self.exponent))) >> (15 - self.exponent), 31
+        )
+
+
+def _within(x: Array, bits: int) -> Array:
+    for extreme in (x.min(initial=0), x.max(initial=0)):
+        if not -(1 << bits) <= extreme < 1 << bits:
+            raise Error(f"an intermediate value, {extreme}, overflows the runtime's {bits + 1} bits")
+    return x.astype(np.int64, copy=False)
