@@ -4,7 +4,8 @@ import argparse
 import sys
 from collections import Counter
 
-from tests.conformance.sweep import NO_FORM, OPERATORS, PASSED, REFUSED, sweep
+from tests.conformance.operators import OPERATORS
+from tests.conformance.sweep import NO_FORM, PASSED, REFUSED, sweep
 from tests.oracles.arm_conformance import generator
 
 COLUMNS = (PASSED, REFUSED, NO_FORM, "failed")
@@ -18,8 +19,10 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.conformance", description=__doc__)
     parser.add_argument("operators", nargs="*", default=OPERATORS, help="such as conv2d; all by default")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--size", type=int, default=60, help="the most valid tests of an operator, and invalid ones")
+    parser.add_argument("--size", type=int, default=60, help="the most tests from each run of the generator")
     options = parser.parse_args()
+    if unknown := set(options.operators) - set(OPERATORS):
+        parser.error(f"no tests for {', '.join(sorted(unknown))}; there are tests for {', '.join(OPERATORS)}")
     total = Counter()
     print_row("operator", *COLUMNS)
     print_row("---", *["--:"] * len(COLUMNS))

@@ -8,35 +8,11 @@ from pathlib import Path
 import pytest
 
 import tosa_ext
+from tests.conformance.operators import generator_runs
 from tests.oracles import arm
 from tests.oracles.arm import ArmError
 from tosa_ext.dialects.base import TensorInfo, dtype_of
 from tosa_ext.dialects.functions import entry_function
-
-_SMALL = "--tensor-dim-range 2,8 --max-resize-output-dim 32 --num-rand-permutations 2"
-
-# The generator makes a float test of a sum only if it has 1,000 results or more.
-_LARGE_ENOUGH = {
-    "avg_pool2d": "--target-shape 2,17,14,9",
-    "conv2d": "--target-shape 2,17,18,3",
-    "conv3d": "--target-shape 1,7,10,9,3",
-    "depthwise_conv2d": "--target-shape 1,13,14,5",
-    "transpose_conv2d": "--target-shape 2,11,12,3",
-    "matmul": "--target-shape 20,25,7",
-    "fft2d": "--target-shape 4,16,32",
-    "rfft2d": "--target-shape 4,32,32",
-    "reduce_sum": "--target-shape 33,34,35",
-}
-
-_OTHERS = """
-    abs add argmax arithmetic_right_shift bitwise_and bitwise_not bitwise_or bitwise_xor cast ceil clamp clz concat
-    cond_if const const_shape cos equal erf exp floor gather greater greater_equal identity intdiv log logical_and
-    logical_left_shift logical_not logical_or logical_right_shift logical_xor max_pool2d maximum minimum mul negate pad
-    pow reciprocal reduce_all reduce_any reduce_max reduce_min reduce_product rescale reshape resize reverse rsqrt
-    scatter select sigmoid sin slice sub table tanh tile transpose while_loop
-"""
-OPERATORS = sorted([*_LARGE_ENOUGH, *_OTHERS.split()])
-"""All of TOSA 1.0 but CUSTOM and the three variable operators, for which the generator has no tests."""
 
 _LOST_IN_TRANSLATION = {
     # The translator gives a loop's results the types of its operands.
@@ -52,13 +28,12 @@ class Tally:
     failures: list = field(default_factory=list)
 
 
-def sweep(generate, operator, size, seed, narrowing=""):
-    """`narrowing` holds more options for the generator."""
+def sweep(generate, operator, size, seed, quick=False):
+    """Up to `size` tests from each run of the generator."""
     tally = Tally()
-    for kind, options in ("positive", _LARGE_ENOUGH.get(operator, "")), ("negative", ""):
+    for options in generator_runs(operator, quick):
         with tempfile.TemporaryDirectory() as folder:
-            flags = f"--test-type {kind} {_SMALL} {options} {narrowing}".split()
-            for case in generate(Path(folder), operator, size, seed, *flags):
+            for case in generate(Path(folder), operator, size, seed, *options):
                 try:
                     tally.counts[try_invalid(case, operator) if case.error else try_valid(case)] += 1
                 except (AssertionError, pytest.fail.Exception, ArmError, tosa_ext.Error) as error:

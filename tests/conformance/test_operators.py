@@ -6,21 +6,13 @@ import numpy as np
 import pytest
 
 import tosa_ext
-from tests.conformance.sweep import OPERATORS, PASSED, run, sweep
+from tests.conformance.operators import OPERATORS
+from tests.conformance.sweep import PASSED, run, sweep
 from tests.oracles.arm import ArmError
 from tests.oracles.arm_conformance import generator
 from tosa_ext.dialects.tosa import TOSA
 
 SEED = int(os.environ.get("TOSA_EXT_CONFORMANCE_SEED", "1"))
-
-# For these, the generator takes seconds just to list every combination of attributes.
-_CONVOLUTION = "--conv-kernel 3,2 2,1,2 --max-conv-dilation 1"
-_NARROWING = {
-    **dict.fromkeys(["conv2d", "depthwise_conv2d", "transpose_conv2d"], _CONVOLUTION),
-    "conv3d": f"{_CONVOLUTION} --max-conv-padding 0",
-    **dict.fromkeys(["avg_pool2d", "max_pool2d"], "--max-pooling-kernel 2 --target-dtype int8 fp32 fp8e4m3"),
-    **dict.fromkeys(["pad", "rescale", "transpose"], "--target-rank 2"),
-}
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +28,7 @@ def assert_conforms(tally):
 
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_a_sample(generate, operator):
-    assert_conforms(sweep(generate, operator, 5, SEED, _NARROWING.get(operator, "")))
+    assert_conforms(sweep(generate, operator, 5, SEED, quick=True))
 
 
 @pytest.mark.exhaustive

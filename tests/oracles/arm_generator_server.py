@@ -12,6 +12,7 @@ from collections import defaultdict
 from itertools import chain, zip_longest
 
 from tosa_tools.generator import tosa_test_select, tosa_verif_build_tests
+from tosa_tools.generator.tosa_test_gen import TosaTestGen
 from tosa_tools.schemavalidation.schemavalidation import TestDescSchemaValidator
 
 
@@ -25,12 +26,24 @@ def spread(tests, size, seed):
     return [test for test in chain(*zip_longest(*kinds.values())) if test is not None][:size]
 
 
+def write_if_possible(generator, test, write=TosaTestGen.serializeTest):
+    """The generator fails on a few of its own invalid tests, such as one with a size of 0."""
+    try:
+        return write(generator, test)
+    except Exception as error:
+        if test.errorName is None:
+            raise
+        print(f"note: the generator could not write {test.name()}: {error}", file=sys.stderr)
+        return True
+
+
 def generate(size, seed, arguments):
     list_all = tosa_test_select.TosaTestSelectList.all
     tosa_test_select.TosaTestSelectOpList.all = lambda self: self.tests + self.special_tests
     tosa_test_select.TosaTestSelectList.all = lambda self, **filters: spread(list_all(self, **filters), size, seed)
     # The generator's check of its own descriptions against their schema takes half of its time.
     TestDescSchemaValidator.validate_config = lambda *_, **__: None
+    TosaTestGen.serializeTest = write_if_possible
     return tosa_verif_build_tests.main(arguments)
 
 
