@@ -121,8 +121,8 @@ class RescaleOp(PureTosaOp):
     }
 
     def type_row(self) -> str:
-        """`ui8` counts as `i8`: the two flags say how the bits are read."""
-        return super().type_row().replace("ui", "i")
+        """`ui8` and `ui16` count as signless: the two flags say how the bits are read."""
+        return super().type_row().replace("ui8", "i8").replace("ui16", "i16")
 
     def needs(self) -> Iterable[tuple[str, str]]:
         yield from super().needs()
