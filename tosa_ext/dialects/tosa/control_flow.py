@@ -22,7 +22,7 @@ class YieldOp(base.YieldOp):
 
     name = "tosa.yield"
 
-    # LLVM writes, and insists on, the colon even when no types follow.
+    # Without operands LLVM 22 prints a lone colon, and reads back only the generic form.
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         op = super().parse(parser)
@@ -30,13 +30,8 @@ class YieldOp(base.YieldOp):
             parser.parse_optional_punctuation(":")
         return op
 
-    def print(self, printer: Printer) -> None:
-        if self.inputs:
-            super().print(printer)
-        else:
-            printer.print_string(" ")
-            print_attributes(printer, self)
-            printer.print_string(" : ")
+    def has_custom_form(self) -> bool:
+        return bool(self.inputs)
 
 
 class _KeepsOwnValues(IsolatedFromAbove):
@@ -82,7 +77,7 @@ class IfOp(base.BranchOp, ControlFlowOp):
         _, inputs = _parse_bindings(parser)
         start = parser.pos
         if parser.parse_optional_punctuation(":") is None:
-            parser.raise_error(old_form("its tosa.cond_if states the condition's type after a ':'"))
+            parser.raise_error(old_form("tosa.cond_if states the condition's type after a ':'"))
         types = [parser.parse_type(), *(_parse_types(parser) if inputs else ())]
         results = _parse_types(parser) if parser.parse_optional_punctuation("->") else []
         operands = parser.resolve_operands([condition, *inputs], types, start)

@@ -8,7 +8,7 @@ from tosa_ext.errors import Error
 
 def old_form(change: str) -> str:
     return (
-        f"this is TOSA 0.80, as LLVM 19 writes it, and only TOSA 1.0 is supported ({change}); "
+        f"this is TOSA 0.80, as LLVM 19 writes it, and only TOSA 1.0 is supported (in 1.0, {change}); "
         "convert the model again with a tool built on LLVM 22 or later, such as tosa-converter-for-tflite"
     )
 
@@ -44,11 +44,11 @@ _OLD_FORMS: Mapping[str, _OldForm] = {
 }
 
 RETIRED: Mapping[str, str] = {
-    "tosa.fully_connected": old_form("it has tosa.conv2d or tosa.matmul in place of tosa.fully_connected"),
-    **{f"tosa.{op}": old_form(f"it has tosa.intdiv in place of tosa.{op}") for op in ("div", "int_div")},
-    **{f"tosa.variable.{op}": old_form(f"it spells this op tosa.variable_{op}") for op in ("read", "write")},
+    "tosa.fully_connected": old_form("tosa.conv2d or tosa.matmul replaces tosa.fully_connected"),
+    **{f"tosa.{op}": old_form(f"tosa.intdiv replaces tosa.{op}") for op in ("div", "int_div")},
+    **{f"tosa.variable.{op}": old_form(f"this op is spelled tosa.variable_{op}") for op in ("read", "write")},
     **{
-        f"tosa.{kind}_quant": old_form("its ops take their zero points as operands")
+        f"tosa.{kind}_quant": old_form("ops take their zero points as operands")
         for kind in ("conv", "matmul", "pad", "unary")
     },
 }
@@ -58,4 +58,4 @@ RETIRED: Mapping[str, str] = {
 def refuse_old_form(name: str, operands: int, attributes: Collection[str]) -> None:
     old = _OLD_FORMS.get(name)
     if old and (operands == old.operands or old.attribute in attributes):
-        raise Error(old_form(f"its {name} {old.change}"))
+        raise Error(old_form(f"{name} {old.change}"))

@@ -1,4 +1,4 @@
-// Every op of the dialect, as mlir-opt 22 prints it.
+// Every op of the dialect, as mlir-opt 22 prints it; but for the empty yields, which it could not read back.
 module attributes {tosa.target_env = #tosa.target_env<specification_version = "1.0", level = "8k", profiles = [pro_int, pro_fp], extensions = [int16, variable]>} {
   tosa.variable @count = dense<[1, 2]> : tensor<2xi8>
   tosa.variable @state {npu.bank = 1 : i64} : tensor<f32>
@@ -105,9 +105,9 @@ module attributes {tosa.target_env = #tosa.target_env<specification_version = "1
       tosa.yield %arg1, %arg2 : tensor<2xi8>, tensor<i1>
     }
     tosa.cond_if %arg0 : tensor<i1> -> () {
-      tosa.yield  : 
+      "tosa.yield"() : () -> ()
     } else {
-      tosa.yield  : 
+      "tosa.yield"() : () -> ()
     }
     %4 = tosa.while_loop (%arg1 = %arg0) : (tensor<i1>) -> tensor<i1> {
       tosa.yield %arg1 : tensor<i1>
