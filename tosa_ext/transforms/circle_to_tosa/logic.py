@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
 from xdsl.dialects.builtin import i1, i8, i32
 from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp
-from tosa_ext.errors import require
+from tosa_ext.dialects.circle.numerics import affine_of
+from tosa_ext.kernels.quantized.binary import comparable
+from tosa_ext.transforms.circle_to_tosa.gathers import take
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
 from tosa_ext.transforms.circle_to_tosa.operands import Operand
 
@@ -37,14 +40,20 @@ _LOGIC: Mapping[type[Operation], type[TensorOp]] = {
 @pattern(*_COMPARISONS)
 def _compare(op: circle.ComparisonOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     op_type, swapped, negated = _COMPARISONS[type(op)]
-    result = build.elementwise(op_type, *(_comparable(build, side) for side in ((y, x) if swapped else (x, y))))
+    sides = [_comparable(build, x, op.lhs), _comparable(build, y, op.rhs)]
+    result = build.elementwise(op_type, *(sides[::-1] if swapped else sides))
     return build.emit(tosa.LogicalNotOp, result) if negated else result
 
 
-def _comparable(build: Lowering, x: Operand) -> SSAValue:
-    """TOSA compares floats and i32."""
-    require(x.quant is None, "not yet")
-    return x.value if x.dtype.kind == "f" else build.cast(x.value, i32)
+def _comparable(build: Lowering, x: Operand, original: SSAValue) -> SSAValue:
+    """TOSA compares floats and i32. A quantized value is looked up, since the runtime rounds it first."""
+    if x.dtype.kind == "f":
+        return x.value
+    value = build.cast(x.value, i32)
+    if x.quant is None:
+        return value
+    table = comparable(x.byte_values(), affine_of(original)).astype(np.int32)
+    return take(build, build.const(table), build.elementwise(tosa.AddOp, value, len(table) // 2), 0)
 
 
 @pattern(*_LOGIC)
@@ -75,5 +84,9 @@ def _arg_extreme(op: circle.ArgExtremeOp, build: Lowering, x: Operand, axis: Ope
         # TOSA's argmax takes no i32, so it looks for the first element that equals the largest.
         largest = build.emit(tosa.ReduceMaxOp, value, axis=position)
         value = build.cast(build.elementwise(tosa.EqualOp, value, largest), i8)
-    nan_mode = tosa.NanMode.IGNORE if is_float else tosa.NanMode.PROPAGATE
-    return build.emit(tosa.ArgMaxOp, value, axis=position, nan_mode=nan_mode, element=i32)
+    if not is_float:
+        return build.emit(tosa.ArgMaxOp, value, axis=position, element=i32)
+    # The runtime moves on only to a greater element: never to a NaN, and never away from one in first place.
+    index = build.emit(tosa.ArgMaxOp, value, axis=position, nan_mode=tosa.NanMode.IGNORE, element=i32)
+    first = build.reshape(build.slice_axis(value, position, 0, 1), build.result.dims)
+    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.EqualOp, first, first), index, 0)
