@@ -42,7 +42,9 @@ def one_op(op, operands, element="f32", results=1, **attributes):
     used = ", ".join(f"%x{index}" for index in range(len(operands)))
     lines.append(f"{names} = circle.{op} {used} {{{settings}}} : ({', '.join(types)}) -> ({outputs})")
     body = "\n".join(lines)
-    return tosa_ext.parse(f"func.func @main({', '.join(inputs)}) -> ({outputs}) {{\n{body}\nreturn {names} : {outputs} }}")
+    return tosa_ext.parse(
+        f"func.func @main({', '.join(inputs)}) -> ({outputs}) {{\n{body}\nreturn {names} : {outputs} }}"
+    )
 
 
 def inferred_shapes(module):

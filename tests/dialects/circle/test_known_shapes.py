@@ -41,7 +41,10 @@ _FAULTS = {
     "RESHAPE": lambda p: ([f32(*p["input"]), ints(*p["new_shape"])], {}),
     "PAD": lambda p: ([f32(*p["input"]), _paddings(p["paddings"])], {}),
     "CONCATENATION": lambda p: ([f32(*shape) for shape in p["inputs"]], {"axis": p["axis"]}),
-    "BATCH_MATMUL": lambda p: ([f32(*p["lhs"]), f32(*p["rhs"])], {"adjoint_lhs": p["adj_x"], "adjoint_rhs": p["adj_y"]}),
+    "BATCH_MATMUL": lambda p: (
+        [f32(*p["lhs"]), f32(*p["rhs"])],
+        {"adjoint_lhs": p["adj_x"], "adjoint_rhs": p["adj_y"]},
+    ),
     "RANGE": lambda p: ([np.int32(p[key]) for key in ("start", "limit", "delta")], {"element": "i32"}),
 }
 

@@ -15,6 +15,7 @@ from tosa_ext.dialects.base.op import operand_info
 from tosa_ext.shapes import compatible
 
 _OPS = {op.name.removeprefix("circle."): op for op in circle.CIRCLE.ops if op.TYPES}
+_KINDS = dict(reversed(one_ops.cases()))
 
 
 def less_known(info, random, keep_last):
@@ -37,7 +38,7 @@ def as_list(inferred):
 @settings(max_examples=8)
 @given(data=st.data(), random=st.randoms(use_true_random=True))
 def test_rule(name, data, random):
-    model = data.draw(one_ops.models(name, _OPS[name].TYPES[0]))
+    model = data.draw(one_ops.models(name, _KINDS[name]))
     expected = model.expected()
     (op,) = (op for op in model.load(expected).walk() if isinstance(op, _OPS[name]))
     operands = [operand_info(value) for value in op.operands]
@@ -63,7 +64,10 @@ def test_shape_arithmetic_computes_what_litert_does(name, data):
     model = data.draw(one_ops.models(name, "i32"))
     expected = model.expected()
     (op,) = (op for op in model.load(expected).walk() if isinstance(op, _OPS[name]))
-    operands = [TensorInfo(x.array.shape, circle.element_type(v), x.array) for x, v in zip(model.operands, op.operands, strict=True)]
+    operands = [
+        TensorInfo(x.array.shape, circle.element_type(v), x.array)
+        for x, v in zip(model.operands, op.operands, strict=True)
+    ]
     small = all(array.size <= 256 for array in (*expected, *(x.array for x in model.operands)))
     if small and expected[0].dtype in (np.int32, np.int64) and not model.options.get("fusedActivationFunction"):
         assert list(op.infer_entries(*operands)) == np.concatenate([array.ravel() for array in expected]).tolist()

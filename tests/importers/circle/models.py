@@ -127,7 +127,10 @@ def branch():
 def growing_loop():
     """Doubles a tensor's length three times, though the file calls it 1 throughout."""
     model = Model()
-    inputs, outputs = [model.constant(0), model.input("x", [1])], [model.tensor("n", [], "INT32"), model.output("y", [1])]
+    inputs, outputs = (
+        [model.constant(0), model.input("x", [1])],
+        [model.tensor("n", [], "INT32"), model.output("y", [1])],
+    )
     model.op("WHILE", inputs, outputs, "While", condSubgraphIndex=1, bodySubgraphIndex=2)
     model.subgraph()
     count, _ = model.input("n", [], "INT32"), model.input("x", [1])

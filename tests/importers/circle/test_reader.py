@@ -192,5 +192,5 @@ def test_every_truncation_is_refused(tmp_path):
     content, path = models.dense_layer().content(), tmp_path / "cut.tflite"
     for length in range(len(content) - 4):
         path.write_bytes(content[:length])
-        with pytest.raises(tosa_ext.Error, match="truncated|no Circle"):
+        with pytest.raises(tosa_ext.Error, match=r"truncated|no Circle"):
             tosa_ext.load(path)

@@ -17,9 +17,9 @@ from tosa_ext.dialects import new_context
 from tosa_ext.transforms.circle_to_tosa import CircleToTosaPass
 
 _LEGAL = "circle-to-tosa,tosa-validate"
-_MOVES = """reshape squeeze expand_dims transpose reverse_v2 tile broadcast_to fill concatenation pack unpack split split_v
-    slice strided_slice dynamic_update_slice pad padv2 mirror_pad gather gather_nd embedding_lookup select select_v2
-    depth_to_space space_to_depth shape"""
+_MOVES = """reshape squeeze expand_dims transpose reverse_v2 tile broadcast_to fill concatenation pack unpack split
+    split_v slice strided_slice dynamic_update_slice pad padv2 mirror_pad gather gather_nd embedding_lookup select
+    select_v2 depth_to_space space_to_depth shape"""
 _COMPARISONS = "equal not_equal less less_equal greater greater_equal"
 _CASES = [
     (op, kind)
@@ -38,7 +38,9 @@ _CASES = [
 
 
 def at_the_edge(arrays):
-    return [x.view(np.int8) if x.dtype == np.uint8 else x.astype(np.int32) if x.dtype == np.int64 else x for x in arrays]
+    return [
+        x.view(np.int8) if x.dtype == np.uint8 else x.astype(np.int32) if x.dtype == np.int64 else x for x in arrays
+    ]
 
 
 def assert_lowers(module, inputs, expected, run=tosa_ext.run, pipeline=_LEGAL):
@@ -53,7 +55,7 @@ def check_model(model, run):
     if expected[0].size and (model.op, *dtypes) != ("CAST", np.float32, np.int64):
         assert_lowers(module, model.inputs, expected, run)
     else:
-        with pytest.raises(tosa_ext.Error, match="TOSA has no (empty tensors|i64)"):
+        with pytest.raises(tosa_ext.Error, match=r"TOSA has no (empty tensors|i64)"):
             tosa_ext.transform(module, _LEGAL)
 
 

@@ -61,7 +61,7 @@ class WhileOp(base.LoopOp, TwoRegionOp):
 
 
 @CIRCLE.op
-class YieldOp(base.YieldOp):
+class YieldOp(base.YieldOp, CircleOp):
     """Ends a region of `circle.if` or `circle.while` with its results."""
 
     name = "circle.yield"

@@ -9,14 +9,13 @@ from xdsl.ir import Region, SSAValue
 from tosa_ext import limits
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import info_of
-from tosa_ext.dialects.functions import name_attributes
+from tosa_ext.dialects.functions import SIGNATURE_KEY, name_attributes
 from tosa_ext.errors import require
 from tosa_ext.importers.circle.graph import GraphReader
 from tosa_ext.importers.circle.model_file import ModelFile, Table, entry, numbers, text
 from tosa_ext.importers.circle.tensors import Constants
 from tosa_ext.shapes import Shape, join
 
-SIGNATURE_KEY = "tosa_ext.signature"
 _MAX_COPIES = 64
 """A subgraph is copied for each op that uses it; this bounds the module's size in multiples of the file's."""
 
