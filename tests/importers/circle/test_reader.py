@@ -178,7 +178,7 @@ def test_inconsistent_file(tmp_path, sample, path, value, message):
 
 def test_subgraphs_that_multiply_are_refused(tmp_path):
     model = Model()
-    for depth in range(1, 30):
+    for depth in range(1, 16):
         condition = model.input("condition", [], "BOOL")
         outputs = [model.output("y", [], "BOOL")]
         model.op("IF", [condition, condition], outputs, "If", thenSubgraphIndex=depth, elseSubgraphIndex=depth)

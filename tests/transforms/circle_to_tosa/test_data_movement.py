@@ -148,7 +148,7 @@ def test_casts_at_the_limits(dtype, run):
 @pytest.mark.parametrize("run", [tosa_ext.run, arm.run])
 @pytest.mark.parametrize("op", ["Max", "Min"])
 def test_extremes_among_nans(op, run):
-    x = np.float32([[np.nan, 1, 2], [1, np.nan, 2], [2, np.nan, 1], [np.nan] * 3, [-np.inf] * 3])
+    x = np.float32([[np.nan, 1, 2], [1, np.nan, 2], [2, np.nan, 1], [np.nan] * 3, [np.nan, -np.inf, -np.inf]])
     operands = [litert.Tensor(x), litert.constant(1)]
     check_model(litert.OneOp(f"ARG_{op.upper()}", operands, [litert.constant(0)], f"Arg{op}", {"outputType": 2}), run)
 

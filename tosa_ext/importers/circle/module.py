@@ -16,7 +16,7 @@ from tosa_ext.importers.circle.model_file import ModelFile, Table, entry, number
 from tosa_ext.importers.circle.tensors import Constants
 from tosa_ext.shapes import Shape, join
 
-_MAX_COPIES = 64
+_MAX_COPIES = 32
 """A subgraph is copied for each op that uses it; this bounds the module's size in multiples of the file's."""
 
 

@@ -84,9 +84,5 @@ def _arg_extreme(op: circle.ArgExtremeOp, build: Lowering, x: Operand, axis: Ope
         # TOSA's argmax takes no i32, so it looks for the first element that equals the largest.
         largest = build.emit(tosa.ReduceMaxOp, value, axis=position)
         value = build.cast(build.elementwise(tosa.EqualOp, value, largest), i8)
-    if not is_float:
-        return build.emit(tosa.ArgMaxOp, value, axis=position, element=i32)
-    # The runtime moves on only to a greater element: never to a NaN, and never away from one in first place.
-    index = build.emit(tosa.ArgMaxOp, value, axis=position, nan_mode=tosa.NanMode.IGNORE, element=i32)
-    first = build.reshape(build.slice_axis(value, position, 0, 1), build.result.dims)
-    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.EqualOp, first, first), index, 0)
+    nan_mode = tosa.NanMode.IGNORE if is_float else tosa.NanMode.PROPAGATE
+    return build.emit(tosa.ArgMaxOp, value, axis=position, nan_mode=nan_mode, element=i32)
