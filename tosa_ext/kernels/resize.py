@@ -1,10 +1,12 @@
 """Resampling of NHWC images, as the TOSA spec's RESIZE defines it."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.blocks import blocks
 
 _FEW_CHANNELS = 4
 
@@ -21,8 +23,17 @@ def clamp_indices(indices: Array, size: int) -> Array:
 
 
 def pick_pixels(image: Array, rows: Array, columns: Array) -> Array:
-    """`image[:, rows][:, :, columns]`, taking rows on whichever side keeps the middle result small."""
-    if len(rows) <= image.shape[1]:
+    """`image[:, rows][:, :, columns]`, as a new array."""
+    batch, height, width, channels = image.shape
+    planes = image.transpose(0, 3, 1, 2)
+    if planes.flags.c_contiguous and not image.flags.c_contiguous:
+        # NCHW data behind a transpose stays as it lies, so neither that transpose nor the one back copies it.
+        picked = pick_pixels(planes.reshape(-1, height, width, 1), rows, columns)
+        return picked.reshape(batch, channels, len(rows), len(columns)).transpose(0, 2, 3, 1)
+    if image.size and (down := _repeats(rows, height)) and (across := _repeats(columns, width)):
+        return _repeat_pixels(image, down, across)
+    # Rows are taken on whichever side keeps the middle result small.
+    if len(rows) <= height:
         return _pick_columns(image.take(rows, axis=1), columns)
     return _pick_columns(image, columns).take(rows, axis=1)
 
@@ -35,6 +46,40 @@ def _pick_columns(image: Array, columns: Array) -> Array:
     elements = (columns[:, None] * channels + np.arange(channels)).ravel()
     picked: Array = image.reshape(batch, height, width * channels).take(elements, axis=2)
     return picked.reshape(batch, height, len(columns), channels)
+
+
+def _repeats(indices: Array, size: int) -> int:
+    """How often `indices` repeat each of `size` pixels in turn; 0 if they do anything else."""
+    times = len(indices) // size
+    return times if np.array_equal(indices, np.arange(size).repeat(times)) else 0
+
+
+def _repeat_pixels(image: Array, down: int, across: int) -> Array:
+    """A few rows at a time are widened, and copied to their places while they are still in the cache."""
+    batch, height, width, channels = image.shape
+    rows = image.reshape(batch * height, width, channels)
+    result = np.empty((batch, height * down, width * across, channels), image.dtype)
+    copies = result.reshape(len(rows), down, width * across, channels)
+    for block in blocks(rows.shape[:1], width * channels):
+        copies[block] = _widened(rows[block], across)[:, None]
+    return result
+
+
+def _widened(rows: Array, times: int) -> Array:
+    """`rows.repeat(times, axis=1)`, which is slow for small pixels."""
+    count, width, channels = rows.shape
+    size = rows.itemsize
+    if channels == 1 and size * times in (2, 4, 8):
+        # Times 0x0101, a byte fills both halves of a word, and numpy multiplies many words at once.
+        words = rows.view(f"u{size}").astype(f"u{size * times}", order="C")
+        words *= sum(1 << 8 * size * copy for copy in range(times))
+        return words.view(rows.dtype).reshape(count, -1, 1)
+    if max(channels, times) > _FEW_CHANNELS:
+        return rows.repeat(times, axis=1)
+    wide = np.empty((count, width * times, channels), rows.dtype)
+    for copy, channel in product(range(times), range(channels)):
+        wide[:, copy::times, channel] = rows[:, :, channel]
+    return wide
 
 
 def blend_pixels(image: Array, rows: Array, dy: Array, unit_y: Any, columns: Array, dx: Array, unit_x: Any) -> Array:

@@ -1,0 +1,34 @@
+"""Model files of any size: `count` additions in a row, each of its own constant of `elements` floats."""
+
+import flatbuffers
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from tests.importers.circle.models import Model
+from tosa_ext.kernels import Array
+
+
+def _weights(count: int, elements: int) -> Array:
+    return np.random.default_rng(0).random((count, elements), np.float32)
+
+
+def tflite(count: int, elements: int) -> bytes:
+    model = Model()
+    value = model.input("x", [elements])
+    for index, weights in enumerate(_weights(count, elements), 1):
+        result = (model.output if index == count else model.tensor)(f"v{index}", [elements])
+        value = model.op("ADD", [value, model.constant(weights, np.float32)], [result], "Add")
+    builder = flatbuffers.Builder()
+    builder.Finish(model.tables.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
+def onnx(count: int, elements: int) -> bytes:
+    graph = helper.make_graph(
+        [helper.make_node("Add", [f"v{index}", f"w{index}"], [f"v{index + 1}"]) for index in range(count)],
+        "additions",
+        [helper.make_tensor_value_info("v0", TensorProto.FLOAT, [elements])],
+        [helper.make_tensor_value_info(f"v{count}", TensorProto.FLOAT, [elements])],
+        [numpy_helper.from_array(weights, f"w{index}") for index, weights in enumerate(_weights(count, elements))],
+    )
+    return bytes(helper.make_model(graph).SerializeToString())

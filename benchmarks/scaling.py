@@ -1,0 +1,77 @@
+"""Ten times the ops, the weights or the pixels, in each stage from reading to running."""
+
+import gc
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import tosa_ext
+from benchmarks import model_files, programs
+from benchmarks.figures import Figure
+from benchmarks.measure import cpu_time, peak_memory
+from tosa_ext import transforms
+from tosa_ext.dialects.functions import entry_function
+from tosa_ext.interpreter.inputs import random_inputs
+
+_ROUNDS = 3
+
+
+class _Job(NamedTuple):
+    build: Callable[[int], str | bytes]
+    size: int
+    suffix: str = ".mlir"
+
+
+JOBS: Mapping[str, _Job] = {
+    "ops": _Job(programs.redundant, 500),
+    "resizes": _Job(programs.resizes, 100),
+    "functions and calls": _Job(programs.calls, 100),
+    "regions": _Job(programs.regions, 100),
+    "ops in .tflite": _Job(partial(model_files.tflite, elements=8), 200, ".tflite"),
+    "ops in .onnx": _Job(partial(model_files.onnx, elements=8), 200, ".onnx"),
+    "weights": _Job(programs.constant, 1_000_000),
+    "weights in .tflite": _Job(partial(model_files.tflite, 10), 100_000, ".tflite"),
+    "weights in .onnx": _Job(partial(model_files.onnx, 10), 100_000, ".onnx"),
+    "pixels": _Job(lambda height: programs.circle_resize((height, 960, 3)), 1080),
+}
+
+
+def tenfold() -> Iterator[Figure]:
+    """For each job, the stage whose time grows most and the one whose memory does. The peer is the small job."""
+    for name, job in JOBS.items():
+        for figures in zip(*growths(name, job), strict=True):
+            yield max(figures, key=lambda figure: figure.ours / figure.peer)
+
+
+def growths(name: str, job: _Job) -> Iterator[tuple[Figure, Figure]]:
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (_stages(job, size, Path(folder)) for size in (job.size, 10 * job.size))
+        for stage in small:
+            work, calls = f"10× the {name}: {stage}", (large[stage], small[stage])
+            rounds = [(_mean_time(calls[0], 1), _mean_time(calls[1], 10)) for _ in range(_ROUNDS)]
+            ours, peer = map(min, zip(*rounds, strict=True))
+            most, peer_most = map(peak_memory, calls)
+            yield Figure(work, ours, peer, at_most=12), Figure(work, most, peer_most, "MB", at_most=12)
+
+
+def _mean_time(call: Callable[[], object], count: int) -> float:
+    """Ten small jobs are timed against one large one, so that both meet as much noise and as many collections."""
+    gc.collect()
+    return cpu_time(lambda: [call() for _ in range(count)]) / count
+
+
+def _stages(job: _Job, size: int, folder: Path) -> dict[str, Callable[[], object]]:
+    path, content = folder / f"{size}{job.suffix}", job.build(size)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    module = tosa_ext.load(path)
+    legal = tosa_ext.transform(module, "circle-to-tosa,lower-resize-modes")
+    return {
+        "load": partial(tosa_ext.load, path),
+        "print": partial(tosa_ext.to_text, module),
+        "run": partial(tosa_ext.run, module, *random_inputs(entry_function(module), 0)),
+    } | {
+        name: partial(tosa_ext.transform, legal if name == "tosa-validate" else module, name)
+        for name in transforms.PASSES
+    }
