@@ -46,7 +46,7 @@ func.func @only_one_branch_runs() {
 
 // CHECK: FAIL: read_before_write
 func.func @read_before_write() {
-  // CHECK-NEXT: run_state.mlir:[[@LINE+1]]:8: error: 'tosa.variable_read' op reads variable "blank", which has no initial value, before any write
+  // CHECK-NEXT: run_state.mlir:[[# @LINE + 1]]:8: error: 'tosa.variable_read' op reads variable "blank", which has no initial value, before any write
   %x = tosa.variable_read @blank : tensor<f32>
   check.expect_eq(%x, %x) : tensor<f32>
   return
