@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto
 
-.PHONY: demo test lint exhaustive bench reference clean
+.PHONY: demo test lint exhaustive conformance bench reference clean
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -18,6 +18,9 @@ lint: .venv/installed-test
 
 exhaustive: .venv/installed-test .venv-tosa/installed
 	$(PYTEST) -m exhaustive
+
+conformance: .venv/installed-test .venv-tosa/installed
+	$(BIN)/python -m tests.conformance
 
 bench: .venv/installed-test .venv-tosa/installed
 	$(BIN)/python -m benchmarks
