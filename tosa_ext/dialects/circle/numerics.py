@@ -6,15 +6,17 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array, activations
+from tosa_ext.kernels.bilinear import Neighbours
 from tosa_ext.kernels.quantized import binary, tables, unary
 from tosa_ext.kernels.quantized.affine import Affine, Bounds
+from tosa_ext.sampling.tflite import FIXED_POINT_UNIT, bilinear_points, fixed_point_line
 from tosa_ext.shapes.windows import Window
 
 CLAMPS: Mapping[type[circle.UnaryOp], tuple[float, float]] = {
@@ -37,8 +39,11 @@ def is_quantized(value: SSAValue) -> bool:
 
 
 def affine_of(value: SSAValue) -> Affine:
+    return element_affine(circle.element_type(value))
+
+
+def element_affine(element: Attribute) -> Affine:
     """A plain integer type has scale 1 and zero point 0."""
-    element = circle.element_type(value)
     quant = quantization_of(element)
     if quant is None:
         return Affine(dtype_of(element))
@@ -78,6 +83,16 @@ def transposed_windows(
     """Their padding crops the full result to the output's shape, or extends it."""
     axes = zip(windows_of(op, output, kernel), image[1:3], output[1:3], strict=True)
     return [window._replace(after=window.after + window.transposed_length(size) - goal) for window, size, goal in axes]
+
+
+def bilinear_neighbours(op: circle.ResizeBilinearOp, size: int, length: int) -> Neighbours:
+    """The runtime samples signed integers in fixed point, and floats and uint8 in float32."""
+    axis, dtype = (size, length, op.align_corners, op.half_pixel_centers), affine_of(op.input).dtype
+    if dtype.kind != "i":
+        return Neighbours.around(bilinear_points(*axis), size)
+    step, start = fixed_point_line(*axis)
+    found = Neighbours.around(np.arange(length) * step + start, size, FIXED_POINT_UNIT)
+    return found._replace(weight=found.weight.astype(np.int32)) if dtype == np.int8 else found
 
 
 def sums_are_wide(op: circle.WeightedOp) -> bool:

@@ -60,6 +60,9 @@ def total(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
 
 @KERNELS.kernel(circle.ArgMaxOp, circle.ArgMinOp)
 def arg_extreme(op: circle.ArgExtremeOp, x: Array, axis: Array) -> Array:
+    if x.dtype.kind == "f" and np.isnan(x).any():
+        # The runtime never moves on to a NaN, nor away from one in first place.
+        x = np.where(np.isnan(x), x.take([0], axis.item()), x)
     find = x.argmax if isinstance(op, circle.ArgMaxOp) else x.argmin
     return np.asarray(find(axis.item()), dtype_of(op.result_element()))
 

@@ -49,13 +49,19 @@ def softmax(x: Array, source: Affine, target: Affine, beta: float) -> Array:
     return target.stored(rounding_shift(high_mul(exponentials, inverse), shift + SUM_BITS - 8 * target.dtype.itemsize))
 
 
-def _softmax_16(distances: Array, source: Affine, target: Affine, beta: float) -> Array:
+@lru_cache(maxsize=64)
+def softmax_16_tables(source: Affine, target: Affine, beta: float) -> tuple[Multiplier, Array, Array]:
+    """The multiplier that brings distances to a table of exp on [-10, 0], that table, and one of 1/(1+x) on [0, 1]."""
     _require_fixed(target, 32768, 0)
     step = np.float32(1 / 65535)
     exps = tables.segment_ends(activations.exp, np.float32(10 / 65535), 32767, 2 * step)
-    inverses = tables.segment_ends(lambda v: (1 / (1 + v.astype(np.float64))).astype(v.dtype), step, -32768, 2 * step)
-    scaled = Multiplier.of(float(source.scale * np.float32(beta)) / (10 / 65535)).times(-distances)
-    exponentials = tables.interpolated(exps, np.clip(scaled + 32767, -32768, 32767))
+    inverses = tables.segment_ends(lambda x: (1 / (1 + x.astype(np.float64))).astype(x.dtype), step, -32768, 2 * step)
+    return Multiplier.of(float(source.scale * np.float32(beta)) / (10 / 65535)), exps, inverses
+
+
+def _softmax_16(distances: Array, source: Affine, target: Affine, beta: float) -> Array:
+    multiplier, exps, inverses = softmax_16_tables(source, target, beta)
+    exponentials = tables.interpolated(exps, np.clip(multiplier.times(-distances) + 32767, -32768, 32767))
     total = _row_sums(exponentials)
     length = bit_length(total)
     normalized = high_mul(total << (31 - length), 1, 14) - (3 << 15)

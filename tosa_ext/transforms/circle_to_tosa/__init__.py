@@ -7,16 +7,26 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tosa_ext.transforms.circle_to_tosa import (  # noqa: F401  (importing a file registers its patterns)
+    binary,
     casts,
     constants,
     control_flow,
+    convolutions,
+    division,
     gathers,
     joins,
     layout,
     logic,
+    matmul,
+    normalization,
     pads,
+    quantization,
+    reductions,
+    resize_bilinear,
     resize_nearest,
     slices,
+    unary,
+    windows,
 )
 from tosa_ext.transforms.circle_to_tosa.conversion import convert_module
 

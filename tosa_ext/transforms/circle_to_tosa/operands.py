@@ -15,9 +15,11 @@ from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorInfo, dtype_of, storage_of
+from tosa_ext.dialects.circle.numerics import element_affine
 from tosa_ext.dialects.quant import Quantization, quantization_of
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.quantized.affine import Affine
 from tosa_ext.shapes import Dims, format_shape, static
 
 UINT8_SHIFT = 128
@@ -66,6 +68,11 @@ class Tensor:
     def quant(self) -> Quantization | None:
         """The Circle quantization, not shifted."""
         return quantization_of(self.info.element)
+
+    @property
+    def affine(self) -> Affine:
+        """The same for the runtime's arithmetic."""
+        return element_affine(self.info.element)
 
     @property
     def zero_point(self) -> int:

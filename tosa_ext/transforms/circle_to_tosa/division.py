@@ -1,0 +1,98 @@
+"""Quotients, remainders and powers, for which TOSA has no op or one that is defined on fewer values."""
+
+import math
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects import circle, tosa
+from tosa_ext.dialects.circle.numerics import scales_of
+from tosa_ext.errors import require
+from tosa_ext.kernels.quantized import binary
+from tosa_ext.transforms.circle_to_tosa.fused import activated
+from tosa_ext.transforms.circle_to_tosa.lookups import pair_looked_up
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
+from tosa_ext.transforms.circle_to_tosa.operands import Operand
+from tosa_ext.transforms.circle_to_tosa.unary import negated, where_negative
+
+_MOST_MULTIPLIED = 64
+"""The largest float exponent that becomes multiplications, each of which adds a rounding error."""
+
+
+def _quotient(build: Lowering, x: Operand, y: Operand) -> SSAValue:
+    if x.dtype.kind == "i":
+        return build.elementwise(tosa.IntDivOp, x.value, y.value)
+    if y.constant is None:
+        return build.elementwise(tosa.MulOp, x.value, build.emit(tosa.ReciprocalOp, y.value))
+    with np.errstate(all="ignore"):
+        return build.elementwise(tosa.MulOp, x.value, build.const(np.asarray(1 / y.constant)))
+
+
+def _require_divisor(y: Operand) -> None:
+    is_integer = y.constant is not None and y.dtype.kind == "i"
+    require(not (is_integer and (y.constant == y.affine.zero).any()), "integer division by zero")
+
+
+@pattern(circle.DivOp)
+def _div(op: circle.DivOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
+    _require_divisor(y)
+    if x.quant is None:
+        quotient = _quotient(build, x, y)
+    else:
+        scales = scales_of(op)
+        quotient = pair_looked_up(build, x, y, lambda a, b: scales.target.stored(binary.div(a, b, scales)))
+    return activated(build, quotient, op.fused_activation_function)
+
+
+@pattern(circle.FloorDivOp, circle.FloorModOp)
+def _floored(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
+    _require_divisor(y)
+    is_float, wants_quotient = x.dtype.kind == "f", isinstance(op, circle.FloorDivOp)
+    require(
+        not is_float or (y.constant is not None and (np.abs(np.frexp(y.constant)[0]) == 0.5).all()),
+        "TOSA cannot divide floats exactly, but by a constant power of two, and rounding down would magnify the error",
+    )
+    quotient = build.emit(tosa.FloorOp, _quotient(build, x, y)) if is_float else _quotient(build, x, y)
+    remainder = build.elementwise(tosa.SubOp, x.value, build.elementwise(tosa.MulOp, quotient, y.value))
+    if is_float:
+        return quotient if wants_quotient else remainder
+    # The quotient was rounded up where a remainder is left whose sign is not the divisor's.
+    rounded_up = where_negative(
+        build, y.value, build.elementwise(tosa.GreaterOp, remainder, 0), build.elementwise(tosa.GreaterOp, 0, remainder)
+    )
+    if wants_quotient:
+        return build.elementwise(tosa.SubOp, quotient, build.cast(rounded_up, x.element))
+    return build.elementwise(tosa.AddOp, remainder, build.elementwise(tosa.SelectOp, rounded_up, y.value, 0))
+
+
+@pattern(circle.PowOp)
+def _pow(op: circle.PowOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
+    exponent = y.constant.item() if y.constant is not None and y.constant.size == 1 else math.nan
+    if x.dtype.kind == "i":
+        require(exponent >= 0, "an integer's exponent must be one constant, and not negative")
+    elif not (abs(exponent) <= _MOST_MULTIPLIED and exponent == int(exponent)):
+        return _real_power(build, x.value, y.value)
+    base = build.with_rank(x.value, len(build.result.dims))
+    return _whole_power(build, build.emit(tosa.ReciprocalOp, base) if exponent < 0 else base, abs(int(exponent)))
+
+
+def _whole_power(build: Lowering, x: SSAValue, exponent: int) -> SSAValue:
+    if exponent < 2:
+        return x if exponent else build.elementwise(tosa.SelectOp, build.elementwise(tosa.GreaterOp, x, x), x, 1)
+    root = _whole_power(build, x, exponent // 2)
+    square = build.elementwise(tosa.MulOp, root, root)
+    return build.elementwise(tosa.MulOp, square, x) if exponent % 2 else square
+
+
+def _real_power(build: Lowering, x: SSAValue, y: SSAValue) -> SSAValue:
+    """`tosa.pow` is undefined for a negative base, for 0 to the power of 0, and for infinities."""
+
+    def if_whole(value: SSAValue, then: SSAValue, otherwise: SSAValue | float) -> SSAValue:
+        whole = build.elementwise(tosa.EqualOp, value, build.emit(tosa.FloorOp, value))
+        return build.elementwise(tosa.SelectOp, whole, then, otherwise)
+
+    logarithm = build.emit(tosa.LogOp, build.emit(tosa.AbsOp, x))
+    size = build.emit(tosa.ExpOp, build.elementwise(tosa.MulOp, logarithm, y))
+    of_negative = if_whole(y, if_whole(build.elementwise(tosa.MulOp, y, 0.5), size, negated(build, size)), math.nan)
+    power = where_negative(build, x, of_negative, size)
+    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.EqualOp, y, 0), 1, power)

@@ -1,0 +1,26 @@
+"""Fused activations."""
+
+from xdsl.dialects.builtin import i32
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.circle.numerics import float_bounds, stored_bounds
+from tosa_ext.kernels.quantized.affine import Bounds
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowering
+
+
+def activated(build: Lowering, value: SSAValue, activation: str) -> SSAValue:
+    """`value` has the type of the op's result."""
+    if build.result.dtype.kind != "f":
+        return clamped(build, value, stored_bounds(activation, build.result.affine))
+    return build.emit(tosa.TanhOp, value) if activation == "TANH" else build.clamp(value, *float_bounds(activation))
+
+
+def clamped(build: Lowering, value: SSAValue, bounds: Bounds) -> SSAValue:
+    """To bounds in the Circle result's stored integers."""
+    result, (low, high) = build.result, bounds
+    if bounds == result.affine.range:
+        return value
+    if result.element != i32:
+        return build.clamp(value, low - result.shift, high - result.shift)
+    return build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, value, low), high)

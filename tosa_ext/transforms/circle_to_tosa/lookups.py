@@ -1,0 +1,43 @@
+"""Quantized functions whose every result is computed at compile time, and looked up."""
+
+from collections.abc import Callable
+
+import numpy as np
+from xdsl.dialects.builtin import i8, i32
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects import tosa
+from tosa_ext.kernels import Array
+from tosa_ext.transforms.circle_to_tosa.gathers import take
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowering
+from tosa_ext.transforms.circle_to_tosa.operands import Operand
+
+
+def _all_values(x: Operand) -> Array:
+    low, high = x.affine.range
+    return np.arange(low, high + 1).astype(x.affine.dtype)
+
+
+def _position(build: Lowering, x: Operand) -> SSAValue:
+    """Where `x` is among all values of its type."""
+    return build.elementwise(tosa.SubOp, build.cast(x.value, i32), np.iinfo(x.dtype).min)
+
+
+def looked_up(build: Lowering, x: Operand, function: Callable[[Array], Array]) -> SSAValue:
+    """`function` goes from the stored integers of `x` to those of the op's result."""
+    entries = build.result.lowered(function(_all_values(x)))
+    if x.element == build.result.element == i8:
+        return build.table(x.value, entries)
+    return take(build, build.const(entries), _position(build, x), 0)
+
+
+def pair_looked_up(build: Lowering, x: Operand, y: Operand, function: Callable[[Array, Array], Array]) -> SSAValue:
+    """The same for two bytes."""
+    fixed = y.constant
+    if fixed is not None and fixed.size == 1:
+        return build.with_rank(
+            looked_up(build, x, lambda values: function(values, fixed.ravel())), len(build.result.dims)
+        )
+    entries = build.result.lowered(function(_all_values(x)[:, None], _all_values(y)))
+    row = build.elementwise(tosa.MulOp, _position(build, x), len(entries))
+    return take(build, build.const(entries.ravel()), build.elementwise(tosa.AddOp, row, _position(build, y)), 0)

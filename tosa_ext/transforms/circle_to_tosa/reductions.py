@@ -1,0 +1,69 @@
+"""Reductions along axes."""
+
+import math
+from collections.abc import Mapping
+
+from xdsl.dialects.builtin import i32
+from xdsl.ir import Operation, SSAValue
+
+from tosa_ext.dialects import circle, tosa
+from tosa_ext.dialects.base import TensorOp, info_of
+from tosa_ext.kernels.quantized.multiplier import Multiplier
+from tosa_ext.kernels.quantized.sums import mean_multiplier
+from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, dims_of, pattern
+from tosa_ext.transforms.circle_to_tosa.operands import Operand, Tensor
+from tosa_ext.transforms.circle_to_tosa.scaling import centered, stored
+
+_COUNTERPARTS: Mapping[type[Operation], type[TensorOp]] = {
+    circle.MeanOp: tosa.ReduceSumOp,
+    circle.ReduceAllOp: tosa.ReduceAllOp,
+    circle.ReduceAnyOp: tosa.ReduceAnyOp,
+    circle.ReduceMaxOp: tosa.ReduceMaxOp,
+    circle.ReduceMinOp: tosa.ReduceMinOp,
+    circle.ReduceProdOp: tosa.ReduceProductOp,
+    circle.SumOp: tosa.ReduceSumOp,
+}
+
+
+def _axes(op: circle.ReductionOp, x: Operand, axes: Operand) -> tuple[int, ...]:
+    return op.reduced_axes(axes.ints("the axes"), len(x.dims))
+
+
+def _reduced(op: circle.ReductionOp, build: Lowering, value: SSAValue, axes: tuple[int, ...]) -> SSAValue:
+    for axis in axes:
+        if isinstance(op, circle.ReduceProdOp) and build.result.element == i32:
+            value = _integer_product(build, value, axis)
+        else:
+            value = build.emit(_COUNTERPARTS[type(op)], value, axis=axis)
+    return value if op.keep_dims else build.reshape(value, build.result.dims)
+
+
+def _integer_product(build: Lowering, value: SSAValue, axis: int) -> SSAValue:
+    """TOSA reduces only floats by a product, so multiply one half by the other until one element is left."""
+    while (size := Tensor(info_of(value)).size(axis)) > 1:
+        half = (size + 1) // 2
+        padded = build.pad(value, [(0, size % 2 * (other == axis)) for other in range(len(dims_of(value)))], 1)
+        value = build.elementwise(tosa.MulOp, *(build.slice_axis(padded, axis, start, half) for start in (0, half)))
+    return value
+
+
+@pattern(*(op_type for op_type, reducer in _COUNTERPARTS.items() if reducer is not tosa.ReduceSumOp))
+def _reduce(op: circle.ReductionOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
+    return _reduced(op, build, x.value, _axes(op, x, axes))
+
+
+@pattern(circle.SumOp)
+def _sum(op: circle.SumOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
+    sums = _reduced(op, build, centered(build, x) if x.quant else x.value, _axes(op, x, axes))
+    return stored(build, sums, Multiplier.between(x.affine, build.result.affine)) if x.quant else sums
+
+
+@pattern(circle.MeanOp)
+def _mean(op: circle.MeanOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
+    count = math.prod(map(x.size, _axes(op, x, axes)))
+    sums = _reduced(op, build, centered(build, x) if x.quant else x.value, _axes(op, x, axes))
+    if x.quant:
+        return stored(build, sums, mean_multiplier(x.affine, build.result.affine, count))
+    if x.element == i32:
+        return build.elementwise(tosa.IntDivOp, sums, count)
+    return build.elementwise(tosa.MulOp, sums, 1 / count)
