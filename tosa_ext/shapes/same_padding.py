@@ -2,6 +2,7 @@
 
 from tosa_ext.errors import Error
 from tosa_ext.shapes.core import Dim
+from tosa_ext.shapes.windows import Window
 
 
 def window_count(size: Dim, kernel: Dim, stride: int, dilation: int, padding: str) -> Dim:
@@ -13,15 +14,15 @@ def window_count(size: Dim, kernel: Dim, stride: int, dilation: int, padding: st
         return -(-size // stride)
     if kernel is None:
         return None
-    span = (kernel - 1) * dilation + 1
-    if span > size:
-        raise Error(f"with VALID padding the window must fit the input, got {span} > {size}")
-    return (size - span) // stride + 1
+    window = Window(kernel, stride, dilation)
+    if window.extent > size:
+        raise Error(f"with VALID padding the window must fit the input, got {window.extent} > {size}")
+    return window.output_length(size)
 
 
 def window_pads(size: int, kernel: int, stride: int, dilation: int, padding: str) -> tuple[int, int]:
     """The padding before and after; an odd element goes after."""
     if padding == "VALID":
         return 0, 0
-    total = max(0, (-(-size // stride) - 1) * stride + (kernel - 1) * dilation + 1 - size)
-    return total // 2, total - total // 2
+    window = Window(kernel, stride, dilation).padded_same(size)
+    return window.before, window.after

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp, NoneType, UnrealizedConversionCastOp
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
-from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue, Use
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
 from xdsl.rewriter import Rewriter
 from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
+from tosa_ext import limits
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.base import TensorInfo, info_of, op_error, tensor_type
+from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, op_error, tensor_type
 from tosa_ext.dialects.functions import entry_function, functions_of
 from tosa_ext.errors import Error, ErrorList, quoted, require
-from tosa_ext.shapes import meet
+from tosa_ext.shapes import element_count, meet
 from tosa_ext.transforms.circle_to_tosa.edges import check_argument, check_narrowing, flipped
 from tosa_ext.transforms.circle_to_tosa.folding import folded
 from tosa_ext.transforms.circle_to_tosa.lowering import PATTERNS, Lowered, Lowering
@@ -114,7 +115,8 @@ class _Conversion:
         except Error as error:
             inputs = [operand.emitted for operand in operands if operand and operand.emitted]
             stand_in = build.insert(UnrealizedConversionCastOp.get(inputs, [self._type(v) for v in op.results]))
-            self._fail(op, error.message, None if isinstance(op, circle.OpaqueOp | CallOp) else stand_in)
+            may_have_effects = isinstance(op, circle.OpaqueOp) or not isinstance(op, circle.CircleOp)
+            self._fail(op, error.message, None if may_have_effects else stand_in)
             lowered = stand_in.results
         for result, tensor, held in zip(op.results, build.results, lowered, strict=True):
             if isinstance(held, SSAValue):
@@ -125,6 +127,8 @@ class _Conversion:
     def _lower(self, op: Operation, build: Lowering, operands: Sequence[Operand | None]) -> Sequence[Lowered]:
         if not isinstance(op, circle.CircleOp):
             return self._foreign(op, build)
+        for tensor in (*filter(None, operands), *build.results):
+            limits.TENSOR_BYTES.check(element_count(tensor.info.shape) or 0)
         if (constants := folded(op, build, operands)) is not None:
             return constants
         if type(op) not in PATTERNS:
@@ -137,12 +141,8 @@ class _Conversion:
 
     def _foreign(self, op: Operation, build: Lowering) -> Sequence[Lowered]:
         """A call follows its callee. Any other op stays as it is, provided that its types do."""
-        if isinstance(op, CallOp):
-            callee = self.function(self._named[op.callee.root_reference.data])
-            if not callee.is_declaration:
-                inputs = [flipped(build, self._operands[v], self._operands[v].value) for v in op.operands]
-                call = build.insert(CallOp(op.callee, inputs, callee.function_type.outputs.data))
-                return [flipped(build, *pair) for pair in zip(build.results, call.results, strict=True)]
+        if isinstance(op, CallOp) and not (callee := self._named[op.callee.root_reference.data]).is_declaration:
+            return _call(build, self.function(callee), [self._operands[value] for value in op.operands])
         nested = list(op.walk())
         require(not any(isinstance(inner, circle.CircleOp) for inner in nested), "it holds Circle ops in a region")
         used = [value for inner in nested for value in inner.operands if value in self._operands]
@@ -158,12 +158,23 @@ class _Conversion:
         """A type that TOSA lacks is reported by the ops that use it."""
         tensor = Tensor(self._analysis.info(value))
         try:
-            return tensor_type(tensor.info.shape, tensor.element)
+            return tensor_type(tensor.info.shape, tensor.element) if TENSOR.verifies(value.type) else value.type
         except Error:
             return value.type
 
     def _fail(self, op: Operation, reason: str, stand_in: Operation | None = None) -> None:
         self._failures.append((op_error(op, f"cannot be lowered: {reason}"), stand_in))
+
+
+def _call(build: Lowering, callee: FuncOp, operands: Sequence[Operand]) -> list[SSAValue]:
+    inputs = [flipped(build, operand, operand.value) for operand in operands]
+    # A call needs the very types that the callee declares, and inference may have refined these.
+    inputs = [
+        value if value.type == type else build.emit(tosa.IdentityOp, value, result_types=[type])
+        for value, type in zip(inputs, callee.function_type.inputs, strict=True)
+    ]
+    call = build.insert(CallOp(callee.sym_name.data, inputs, callee.function_type.outputs.data))
+    return [flipped(build, *pair) for pair in zip(build.results, call.results, strict=True)]
 
 
 def _is_circle_use(use: Use) -> bool:
@@ -174,6 +185,7 @@ def _refined(value: SSAValue, info: TensorInfo, before: Operation | None) -> SSA
     """The last op of a pattern takes on the sizes that only Circle's rules could tell."""
     held = TensorInfo.of_type(value.type)
     shape = meet(held.shape, info.shape, "the shapes before and after lowering")
-    if shape == held.shape or not isinstance(value, OpResult) or value.op is before or value.op.next_op is not None:
+    op = value.owner
+    if shape == held.shape or not isinstance(op, tosa.TosaOp) or op is before or op.next_op is not None:
         return value
     return Rewriter.replace_value_with_new_type(value, tensor_type(shape, held.element))

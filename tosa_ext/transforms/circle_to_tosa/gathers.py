@@ -8,6 +8,7 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import info_of
+from tosa_ext.errors import require
 from tosa_ext.shapes import element_count
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, dims_of, pattern
 from tosa_ext.transforms.circle_to_tosa.operands import Operand
@@ -45,6 +46,7 @@ def _embedding_lookup(op: circle.EmbeddingLookupOp, build: Lowering, indices: Op
 @pattern(circle.GatherNdOp)
 def _gather_nd(op: circle.GatherNdOp, build: Lowering, x: Operand, indices: Operand) -> SSAValue:
     depth, last = indices.size(-1), len(indices.dims) - 1
+    require((element_count(x.dims[:depth]) or 0) < 2**31, "TOSA's indices have 32 bits, too few for this input")
     strides = np.array([math.prod(map(x.size, range(axis + 1, depth))) for axis in range(depth)], np.int32)
     if indices.constant is not None:
         positions = build.const(np.asarray(indices.constant @ strides, np.int32))

@@ -2,20 +2,21 @@
 
 // Only the entry and what it calls are lowered and kept.
 // CHECK-NOT: @main
-// CHECK: func.func @second(%x: tensor<2xi8>) -> tensor<2xi8>
-// CHECK: call @helper({{.*}}) : (tensor<2xi8>) -> tensor<2xi8>
-// CHECK: func.func private @helper(%x: tensor<2xi8>) -> tensor<2xi8>
+// CHECK: func.func @second(%x: tensor<2xi8>) -> tensor<?xi8>
+// CHECK: call @helper({{.*}}) : (tensor<?xi8>) -> tensor<?xi8>
+// CHECK: func.func private @helper(%x: tensor<?xi8>) -> tensor<?xi8>
 
 func.func @main() {
   circle.opaque {op_name = "CUSTOM Mystery"} : () -> ()
   return
 }
 
-func.func @second(%x: tensor<2xui8>) -> tensor<2xui8> {
-  %y = call @helper(%x) : (tensor<2xui8>) -> tensor<2xui8>
-  return %y : tensor<2xui8>
+func.func @second(%x: tensor<2xui8>) -> tensor<?xui8> {
+  %joined = circle.concatenation %x : (tensor<2xui8>) -> tensor<?xui8>
+  %y = call @helper(%joined) : (tensor<?xui8>) -> tensor<?xui8>
+  return %y : tensor<?xui8>
 }
 
-func.func private @helper(%x: tensor<2xui8>) -> tensor<2xui8> {
-  return %x : tensor<2xui8>
+func.func private @helper(%x: tensor<?xui8>) -> tensor<?xui8> {
+  return %x : tensor<?xui8>
 }

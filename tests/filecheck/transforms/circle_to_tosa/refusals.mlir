@@ -44,3 +44,12 @@ func.func @empty(%x: tensor<2xf32>) -> tensor<0xf32> {
   %y = circle.slice %x, %zero, %zero : (tensor<2xf32>, tensor<1xi32>, tensor<1xi32>) -> tensor<0xf32>
   return %y : tensor<0xf32>
 }
+
+// -----
+
+func.func @other_dialect() {
+  %x = circle.pseudo_const {value = dense<200> : tensor<ui8>} : () -> tensor<ui8>
+  // expected-error @+1 {{it is no Circle op, and its type tensor<ui8> must change}}
+  check.expect_eq(%x, %x) : tensor<ui8>
+  return
+}
