@@ -81,3 +81,9 @@ def test_new_ops_take_the_location_of_those_they_replace():
         PatternRewriteWalker(DoubleEachAbs(), apply_recursively=False).rewrite_module(module)
     names = [place.name for place in places(module)]
     assert names == ["first", "first", "second", "second", "third", "third", "fourth", None]
+
+
+def test_an_argument_keeps_its_name_through_a_transform_and_a_new_shape(tmp_path):
+    (path := tmp_path / "dynamic.mlir").write_text(PROGRAM.replace("<2x", "<?x"))
+    module = tosa_ext.transform(tosa_ext.load(path, {"x": (3,)}), "infer-shapes")
+    assert '%x: tensor<3xi32> loc("input")' in tosa_ext.to_text(module)

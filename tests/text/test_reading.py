@@ -158,3 +158,9 @@ def test_values_whose_names_collide_get_distinct_ones():
     arguments = entry_function(module).args
     arguments[2].name_hint, arguments[5].name_hint = "x", "xé"
     assert "(%x: i1, %x_1: i1, %x_2: i1, %arg0: i1, %arg1: i1, %arg2: i1)" in tosa_ext.to_text(module)
+
+
+def test_a_function_does_not_reuse_the_names_of_outer_values():
+    constant = '%{} = "tosa.const"() <{{values = dense<1> : tensor<i8>}}> : () -> tensor<i8>\n'
+    text = tosa_ext.to_text(tosa_ext.parse(f"{constant.format(5)} func.func @f() {{ {constant.format(7)} return }}"))
+    assert re.findall(r"%\d", text) == ["%0", "%1"]

@@ -23,7 +23,9 @@ T = TypeVar("T")
 _ANGLED = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
 _REPEATED_TYPE = re.compile(rf"(?:tensor|![\w.]++){_ANGLED}")
 _REPEATED_SIGNATURE = re.compile(rf"\([^()]*+\) -> {_REPEATED_TYPE.pattern}")
-_REPEATED_ATTRIBUTE = re.compile(rf"array{_ANGLED}|dense<[^<>]{{0,200}}+> : tensor{_ANGLED}")
+_REPEATED_ATTRIBUTE = re.compile(
+    rf"-?[0-9][\w.+-]*+ : [\w$.]++|array{_ANGLED}|dense<[^<>]{{0,200}}+> : tensor{_ANGLED}"
+)
 _DIMENSION = re.compile(rf"([0-9]++|\?){SPACE.pattern}x{SPACE.pattern}")
 _OPAQUE_NAME = re.compile(r"<\s*+([\w$.]*+)")
 _UNUSED_BUILTINS = ("affine_map", "affine_set", "strided", "sparse", "opaque")

@@ -49,8 +49,8 @@ class _Printer(Printer):
     def __init__(self, stream: IO[str], generic: bool, debuginfo: bool) -> None:
         super().__init__(stream, print_generic_format=generic)
         self._all_locations = debuginfo
-        self._types: dict[int, tuple[Attribute, str]] = {}
-        """The text of each type, by identity, since hashing one costs as much as printing it."""
+        self._texts: dict[int, tuple[Attribute, str]] = {}
+        """The text of what models repeat; by identity, since hashing an attribute costs as much as printing it."""
         self._blobs: dict[str, bytes] = {}
         self._taken: set[str] = set()
         self._next_number: Counter[str] = Counter()
@@ -64,7 +64,7 @@ class _Printer(Printer):
     def print_op(self, op: Operation) -> None:
         if isinstance(op, FuncOp):
             outer = self._taken, self._next_number
-            self._taken, self._next_number = set(), Counter()
+            self._taken, self._next_number = self._taken.copy(), self._next_number.copy()
         self._print_results(op)
         if self.print_generic_format or not _has_custom_form(op):
             self.print_string(f'"{op.name}"')
@@ -149,14 +149,18 @@ class _Printer(Printer):
         return name
 
     def print_attribute(self, attribute: Attribute) -> None:
-        if known := self._types.get(id(attribute)):
+        if known := self._texts.get(id(attribute)):
             self.stream.write(known[1])
-        elif isinstance(attribute, TypeAttribute):
+        elif isinstance(attribute, TypeAttribute | FloatAttr | DenseArrayBase):
             outer, self.stream = self.stream, (own := StringIO())
-            super().print_attribute(attribute)
-            self._types[id(attribute)], self.stream = (attribute, own.getvalue()), outer
+            self._print_anew(attribute)
+            self._texts[id(attribute)], self.stream = (attribute, own.getvalue()), outer
             outer.write(own.getvalue())
-        elif isinstance(attribute, ArrayAttr):
+        else:
+            self._print_anew(attribute)
+
+    def _print_anew(self, attribute: Attribute) -> None:
+        if isinstance(attribute, ArrayAttr):
             with self.in_square_brackets():
                 self.print_list(attribute.data, self._print_array_entry)
         elif isinstance(attribute, DenseArrayBase) and isinstance(attribute.elt_type, AnyFloat) and len(attribute):
