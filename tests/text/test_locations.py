@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
+from xdsl.rewriter import Rewriter
 
 import tosa_ext
 from tests.oracles.mlir import mlir_opt
@@ -83,7 +84,9 @@ def test_new_ops_take_the_location_of_those_they_replace():
     assert names == ["first", "first", "second", "second", "third", "third", "fourth", None]
 
 
-def test_an_argument_keeps_its_name_through_a_transform_and_a_new_shape(tmp_path):
-    (path := tmp_path / "dynamic.mlir").write_text(PROGRAM.replace("<2x", "<?x"))
-    module = tosa_ext.transform(tosa_ext.load(path, {"x": (3,)}), "infer-shapes")
-    assert '%x: tensor<3xi32> loc("input")' in tosa_ext.to_text(module)
+def test_an_argument_keeps_its_location_when_its_type_changes():
+    module = tosa_ext.parse(PROGRAM)
+    (old,) = entry_function(module).args
+    with keeping_locations(module):
+        new = Rewriter.replace_value_with_new_type(old, old.type.element_type)
+    assert place_of(new.location).name == "input"

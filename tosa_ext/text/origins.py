@@ -13,10 +13,15 @@ def keeping_locations(module: ModuleOp) -> Iterator[None]:
     """Give a location to each op that the enclosed pass creates without one.
 
     An op that took another's place gets that op's location, and an op that feeds only new ops gets theirs. Any other
-    gets that of its nearest neighbour.
+    gets that of its nearest neighbour. An argument that is given a new type keeps its own.
     """
     before = {op: [operand.owner for operand in op.operands] for op in module.walk()}
+    arguments = {block: block.args for op in before for region in op.regions for block in region.blocks}
     yield
+    for block, old_arguments in arguments.items():
+        for old, new in zip(old_arguments, block.args, strict=False):
+            if isinstance(new.location, UnknownLoc) and len(old_arguments) == len(block.args):
+                new.location = old.location
     created = [op for op in module.walk(reverse=True) if op not in before and _origin(op) is None]
     # An op keeps its operands when it is erased, so even then it shows what replaced them.
     replaced = {
