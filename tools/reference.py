@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from xdsl.irdl import OptionalDef, VariadicDef
 
 from tosa_ext import limits
-from tosa_ext.dialects import OP_SETS, op_set
+from tosa_ext.dialects import OP_SETS, circle, op_set, tosa
 from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorOp, YieldOp
 from tosa_ext.dialects.tosa.base import BEYOND_SPEC
 from tosa_ext.interpreter import builtin_kernels
 from tosa_ext.transforms import PASSES, builtin_pass
 from tosa_ext.transforms.circle_to_tosa.lowering import PATTERNS
+
+RUN_WITHOUT_A_KERNEL = BranchOp | ConstantOp | LoopOp | YieldOp | tosa.VariableOp | circle.NoValueOp
+LOWERED_WITHOUT_A_PATTERN = YieldOp | circle.NoValueOp
 
 INTRODUCTION = """# Reference
 
@@ -40,6 +43,8 @@ def code(items: Iterable[str]) -> str:
 def with_default(name: str, default: object) -> str:
     if default is None:
         return f"{name}?"
+    if isinstance(default, tuple):
+        default = ",".join(map(str, default))
     return f"{name} = {str(default).lower() if isinstance(default, bool) else default}"
 
 
@@ -57,14 +62,10 @@ def types(op: type[TensorOp]) -> Iterator[str]:
 
 def op_row(op: type[TensorOp], dialect: str) -> list[str]:
     kernels = builtin_kernels(dialect)
-    runs = op in kernels.plain | kernels.with_executor or issubclass(op, BranchOp | ConstantOp | LoopOp | YieldOp)
+    runs = op in kernels.plain | kernels.with_executor or issubclass(op, RUN_WITHOUT_A_KERNEL)
     attributes = (name if prop.required else with_default(name, prop.default) for name, prop in op.PROPS.items())
     row = [f"`{op.name}`", summary(op), code(operands(op)), code(attributes), ", ".join(types(op)), yes(runs)]
-    return (
-        [*row, yes(op in PATTERNS or issubclass(op, YieldOp) or op.name == "circle.no_value")]
-        if dialect == "circle"
-        else row
-    )
+    return [*row, yes(op in PATTERNS or issubclass(op, LOWERED_WITHOUT_A_PATTERN))] if dialect == "circle" else row
 
 
 def yes(condition: bool) -> str:

@@ -58,7 +58,8 @@ def plan_table(table: Array, size: int, max_n: int = MAX_NUMERATOR) -> AxisPlan:
     if chain := _chain(table, size, max_n):
         return AxisPlan((chain,))
     if len(table) <= MAX_PIECES * MAX_SIDE:
-        pieces, done = [], 0
+        pieces: list[Chain] = []
+        done = 0
         while done < len(table) and len(pieces) < MAX_PIECES:
             count, chain = _longest_piece(table[done:], size, max_n)
             pieces.append(chain)

@@ -54,7 +54,8 @@ def _table(side: Side, modes: Sequence[NearestMode]) -> Iterator[str]:
     if length and length > _COLUMNS:
         shown = {*range(9), *range(length - 3, length), *departures(side, modes[0])[:3]}
     picks = picks_of(side, sorted(shown))
-    rows = {"output": picks.outputs, "samples at": [f"{float(sample):.2f}" for sample in picks.samples], **picks.rows}
+    samples = [f"{float(sample):.2f}" for sample in picks.samples]
+    rows: dict[str, Sequence[object]] = {"output": picks.outputs, "samples at": samples, **picks.rows}
     width = 2 + max(len(str(cell)) for cells in rows.values() for cell in cells)
     gaps = ["" if output + 1 in shown or output + 1 == length else " ..." for output in picks.outputs]
     for name, cells in rows.items():
