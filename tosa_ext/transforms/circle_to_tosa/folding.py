@@ -23,7 +23,8 @@ def folded(op: circle.CircleOp, build: Lowering, operands: Sequence[Operand | No
     if any(operand.constant is None for operand in present):
         return None
     if isinstance(op, circle.DequantizeOp):
-        return [dequantized(present[0])]
+        x, stored = present[0], present[0].known("the input")
+        return [x.affine.dequantize(stored) if x.quant else stored.astype(np.float32)]
     if not isinstance(op, circle.MoveOp) or not op.moves_data():
         return None
     requantizes = any(operand.quant != build.result.quant for operand in present[op.DATA])
@@ -35,13 +36,3 @@ def folded(op: circle.CircleOp, build: Lowering, operands: Sequence[Operand | No
 
 def _count(tensors: Sequence[Tensor]) -> float:
     return sum(math.inf if (count := element_count(x.info.shape)) is None else count for x in tensors)
-
-
-def dequantized(x: Operand) -> Array:
-    """The f32 values of a constant of f16 or of a quantized type."""
-    array, quant = x.known("the values"), x.quant
-    if quant is None:
-        return array.astype(np.float32)
-    shape = [-1 if axis == quant.axis else 1 for axis in range(array.ndim)]
-    scales, zero_points = np.array(quant.scales, np.float32), np.array(quant.zero_points, np.float32)
-    return np.asarray((array.astype(np.float32) - zero_points.reshape(shape)) * scales.reshape(shape))

@@ -3,12 +3,14 @@
 import numpy as np
 from xdsl.ir import SSAValue
 
-from tosa_ext.dialects import circle, tosa
+from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import Pointwise, affine_of, float_bounds, stored_bounds
+from tosa_ext.dialects.circle.numerics import Pointwise
 from tosa_ext.errors import require
 from tosa_ext.kernels.quantized.unary import concatenated
 from tosa_ext.shapes.axes import inserted
+from tosa_ext.transforms.circle_to_tosa.fused import activated
+from tosa_ext.transforms.circle_to_tosa.lookups import looked_up
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowered, Lowering, pattern
 from tosa_ext.transforms.circle_to_tosa.operands import Operand
 
@@ -16,27 +18,16 @@ from tosa_ext.transforms.circle_to_tosa.operands import Operand
 @pattern(circle.ConcatenationOp)
 def _concatenation(op: circle.ConcatenationOp, build: Lowering, *inputs: Operand) -> SSAValue:
     axis = op.axis % len(build.result.dims)
-    parts = [
-        _rescaled(build, x, value, op.output) for x, value in zip(inputs, op.inputs, strict=True) if x.dims[axis] != 0
-    ]
+    parts = [_rescaled(build, x) for x in inputs if x.dims[axis] != 0]
     joined, activation = build.concat(parts or [inputs[0].value], axis), op.fused_activation_function
-    return joined if activation == "NONE" else activated(build, joined, activation, op.output)
+    return joined if activation == "NONE" else activated(build, joined, activation)
 
 
-def activated(build: Lowering, value: SSAValue, activation: str, result: SSAValue) -> SSAValue:
-    if activation == "TANH":
-        return build.emit(tosa.TanhOp, value)
-    if build.result.dtype.kind == "f":
-        return build.clamp(value, *float_bounds(activation))
-    return build.clamp(value, *(bound - build.result.shift for bound in stored_bounds(activation, affine_of(result))))
-
-
-def _rescaled(build: Lowering, x: Operand, source: SSAValue, target: SSAValue) -> SSAValue:
-    if affine_of(source) == affine_of(target):
+def _rescaled(build: Lowering, x: Operand) -> SSAValue:
+    if x.affine == build.result.affine:
         return x.value
     require(x.kind == "qu8", "only uint8 inputs may differ from the result in scale or zero point")
-    function = Pointwise(concatenated, affine_of(source), affine_of(target))
-    return build.table(x.value, build.result.lowered(function(x.byte_values())))
+    return looked_up(build, x, Pointwise(concatenated, x.affine, build.result.affine))
 
 
 @pattern(circle.PackOp)

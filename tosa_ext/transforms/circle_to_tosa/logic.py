@@ -9,7 +9,6 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp
-from tosa_ext.dialects.circle.numerics import affine_of
 from tosa_ext.kernels.quantized.binary import comparable
 from tosa_ext.transforms.circle_to_tosa.gathers import take
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
@@ -40,20 +39,18 @@ _LOGIC: Mapping[type[Operation], type[TensorOp]] = {
 @pattern(*_COMPARISONS)
 def _compare(op: circle.ComparisonOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     op_type, swapped, negated = _COMPARISONS[type(op)]
-    sides = [_comparable(build, x, op.lhs), _comparable(build, y, op.rhs)]
+    sides = [_comparable(build, x), _comparable(build, y)]
     result = build.elementwise(op_type, *(sides[::-1] if swapped else sides))
     return build.emit(tosa.LogicalNotOp, result) if negated else result
 
 
-def _comparable(build: Lowering, x: Operand, original: SSAValue) -> SSAValue:
+def _comparable(build: Lowering, x: Operand) -> SSAValue:
     """TOSA compares floats and i32. A quantized value is looked up, since the runtime rounds it first."""
-    if x.dtype.kind == "f":
-        return x.value
-    value = build.cast(x.value, i32)
     if x.quant is None:
-        return value
-    table = comparable(x.byte_values(), affine_of(original)).astype(np.int32)
-    return take(build, build.const(table), build.elementwise(tosa.AddOp, value, len(table) // 2), 0)
+        return x.value if x.dtype.kind == "f" else build.cast(x.value, i32)
+    low, high = x.affine.range
+    table = comparable(np.arange(low, high + 1), x.affine).astype(np.int32)
+    return take(build, build.const(table), build.elementwise(tosa.AddOp, build.cast(x.value, i32), len(table) // 2), 0)
 
 
 @pattern(*_LOGIC)

@@ -98,11 +98,6 @@ class Tensor:
     def sizes(self) -> tuple[int, ...]:
         return tuple(map(self.size, range(len(self.dims))))
 
-    def byte_values(self) -> Array:
-        """Each Circle value of an 8-bit type, in the order of a TOSA table."""
-        require(self.element == i8, "only 8-bit values can be looked up exactly")
-        return (np.arange(-128, 128) + self.shift).astype(dtype_of(self.info.element))
-
     def lowered(self, array: Array) -> Array:
         """Circle values of this type as TOSA holds them."""
         if self.shift:
