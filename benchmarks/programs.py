@@ -36,7 +36,10 @@ def redundant(count: int) -> str:
     for index in range(steps := count // 5):
         lines += [
             f"%c{index} = {_constant(f'{index}.0', _STATIC)}",
-            *(f"%{name}{index} = tosa.add %v{index}, %c{index} : ({_DYNAMIC}, {_STATIC}) -> {_DYNAMIC}" for name in "ab"),
+            *(
+                f"%{name}{index} = tosa.add %v{index}, %c{index} : ({_DYNAMIC}, {_STATIC}) -> {_DYNAMIC}"
+                for name in "ab"
+            ),
             f"%dead{index} = tosa.abs %b{index} : ({_DYNAMIC}) -> {_DYNAMIC}",
             f"%v{index + 1} = tosa.transpose %a{index} {{perms = array<i32: 0, 1>}} : ({_DYNAMIC}) -> {_DYNAMIC}",
         ]

@@ -2,8 +2,14 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from xdsl.dialects.builtin import i32
+from xdsl.rewriter import Rewriter
 
 import tosa_ext
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.base import DenseAttr, tensor_type
+from tosa_ext.dialects.functions import entry_function
+from tosa_ext.interpreter import Executor, KernelSet, builtin_kernels
 
 
 def identity(type, name="main", visibility=""):
@@ -85,3 +91,82 @@ def test_a_huge_result_is_refused_before_it_is_allocated():
     }}""")
     with pytest.raises(tosa_ext.Error, match="TOSA_EXT_MAX_TENSOR_BYTES"):
         tosa_ext.run(module)
+
+
+GATHER = """
+func.func @main(%x: tensor<?xf32>, %i: tensor<1xi32>) -> tensor<1xf32> {
+  %y = circle.gather %x, %i {axis = 0 : i32} : (tensor<?xf32>, tensor<1xi32>) -> tensor<1xf32>
+  return %y : tensor<1xf32>
+}"""
+
+
+def test_each_run_checks_its_own_shapes_and_values():
+    module, x = tosa_ext.parse(GATHER), np.float32([5, 6, 7])
+    index = np.int32([2])
+    assert tosa_ext.run(module, x, index)[0] == 7
+    with pytest.raises(tosa_ext.Error, match=r"circle\.gather"):
+        tosa_ext.run(module, x[:2], index)
+    index[0] = -1
+    with pytest.raises(tosa_ext.Error, match=r"circle\.gather"):
+        tosa_ext.run(module, x, index)
+
+
+FOLDABLE = """
+func.func @main(%x: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
+  %c = "tosa.const"() <{values = dense<[-1, 2]> : tensor<2xi32>}> : () -> tensor<2xi32>
+  %size = tosa.abs %c : (tensor<2xi32>) -> tensor<2xi32>
+  %sum = tosa.add %x, %size : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>
+  return %sum, %size : tensor<2xi32>, tensor<2xi32>
+}"""
+
+
+def test_an_edit_between_runs_takes_effect():
+    module, x = tosa_ext.parse(FOLDABLE), np.int32([10, 20])
+    function = entry_function(module)
+    constant, size, add, _ = function.body.ops
+
+    def total():
+        result, kept = tosa_ext.run(module, x)
+        kept[...] = 0
+        return result.tolist()
+
+    assert total() == total() == [11, 22]
+    constant.properties["values"] = DenseAttr.of(np.int32([-3, 4]))
+    assert total() == [13, 24]
+    size.operands[0] = function.args[0]
+    assert total() == [20, 40]
+    Rewriter.replace_op(add, tosa.SubOp.make(*add.operands))
+    assert total() == [0, 0]
+    Rewriter.replace_value_with_new_type(size.results[0], tensor_type((3,), i32))
+    with pytest.raises(tosa_ext.Error, match="incompatible with the inferred type"):
+        total()
+
+
+def test_a_limit_set_between_runs_takes_effect(monkeypatch):
+    module, x = tosa_ext.parse(FOLDABLE), np.int32([10, 20])
+    tosa_ext.run(module, x)
+    monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", "7")
+    with pytest.raises(tosa_ext.Error, match="over the limit of 7"):
+        tosa_ext.run(module, x)
+
+
+def test_other_kernels_between_runs_take_effect():
+    module, x, negated = tosa_ext.parse(FOLDABLE), np.int32([10, 20]), KernelSet()
+    negated.kernel(tosa.AbsOp)(lambda op, values: -values)
+    assert tosa_ext.run(module, x)[0].tolist() == [11, 22]
+    executor = Executor(module, lambda dialect: [negated, builtin_kernels(dialect)])
+    assert executor.run(entry_function(module), [x])[0].tolist() == [11, 18]
+
+
+def test_values_computed_from_constants_are_freed_too():
+    type = "tensor<250000xf32>"
+    adds = "\n".join(f"%{i + 1} = tosa.add %{i}, %{i} : ({type}, {type}) -> {type}" for i in range(100))
+    first = f'%0 = "tosa.const"() <{{values = dense<1.0> : {type}}}> : () -> {type}'
+    module = tosa_ext.parse(f"func.func @main() -> {type} {{ {first} {adds} return %100 : {type} }}")
+    builtin_kernels("tosa")
+    tracemalloc.start()
+    (result,) = tosa_ext.run(module)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (result == 2.0**100).all()
+    assert peak < 8 * result.nbytes

@@ -2,7 +2,8 @@
 
 from importlib import import_module
 
-from tosa_ext.interpreter.executor import Executor, KernelSet, Listener
+from tosa_ext.interpreter.executor import Executor, Listener
+from tosa_ext.interpreter.kernel_set import KernelSet
 
 __all__ = ["Executor", "KernelSet", "Listener", "builtin_kernels"]
 

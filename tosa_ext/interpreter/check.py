@@ -4,7 +4,7 @@ import numpy as np
 
 from tosa_ext.dialects import check
 from tosa_ext.errors import Error, require
-from tosa_ext.interpreter.executor import KernelSet
+from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import first_difference
 

@@ -6,58 +6,27 @@ built into its loop; so the loop is ours.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp, NoneType
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Operation, Region
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorInfo, TensorOp, attach, dtype_of, op_error
+from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorInfo, TensorOp, attach, op_error
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import Error, ErrorList, quoted, require
+from tosa_ext.interpreter.checks import Verdict
 from tosa_ext.interpreter.inputs import checked_inputs
+from tosa_ext.interpreter.kernel_set import KernelSet
+from tosa_ext.interpreter.plan import Plan, Runner, Step
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import compatible, element_count, format_shape
-
-Kernel: TypeAlias = Callable[..., Any]
-KernelT = TypeVar("KernelT", bound=Kernel)
+from tosa_ext.shapes import compatible, format_shape
 
 Listener: TypeAlias = Callable[[Operation, Sequence[Any], Sequence[Any]], Sequence[Any] | None]
 """Called with each op, its operands and its results. What it returns, unless None, replaces the results."""
-
-
-class KernelSet:
-    """The kernels of a dialect or a proposal.
-
-    A kernel takes the op and an array for each operand (None for an absent one). It returns an array, or a sequence
-    of them if the op has any other number of results, and never writes to its operands.
-    """
-
-    def __init__(self) -> None:
-        self.plain: dict[type[Operation], Kernel] = {}
-        self.with_executor: dict[type[Operation], Kernel] = {}
-
-    def kernel(self, *op_types: type[Operation], needs_executor: bool = False) -> Callable[[KernelT], KernelT]:
-        """A decorator. With `needs_executor`, the kernel takes the `Executor` first, for the state of the run."""
-
-        def register(function: KernelT) -> KernelT:
-            (self.with_executor if needs_executor else self.plain).update(dict.fromkeys(op_types, function))
-            return function
-
-        return register
-
-
-@dataclass(frozen=True, slots=True)
-class _Step:
-    op: Operation
-    operands: tuple[SSAValue, ...]
-    dead: tuple[SSAValue, ...]
-    """The values that nothing reads after this op."""
 
 
 class Executor:
@@ -73,74 +42,63 @@ class Executor:
         self._functions = functions_of(module)
         self._kernel_sets = kernel_sets
         self._listener = listener
-        self._kernels: dict[type[Operation], Kernel | None] = {}
-        self._schedules: dict[Block, list[_Step]] = {}
-        self._values: dict[SSAValue, Any] = {}
-        self._call_depth = 0
+        self._runners: dict[type[Operation], Runner | None] = {}
+        self._plans: dict[FuncOp, Plan] = {}
+        self._frames: list[tuple[Plan, list[Any]]] = []
+        """For each call in progress, its plan and the values in its slots."""
         self._iterations = 0
 
     def run(self, function: FuncOp, inputs: Sequence[Any]) -> tuple[Array, ...]:
-        self._require_kernels(function)
+        self._make_plans(function)
         arrays = checked_inputs(function, inputs)
         self._iterations = 0
         # Overflow to infinity and NaN are results here, not faults.
         with np.errstate(all="ignore"):
             results = self._call(function, arrays)
-        # The caller is free to write to a result, so it must not be an input, a constant or another result.
-        outputs: list[Array] = []
-        for result in results:
-            require(result is not None, "a function that returns an absent value cannot be run")
-            shared = not (result.flags.owndata and result.flags.writeable) or any(
-                result is other for other in (*arrays, *outputs)
-            )
-            outputs.append(np.array(result, order="C", copy=True if shared else None))
-        return tuple(outputs)
+        return _unshared(results, arrays)
 
-    def _require_kernels(self, function: FuncOp) -> None:
-        """Report every op that cannot run before any runs."""
-        errors, reached = [], [function]
-        for caller in reached:
-            if caller.is_declaration or len(caller.body.blocks) > 1:
-                raise op_error(caller, f"{quoted(caller.sym_name.data)} must have a body of one block to be run")
-            for op in caller.body.walk():
-                if isinstance(op, CallOp) and (callee := self._callee(op)) not in reached:
-                    reached.append(callee)
-                if self._kernel_of(op) is None and op.next_op is not None:
-                    errors.append(op_error(op, op.why_not_runnable() if isinstance(op, TensorOp) else "cannot be run"))
-        if errors:
-            raise ErrorList(errors)
+    def _make_plans(self, function: FuncOp) -> None:
+        """Plan each function that may be reached, and report every op that cannot run before any runs."""
+        plans: dict[FuncOp, Plan] = {}
+        pending = [function]
+        for reached in pending:
+            if reached.is_declaration or len(reached.body.blocks) > 1:
+                raise op_error(reached, f"{quoted(reached.sym_name.data)} must have a body of one block to be run")
+            if reached not in plans:
+                plans[reached] = plan = Plan.of(reached, self._runner_of)
+                pending += map(self._callee, plan.calls)
+        if lacking := [op for plan in plans.values() for op in plan.without_kernel]:
+            reasons = [op.why_not_runnable() if isinstance(op, TensorOp) else "cannot be run" for op in lacking]
+            raise ErrorList(list(map(op_error, lacking, reasons)))
+        self._plans = plans
 
     def _callee(self, op: CallOp) -> FuncOp:
         return self._functions[op.callee.root_reference.data]
 
-    def _kernel_of(self, op: Operation) -> Kernel | None:
-        if type(op) not in self._kernels:
-            self._kernels[type(op)] = self._find_kernel(type(op))
-        return self._kernels[type(op)]
+    def _runner_of(self, op_type: type[Operation]) -> Runner | None:
+        if op_type not in self._runners:
+            self._runners[op_type] = self._find_runner(op_type)
+        return self._runners[op_type]
 
-    def _find_kernel(self, op_type: type[Operation]) -> Kernel | None:
+    def _find_runner(self, op_type: type[Operation]) -> Runner | None:
         for kernels in self._kernel_sets(op_type.dialect_name()):
             if op_type in kernels.plain:
-                return kernels.plain[op_type]
+                return Runner(kernels.plain[op_type], needs_executor=False)
             if op_type in kernels.with_executor:
-                return partial(kernels.with_executor[op_type], self)
-        families: dict[type[Operation], Kernel] = {
-            ConstantOp: ConstantOp.array,
-            BranchOp: self._branch,
-            LoopOp: self._loop,
-            CallOp: lambda op, *inputs: self._call(self._callee(op), inputs),
-        }
-        return next((kernel for family, kernel in families.items() if issubclass(op_type, family)), None)
+                return Runner(kernels.with_executor[op_type], needs_executor=True)
+        return next((runner for family, runner in _FAMILIES.items() if issubclass(op_type, family)), None)
 
     def _call(self, function: FuncOp, inputs: Sequence[Any]) -> list[Any]:
-        limits.NESTING.check(self._call_depth + 1)
-        caller_values, self._values = self._values, {}
-        self._call_depth += 1
+        limits.NESTING.check(len(self._frames) + 1)
+        plan = self._plans[function]
+        self._frames.append((plan, [None] * len(plan.slots)))
         try:
             return self._run_region(function.body, inputs)
         finally:
-            self._call_depth -= 1
-            self._values = caller_values
+            self._frames.pop()
+
+    def _call_op(self, op: CallOp, *inputs: Array) -> list[Any]:
+        return self._call(self._callee(op), inputs)
 
     def _branch(self, op: BranchOp, condition: Array, *inputs: Array) -> list[Any]:
         return self._run_region(op.regions[0 if condition.item() else 1], inputs)
@@ -150,7 +108,8 @@ class Executor:
         carried = list(inputs)
         while True:
             (test,) = self._run_region(condition, carried)
-            require(test.size == 1, f"the condition must be one element, got shape {format_shape(test.shape)}")
+            if test.size != 1:
+                raise Error(f"the condition must be one element, got shape {format_shape(test.shape)}")
             if not test.item():
                 return carried
             self._iterations += 1
@@ -158,81 +117,67 @@ class Executor:
             carried = self._run_region(body, carried)
 
     def _run_region(self, region: Region, inputs: Sequence[Any]) -> list[Any]:
-        block, values = region.block, self._values
-        for argument, array in zip(block.args, inputs, strict=True):
+        (plan, values), block = self._frames[-1], region.block
+        schedule = plan.schedules[block]
+        for argument, slot, array in zip(block.args, schedule.arguments, inputs, strict=True):
             if array is not None and not compatible(TensorInfo.of_type(argument.type).shape, array.shape):
                 raise Error(f"passes shape {format_shape(array.shape)} to an argument of type {argument.type}")
-            values[argument] = array
-        if block not in self._schedules:
-            self._schedules[block] = _schedule(block)
-        *steps, terminator = self._schedules[block]
-        for step in steps:
-            values.update(zip(step.op.results, self.run_op(step.op, [values[v] for v in step.operands]), strict=True))
-            for value in step.dead:
-                del values[value]
-        results = [values[value] for value in terminator.operands]
-        for value in terminator.dead:
-            del values[value]
+            values[slot] = array
+        for step in schedule.steps:
+            self._advance(plan, step, values)
+            for slot in step.dead:
+                values[slot] = None
+        results = [values[slot] for slot in schedule.yielded]
+        for slot in schedule.dead:
+            values[slot] = None
         return results
 
-    def run_op(self, op: Operation, operands: Sequence[Any]) -> Sequence[Any]:
-        """One op's results. The shape rule checks the operands first, and the results after."""
+    def _advance(self, plan: Plan, step: Step, values: list[Any]) -> None:
+        """Put the step's results in their slots."""
+        results = step.kept
+        if results is None or self._listener:
+            operands = [values[slot] for slot in step.operands]
+            results = self._compute(step, operands)
+            if self._listener:
+                replaced = self._listener(step.op, operands, results)
+                results = results if replaced is None else replaced
+            elif step.constant:
+                results = plan.keep(step, results)
+        for slot, array in zip(step.results, results, strict=True):
+            values[slot] = array
+
+    def _compute(self, step: Step, operands: Sequence[Any]) -> Sequence[Any]:
+        """The shape rule checks the operands first, and the results after."""
+        op, (kernel, needs_executor), verdict = step.op, step.runner, step.verdict
         try:
-            expected = expected_results(op, operands)
-            kernel = self._kernel_of(op)
-            assert kernel is not None
-            returned = kernel(op, *operands)
-            several = isinstance(returned, list | tuple)
-            results = checked_results(op, expected, returned if several else [returned] if op.results else [])
+            if verdict is None or not (step.pure and verdict.holds_for(operands)):
+                step.verdict = verdict = Verdict(op, operands)
+            return verdict.checked(kernel(self, op, *operands) if needs_executor else kernel(op, *operands))
         except Error as error:
             raise attach(error, op) from error.__cause__
         except MemoryError:
             raise op_error(op, "needs more memory than there is") from None
-        replaced = self._listener and self._listener(op, operands, results)
-        return results if replaced is None else replaced
 
 
-def _schedule(block: Block) -> list[_Step]:
-    seen: set[SSAValue] = set()
-    steps = []
-    for op in reversed(block.ops):
-        touched = {*op.results, *(operand for inner in op.walk() for operand in inner.operands)}
-        local = {value for value in touched if value.owner is block or value.owner.parent is block}
-        steps.append(_Step(op, tuple(op.operands), tuple(local - seen)))
-        seen |= local
-    return steps[::-1]
+_FAMILIES: Mapping[type[Operation], Runner] = {
+    ConstantOp: Runner(ConstantOp.array, needs_executor=False),
+    BranchOp: Runner(Executor._branch, needs_executor=True),
+    LoopOp: Runner(Executor._loop, needs_executor=True),
+    CallOp: Runner(Executor._call_op, needs_executor=True),
+}
 
 
-def expected_results(op: Operation, operands: Sequence[Any]) -> Sequence[TensorInfo]:
-    if not isinstance(op, TensorOp):
-        return [TensorInfo.of_type(type) for type in op.result_types]
-    expected = op.inferred(
-        [
-            None if array is None else TensorInfo(array.shape, TensorInfo.of_type(value.type).element, array)
-            for value, array in zip(op.operands, operands, strict=True)
-        ]
-    )
-    for info in expected:
-        if not isinstance(info.element, NoneType):
-            limits.RANK.check(info.rank or 0)
-            limits.TENSOR_BYTES.check((element_count(info.shape) or 0) * dtype_of(info.element).itemsize)
-    return expected
+def _unshared(results: Sequence[Any], inputs: Sequence[Array]) -> tuple[Array, ...]:
+    """The caller is free to write to a result, so it must not be an input, a constant or another result."""
+    taken, outputs = {id(_owner(array)) for array in inputs}, []
+    for result in results:
+        require(result is not None, "a function that returns an absent value cannot be run")
+        owner = _owner(result)
+        own = owner.flags.owndata and result.flags.writeable and owner.nbytes == result.nbytes
+        outputs.append(np.array(result, order="C", copy=None if own and id(owner) not in taken else True))
+        taken.add(id(owner))
+    return tuple(outputs)
 
 
-def checked_results(op: Operation, expected: Sequence[TensorInfo], returned: Sequence[Any]) -> list[Any]:
-    require(len(returned) == len(expected), f"kernel returned {len(returned)} results, not {len(expected)}")
-    results: list[Any] = []
-    for result, info, value in zip(op.results, expected, returned, strict=True):
-        if isinstance(info.element, NoneType):
-            results.append(None)
-            continue
-        array, dtype = np.asarray(value), dtype_of(info.element)
-        if array.dtype != dtype or not compatible(array.shape, info.shape):
-            raise Error(
-                f"kernel returned {array.dtype} of shape {format_shape(array.shape)}, "
-                f"but the shape rule gives {dtype} of shape {format_shape(info.shape)}"
-            )
-        if not compatible(array.shape, TensorInfo.of_type(result.type).shape):
-            raise Error(f"computed shape {format_shape(array.shape)}, but its result type is {result.type}")
-        results.append(array)
-    return results
+def _owner(array: Array) -> Array:
+    return array.base if isinstance(array.base, np.ndarray) else array

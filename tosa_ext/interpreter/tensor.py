@@ -1,7 +1,7 @@
 """The kernel of `tensor.cast`; the executor checks the shape."""
 
 from tosa_ext.dialects.tensor import CastOp
-from tosa_ext.interpreter.executor import KernelSet
+from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.kernels import Array
 
 KERNELS = KernelSet()

@@ -1,7 +1,7 @@
 """The kernel of `tosa_ext.resize`. It rounds by the mode's definition, never by the lowering's shift."""
 
 from tosa_ext.dialects.tosa_ext import ResizeOp
-from tosa_ext.interpreter.executor import KernelSet
+from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.interpreter.tosa.resize import resample
 from tosa_ext.kernels import Array
 from tosa_ext.sampling.modes import TAKES_UPPER

@@ -19,7 +19,8 @@ from tosa_ext.dialects.base.op import AttributeT, OpT
 from tosa_ext.dialects.verifier import verify
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import KernelSet
-from tosa_ext.interpreter.executor import Kernel, KernelT, checked_results, expected_results
+from tosa_ext.interpreter.checks import Verdict
+from tosa_ext.interpreter.kernel_set import Kernel, KernelT
 from tosa_ext.kernels import Array
 from tosa_ext.mistakes import Origin
 from tosa_ext.proposal.rewriting import Rewrite, RewritePass
@@ -186,7 +187,7 @@ def _guarded_kernel(function: Kernel, origin: Origin) -> Kernel:
             returned = function(op, *map(_read_only, operands))
         with origin.guard(what):
             results = returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
-            return checked_results(op, expected_results(op, operands), results)
+            return Verdict(op, operands).checked(results)
 
     return kernel
 

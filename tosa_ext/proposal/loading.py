@@ -10,7 +10,7 @@ from typing import Any
 
 from tosa_ext.dialects import tosa
 from tosa_ext.errors import quoted, require
-from tosa_ext.interpreter.executor import Kernel, KernelSet
+from tosa_ext.interpreter.kernel_set import Kernel, KernelSet
 from tosa_ext.kernels import Array
 from tosa_ext.mistakes import Origin
 from tosa_ext.proposal.definition import Proposal

@@ -30,10 +30,13 @@ def storage_of(element: Attribute) -> Attribute:
     return element.storage_type() if isinstance(element, WrapsStorage) else element
 
 
-@lru_cache(maxsize=1024)
 def dtype_of(element: Attribute) -> np.dtype[Any]:
     """The narrowest numpy type that holds the element: i1 is bool, i4 is int8, i48 and index are int64."""
-    stored = storage_of(element)
+    return _stored_dtype(storage_of(element))
+
+
+@lru_cache(maxsize=256)
+def _stored_dtype(stored: Attribute) -> np.dtype[Any]:
     if isinstance(stored, IndexType):
         return np.dtype(np.int64)
     if stored == builtin.i1:
@@ -48,7 +51,7 @@ def dtype_of(element: Attribute) -> np.dtype[Any]:
 
         scalar: type[np.generic] = getattr(ml_dtypes, _ML_FLOATS[stored])
         return np.dtype(scalar)
-    raise Error(f"element type {element} is not supported")
+    raise Error(f"element type {stored} is not supported")
 
 
 def element_of(dtype: DTypeLike) -> Attribute:

@@ -11,6 +11,8 @@ from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims, Shape, format_shape
 
+_INFO_KEY = "_tosa_ext_info"
+
 
 class TensorLikeType:
     """A type that is no tensor but whose values are arrays of one static shape, as `!tosa.shape<4>`."""
@@ -33,6 +35,14 @@ class TensorInfo:
     @staticmethod
     def of_type(type: Attribute) -> TensorInfo:
         """A scalar type such as `i32` counts as rank 0."""
+        # Every rule asks this of every operand. A type never changes, so it keeps the answer, as a `cached_property`.
+        info: TensorInfo | None = type.__dict__.get(_INFO_KEY)
+        if info is None:
+            info = type.__dict__[_INFO_KEY] = TensorInfo._read(type)
+        return info
+
+    @staticmethod
+    def _read(type: Attribute) -> TensorInfo:
         if isinstance(type, TensorType):
             dims = [dim.data for dim in type.shape.data]
             return TensorInfo(tuple(None if dim == DYNAMIC_INDEX else dim for dim in dims), type.element_type)

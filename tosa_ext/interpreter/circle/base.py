@@ -6,7 +6,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects.circle.numerics import Pointwise, affine_of, float_bounds, stored_bounds
-from tosa_ext.interpreter.executor import KernelSet
+from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.kernels import Array
 
 KERNELS = KernelSet()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tosa_ext.errors import Error
-from tosa_ext.interpreter.executor import KernelSet
+from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.kernels import Array
 
 KERNELS = KernelSet()
