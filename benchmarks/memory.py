@@ -25,9 +25,8 @@ def peaks() -> Iterator[Figure]:
             run = partial(tosa_ext.run, module, *inputs)
             run()
             live, total = _tensor_bytes(entry_function(module))
-            work = (
-                f"{name}{' as TOSA' * lower}, {total / 1e6:.0f} MB of tensors; the live ones + {_SCRATCH / 1e6:.0f} MB"
-            )
+            model = f"{name} as TOSA" if lower else name
+            work = f"{model}, {total / 1e6:.0f} MB of tensors; the live ones + {_SCRATCH / 1e6:.0f} MB"
             yield Figure(work, peak_memory(run), live + _SCRATCH, "MB", at_most=1)
 
 

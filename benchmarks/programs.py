@@ -34,12 +34,11 @@ def redundant(count: int) -> str:
     """Work for each general pass: open shapes, identities, and repeated and dead ops."""
     lines = [f"func.func @main(%x: {_STATIC}) -> {_DYNAMIC} {{", f"%v0 = tosa.abs %x : ({_STATIC}) -> {_DYNAMIC}"]
     for index in range(steps := count // 5):
+        total = f"tosa.add %v{index}, %c{index} : ({_DYNAMIC}, {_STATIC}) -> {_DYNAMIC}"
         lines += [
             f"%c{index} = {_constant(f'{index}.0', _STATIC)}",
-            *(
-                f"%{name}{index} = tosa.add %v{index}, %c{index} : ({_DYNAMIC}, {_STATIC}) -> {_DYNAMIC}"
-                for name in "ab"
-            ),
+            f"%a{index} = {total}",
+            f"%b{index} = {total}",
             f"%dead{index} = tosa.abs %b{index} : ({_DYNAMIC}) -> {_DYNAMIC}",
             f"%v{index + 1} = tosa.transpose %a{index} {{perms = array<i32: 0, 1>}} : ({_DYNAMIC}) -> {_DYNAMIC}",
         ]

@@ -26,7 +26,7 @@ from tosa_ext.dialects.base.elements import dtype_of, storage_of
 from tosa_ext.dialects.base.info import TensorInfo, tensor_type
 from tosa_ext.dialects.base.properties import Prop
 from tosa_ext.dialects.base.syntax import parse_attributes, print_attributes
-from tosa_ext.errors import Error, require, suggestion
+from tosa_ext.errors import Error, suggestion
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims, compatible
 
@@ -188,7 +188,8 @@ class ConstantOp(TensorOp):
         quantized = (
             element != storage_of(element) and dtype_of(element).itemsize == dtype_of(dense.element_type).itemsize
         )
-        require(not quantized or dtype_of(dense.element_type).kind in "iu", f"holds {dense}, which is not integers")
+        if quantized and dtype_of(dense.element_type).kind not in "iu":
+            raise Error(f"holds {dense}, which is not integers")
         return TensorInfo(dense.get_shape(), element if quantized else dense.element_type)
 
     def array(self) -> Array:
@@ -198,7 +199,7 @@ class ConstantOp(TensorOp):
 def info_of(value: SSAValue) -> TensorInfo:
     """What a value's type says, with its contents if a constant defines it."""
     info = TensorInfo.of_type(value.type)
-    if isinstance(value, OpResult) and isinstance(value.op, ConstantOp):
+    if isinstance(value, OpResult) and isinstance(value.op, ConstantOp) and not value.op.dense().is_elided:
         array = value.op.array()
         return TensorInfo(array.shape, info.element, array)
     return info
