@@ -15,7 +15,7 @@ from tosa_ext.transforms import PASSES, builtin_pass
 from tosa_ext.transforms.circle_to_tosa.lowering import PATTERNS
 
 RUN_WITHOUT_A_KERNEL = BranchOp | ConstantOp | LoopOp | YieldOp | tosa.VariableOp | circle.NoValueOp
-LOWERED_WITHOUT_A_PATTERN = YieldOp | circle.NoValueOp
+LOWERED_WITHOUT_A_PATTERN = ConstantOp | YieldOp | circle.NoValueOp
 
 INTRODUCTION = """# Reference
 

@@ -53,6 +53,14 @@ def test_arms_reference_model_agrees(rows, columns, sampling, mode):
     np.testing.assert_array_equal(arm.run(module, image)[0], picked(image, y, x, mode), strict=True)
 
 
+@pytest.mark.parametrize(("element", "dtype"), [("i8", np.int8), ("i16", np.int16), ("f16", np.float16)])
+def test_pieces_are_legal_in_each_type(element, dtype):
+    x, image = Axis.between(20, 900, 3, 1, -700), numbered((1, 1, 20, 1)).astype(dtype)
+    module = lowered(nearest(image.shape, IDENTITY, x, "FLOOR", element))
+    assert "concat" in op_names(module)
+    np.testing.assert_array_equal(arm.run(module, image)[0], picked(image, IDENTITY, x, "FLOOR"), strict=True)
+
+
 @pytest.mark.parametrize("shape", [(1, 2_000_003, 1, 2), (2, 2, 2_000_003, 1)])
 def test_a_side_too_long_for_pieces_is_gathered(shape):
     axis = sampled(2_000_003, 1009, "half_pixel")

@@ -82,8 +82,7 @@ def _emit_axis(build: tosa.TosaBuilder, image: SSAValue, axis: int, plan: AxisPl
         picked = _emit_axis(build, _reshape(build, image, folded), _HEIGHT, plan)
         return _reshape(build, picked, (*dims[:axis], plan.length(dims[axis]), *dims[axis + 1 :]))
     pairs = [(chain, _UNCHANGED) if axis == _HEIGHT else (_UNCHANGED, chain) for chain in plan.pieces]
-    pieces = [_emit_chains(build, image, *pair) for pair in pairs]
-    return pieces[0] if len(pieces) == 1 else build.emit(tosa.ConcatOp, *pieces, axis=axis)
+    return build.concat([_emit_chains(build, image, *pair) for pair in pairs], axis)
 
 
 def _emit_gather(build: tosa.TosaBuilder, image: SSAValue, axis: int, table: Array) -> SSAValue:
