@@ -66,7 +66,7 @@ def test_a_closed_pipe_ends_quietly():
     with subprocess.Popen([*COMMAND, "opt"], **pipes) as process:
         process.stdout.close()
         process.stdin.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
 def test_ctrl_c_ends_quietly(monkeypatch, capsys):

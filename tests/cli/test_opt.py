@@ -1,5 +1,6 @@
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +28,12 @@ def test_a_pass_flag_takes_options():
     job, _ = parse_job(CommandParser("opt", "", ""), ["--tosa-validate=level=none profiles=pro_int"])
     assert job.passes == job.workbench.passes("tosa-validate{level=none profiles=pro_int}")
     assert job.passes != job.workbench.passes("tosa-validate")
+
+
+def test_a_proposals_pass_is_a_flag_even_before_its_load():
+    proposal = str(Path(__file__).parents[2] / "examples" / "reflect_pad.py")
+    job, _ = parse_job(CommandParser("opt", "", ""), ["--lower-reflect-pad", "--load", proposal])
+    assert [each.name for each in job.passes] == ["lower-reflect-pad"]
 
 
 def test_a_failure_leaves_the_output_as_it_was(tmp_path):

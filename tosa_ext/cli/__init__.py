@@ -5,7 +5,6 @@ import atexit
 import gc
 import logging
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -21,6 +20,9 @@ COMMANDS = {
     "explain": "show which pixels a resize picks, and how it lowers",
 }
 """Each is a module here, with `main(arguments) -> exit status`."""
+
+# As a shell reports SIGINT and SIGPIPE. Not 0, since the verdict that was cut short may have been a failure.
+_INTERRUPTED, _CLOSED_PIPE = 130, 141
 
 _EXAMPLES = """
 tosa-ext opt model.onnx -p lower-resize-modes
@@ -46,11 +48,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _report(Error("out of memory"))
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return _INTERRUPTED
     except OSError as error:
         # Python flushes standard output once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return 0 if isinstance(error, BrokenPipeError) else _report(Error(str(error)))
+        return _CLOSED_PIPE if isinstance(error, BrokenPipeError) else _report(Error(str(error)))
     finally:
         logger.removeHandler(notes)
     return status
