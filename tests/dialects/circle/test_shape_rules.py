@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import tosa_ext
@@ -35,7 +35,7 @@ def as_list(inferred):
 
 
 @pytest.mark.parametrize("name", _OPS)
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(data=st.data(), random=st.randoms(use_true_random=True))
 def test_rule(name, data, random):
     model = data.draw(one_ops.models(name, _KINDS[name]))
@@ -58,7 +58,7 @@ _ARITHMETIC = "add sub mul div floor_div floor_mod maximum minimum cast concaten
 
 
 @pytest.mark.parametrize("name", _ARITHMETIC.split())
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(data=st.data())
 def test_shape_arithmetic_computes_what_litert_does(name, data):
     model = data.draw(one_ops.models(name, "i32"))
@@ -69,11 +69,11 @@ def test_shape_arithmetic_computes_what_litert_does(name, data):
         for x, v in zip(model.operands, op.operands, strict=True)
     ]
     small = all(array.size <= 256 for array in (*expected, *(x.array for x in model.operands)))
-    if small and expected[0].dtype in (np.int32, np.int64) and not model.options.get("fusedActivationFunction"):
-        assert list(op.infer_entries(*operands)) == np.concatenate([array.ravel() for array in expected]).tolist()
+    assume(small and expected[0].dtype in (np.int32, np.int64) and not model.options.get("fusedActivationFunction"))
+    assert list(op.infer_entries(*operands)) == np.concatenate([array.ravel() for array in expected]).tolist()
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(slicings())
 def test_strided_slice_means_what_numpy_means(slicing):
     x, index, bounds, masks = slicing

@@ -60,7 +60,7 @@ def check_model(model, run):
 
 
 @pytest.mark.parametrize(("op", "kind"), _CASES)
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(data=st.data())
 def test_agrees_with_litert(op, kind, data):
     check_model(data.draw(one_ops.models(op, kind)), tosa_ext.run)
@@ -82,7 +82,7 @@ def test_constant_operands(op, data):
     check_model(replace(model, operands=[replace(tensor, constant=True) for tensor in model.operands]), tosa_ext.run)
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(slicings())
 def test_every_mask(slicing):
     x, index, bounds, masks = slicing

@@ -1,5 +1,6 @@
 """What all Circle ops share: the kinds of element, and the checks of types and quantization."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import ClassVar, TypeAlias
 
@@ -88,6 +89,7 @@ class CircleOp(TensorOp):
     """The position of the main operand."""
     PER_AXIS: ClassVar[tuple[int, ...]] = ()
     """The positions of the operands that may be quantized per axis."""
+    FOREIGN: ClassVar[Mapping[str, str]] = {"activation": "a fused activation is named fused_activation_function"}
 
     def verify_types(self) -> None:
         for result in self.results:

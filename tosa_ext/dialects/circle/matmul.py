@@ -1,5 +1,6 @@
 """Matrix products."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 from xdsl.irdl import operand_def, opt_operand_def
@@ -74,6 +75,9 @@ class BatchMatMulOp(SingleResultOp):
     asymmetric_quantize_inputs = bool_prop(default=False)
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qi16")
+    FOREIGN: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("adj_x", "adj_y"), "TFLite's adj_x and adj_y are named adjoint_lhs and adjoint_rhs in Circle"
+    )
 
     def verify_types(self) -> None:
         super().verify_types()

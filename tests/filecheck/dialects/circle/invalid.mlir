@@ -256,3 +256,11 @@ func.func @outer_value(%c: tensor<i1>, %x: tensor<2xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @tflite_spelling(%a: tensor<2x2xf32>) {
+  // expected-error @+1 {{named adjoint_lhs and adjoint_rhs in Circle}}
+  %0 = circle.batch_matmul %a, %a {adj_x = true} : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  return
+}
