@@ -128,7 +128,7 @@ def test_a_steep_step_of_a_table_is_no_fault_unless_it_is_used():
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
-        (lambda: biased(2**31 - 1), "conv2d' op the sum plus the bias overflows i32: it reaches 2147483648"),
+        (lambda: biased(2**31 - 1), "conv2d' op the sum plus the bias overflows i32: 2147483648"),
         (lambda: avg_pool(np.full(70_000, 32767, np.int16)), "avg_pool2d' op the sum of a window overflows i32"),
         (lambda: rescale(i32(0), i32(-1), i8(30)), "multiplier must not be negative, got -1"),
         (lambda: rescale(i32(0), i32(1), i8(1)), "shift must be from 2 to 62, got 1"),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ml_dtypes import bfloat16
 
 from tosa_ext.kernels import blocks
 from tosa_ext.kernels.convolution import convolve, convolve_depthwise, convolve_transposed
@@ -133,3 +134,24 @@ def test_pooling(axes, seed):
     np.testing.assert_array_equal(window_sum(image, axes, np.int32), sums)
     np.testing.assert_array_equal(window_max(image, axes), greatest)
     np.testing.assert_array_equal(window_counts(image.shape, axes), counts)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("axis", [Window(1), Window(2, 2), Window(3, 2, 2, 2, 2)])
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        np.asfortranarray,
+        lambda x: np.broadcast_to(x[0, 0, 0, 0], x.shape),
+        lambda x: x[:, ::-1],
+        lambda x: x.astype(bfloat16),
+    ],
+)
+def test_any_layout_of_the_image(arrange, axis, channels):
+    random, axes = np.random.default_rng(0), [axis, axis]
+    image = arrange(whole_numbers(random, (1, 6, 4, channels), np.float32))
+    weights = whole_numbers(random, (axis.size, axis.size, channels), np.float32)
+    exact = image.astype(np.float64)
+    dense, grouped = weights[None], np.moveaxis(weights, 2, 0)[..., None]
+    np.testing.assert_array_equal(convolve(image, dense, axes), looped_convolution(exact, dense, axes))
+    np.testing.assert_array_equal(convolve_depthwise(image, weights, axes), looped_convolution(exact, grouped, axes))

@@ -10,7 +10,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import blocks
@@ -35,18 +34,21 @@ def convolve(image: Array, weights: Array, windows: Sequence[Window], zero: int 
     work, result = sum_types(image, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
     weights = centered(weights, weight_zero, work)
     shape = _output_shape(image, windows, len(weights))
-    if not _can_pad(image, weights, windows, shape):
+    padded = _padded(image, weights, windows, shape, zero)
+    if padded is None:
         sums, image = np.zeros(shape, work), centered(image, zero, work)
         for tap, written, read in _taps(windows, image.shape, shape):
             sums[written] += image[read] @ weights[:, *tap].T
         return sums.astype(result, copy=False)
     depth = math.prod(weights.shape[1:])
     matrix = weights.reshape(len(weights), depth).T
-    patches = _patches(_padded(image, windows, zero), windows, shape)
+    patches = _patches(padded, windows, shape)
+    if windows[-1].dilation == 1:
+        patches = patches.reshape(*patches.shape[:-2], -1)  # Neighbouring taps are one run of memory.
     sums = np.empty(shape, result)
     for block in blocks(shape[:-1], max(depth, len(weights)), min(_BLAS_ROWS, _MOST_SCRATCH // depth + 1)):
         target = sums[block].reshape(-1, len(weights))
-        rows = centered(patches[block].reshape(-1, depth), zero, work)
+        rows = centered(_packed(patches[block]).reshape(-1, depth), zero, work)
         if work == result:
             np.matmul(rows, matrix, out=target)
         else:
@@ -63,18 +65,28 @@ def convolve_depthwise(
     if weights.shape[-1] != image.shape[-1]:
         image = image.repeat(weights.shape[-1] // image.shape[-1], -1)
     shape = _output_shape(image, windows, weights.shape[-1])
-    if not _can_pad(image, weights, windows, shape):
+    padded = _padded(image, weights, windows, shape, zero)
+    if padded is None or weights.size * shape[2] > _MOST_SCRATCH:
         sums, image = np.zeros(shape, work), centered(image, zero, work)
         for tap, written, read in _taps(windows, image.shape, shape):
             sums[written] += image[read] * weights[tap]
         return sums.astype(result, copy=False)
-    patches = _patches(centered(_padded(image, windows, zero), zero, work), windows, shape)
-    if windows[1].stride == 1 and weights.size * shape[2] <= _MOST_SCRATCH:
-        # A row of the image is then one run of memory, and numpy's inner loop is as long as the row.
-        patches = np.moveaxis(patches, 2, 4).reshape(*shape[:2], 1, *weights.shape[:2], -1)
-        weights = np.tile(weights, shape[2])
-    rows: Array = np.einsum("nyxijc,ijc->nyxc", patches, weights)
-    return rows.reshape(shape).astype(result, copy=False)
+    # Taps that are a stride apart read every stride-th column, which is a convolution of stride 1 on those columns.
+    down, across = windows
+    for phase in range(min(across.stride, across.size)):
+        columns = centered(_packed(padded[:, :, phase * across.dilation :: across.stride]), zero, work)
+        own = weights[:, phase :: across.stride]
+        part = _depthwise_by_lines(columns, own, [down, Window(own.shape[1], 1, across.dilation)], shape)
+        sums = np.add(sums, part, out=part) if phase else part
+    return sums.astype(result, copy=False)
+
+
+def _depthwise_by_lines(padded: Array, weights: Array, windows: Sequence[Window], shape: Sequence[int]) -> Array:
+    """At stride 1, what a tap reads for a line of the output is one run of memory: numpy's inner loop is that long."""
+    taps = weights.shape[:2]
+    lines = _patches(padded, windows, shape).transpose(0, 1, 3, 4, 2, 5).reshape(*shape[:2], *taps, -1)
+    sums: Array = np.einsum("nyijx,ijx->nyx", lines, weights[:, :, None].repeat(shape[2], 2).reshape(*taps, -1))
+    return sums.reshape(shape)
 
 
 def convolve_transposed(
@@ -102,39 +114,42 @@ def _taps(windows: Sequence[Window], under: Sequence[int], over: Sequence[int]) 
         yield tap, (slice(None), *grid), (slice(None), *covered)
 
 
-def _padded_shape(image: Array, windows: Sequence[Window]) -> tuple[int, ...]:
-    space = [length + window.before + window.after for window, length in zip(windows, image.shape[1:-1], strict=True)]
-    return (len(image), *space, image.shape[-1])
-
-
-def _can_pad(image: Array, weights: Array, windows: Sequence[Window], shape: Sequence[int]) -> bool:
-    """Whether the fast way, over a padded copy, is right and of a size with the job."""
-    if 0 in (*shape, image.size, weights.size) or any(min(window.before, window.after) < 0 for window in windows):
-        return False
-    size = math.prod(_padded_shape(image, windows))
-    modest = size <= 4 * max(image.size, math.prod(shape)) + _MOST_SCRATCH
-    return size == image.size or (modest and bool(np.isfinite(weights).all()))
-
-
-def _padded(image: Array, windows: Sequence[Window], zero: int) -> Array:
-    shape = _padded_shape(image, windows)
-    if shape == image.shape:
-        return image
-    padded = np.full(shape, zero, image.dtype)
-    inside = [
-        slice(window.before, window.before + length) for window, length in zip(windows, image.shape[1:-1], strict=True)
-    ]
+def _padded(image: Array, weights: Array, windows: Sequence[Window], shape: Sequence[int], zero: int) -> Array | None:
+    """The padded image, in C order; None if sums over it would be wrong, or it is far larger than the job."""
+    space, inside = [], []
+    for window, length in zip(windows, image.shape[1:-1], strict=True):
+        if window.before < 0 or window.after < 0:
+            return None
+        space.append(window.before + length + window.after)
+        inside.append(slice(window.before, window.before + length))
+    padded_shape = (len(image), *space, image.shape[-1])
+    if 0 in (*shape, image.size, weights.size):
+        return None
+    if padded_shape == image.shape:
+        return np.ascontiguousarray(image)
+    if math.prod(padded_shape) > 4 * max(image.size, math.prod(shape)) + _MOST_SCRATCH:
+        return None
+    if image.dtype.kind not in "iu" and not np.isfinite(weights).all():
+        return None
+    padded = np.full(padded_shape, zero, image.dtype)
     padded[:, *inside] = image
     return padded
 
 
 def _patches(padded: Array, windows: Sequence[Window], shape: Sequence[int]) -> Array:
-    """A view `[batch, *output space, *window, channels]`."""
+    """A view `[batch, *output space, *window, channels]` of an array in C order."""
     batch, *space, channel = padded.strides
-    # A step that is never taken may be too long for numpy to hold.
-    moves = [
-        step * window.stride * (count > 1) for step, window, count in zip(space, windows, shape[1:-1], strict=True)
-    ]
-    taps = [step * window.dilation * (window.size > 1) for step, window in zip(space, windows, strict=True)]
-    sizes = (*shape[:-1], *(window.size for window in windows), padded.shape[-1])
-    return as_strided(padded, sizes, (batch, *moves, *taps, channel), writeable=False)
+    moves, taps, sizes = [], [], []
+    for step, window, count in zip(space, windows, shape[1:-1], strict=True):
+        # A step that is never taken may be too long for numpy to hold.
+        moves.append(step * window.stride if count > 1 else step)
+        taps.append(step * window.dilation if window.size > 1 else step)
+        sizes.append(window.size)
+    return np.ndarray((*shape[:-1], *sizes, padded.shape[-1]), padded.dtype, padded, 0, (batch, *moves, *taps, channel))
+
+
+def _packed(runs: Array) -> Array:
+    """In C order. numpy copies short runs much faster if it takes each, the last axis, for one element."""
+    if runs.flags.c_contiguous:
+        return runs
+    return runs.view(f"V{runs.shape[-1] * runs.itemsize}").copy().view(runs.dtype)

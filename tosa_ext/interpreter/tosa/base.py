@@ -13,11 +13,15 @@ def is_integer(x: Array) -> bool:
     return x.dtype.kind in "iu"
 
 
+def require_fits(what: str, values: Array, bits: int) -> None:
+    for extreme in (values.min(), values.max()):
+        if not -(2 ** (bits - 1)) <= extreme < 2 ** (bits - 1):
+            raise Error(f"{what} overflows i{bits}: {extreme}")
+
+
 def in_i32(wide: Array, what: str) -> Array:
     """`wide` as i32, which must hold all of it."""
-    for extreme in (wide.min(), wide.max()):
-        if not -(2**31) <= extreme < 2**31:
-            raise Error(f"{what} overflows i32: {extreme}")
+    require_fits(what, wide, 32)
     return np.asarray(wide, np.int32)
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.errors import require
-from tosa_ext.interpreter.tosa.base import KERNELS
-from tosa_ext.interpreter.tosa.scaling import require_fits
+from tosa_ext.interpreter.tosa.base import KERNELS, require_fits
 from tosa_ext.kernels import Array
 
 

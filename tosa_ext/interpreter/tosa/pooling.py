@@ -6,8 +6,8 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.tosa.base import NanMode
 from tosa_ext.errors import require
-from tosa_ext.interpreter.tosa.base import KERNELS
-from tosa_ext.interpreter.tosa.scaling import Scale, require_fits
+from tosa_ext.interpreter.tosa.base import KERNELS, require_fits
+from tosa_ext.interpreter.tosa.scaling import Scale
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.pooling import window_counts, window_max, window_sum
 

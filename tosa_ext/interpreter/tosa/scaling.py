@@ -5,16 +5,10 @@ import numpy as np
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.errors import Error, require
-from tosa_ext.interpreter.tosa.base import KERNELS
+from tosa_ext.interpreter.tosa.base import KERNELS, require_fits
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import blocks, widened
 from tosa_ext.kernels.matmul import magnitude
-
-
-def require_fits(what: str, values: Array, bits: int) -> None:
-    for extreme in int(values.min()), int(values.max()):
-        if not -(1 << (bits - 1)) <= extreme < 1 << (bits - 1):
-            raise Error(f"{what} overflows i{bits}: it reaches {extreme}")
 
 
 class Scale:
