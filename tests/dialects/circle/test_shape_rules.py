@@ -41,6 +41,8 @@ def test_rule(name, data, random):
     model = data.draw(one_ops.models(name, _KINDS[name]))
     expected = model.expected()
     (op,) = (op for op in model.load(expected).walk() if isinstance(op, _OPS[name]))
+    # LiteRT gives a select of single elements whatever shape the file declares.
+    assume(expected[0].size > 1 or not isinstance(op, circle.SelectionOp))
     operands = [operand_info(value) for value in op.operands]
     assert [info.shape for info in as_list(op.infer(*operands))] == [array.shape for array in expected]
     # fully_connected takes an unknown last dimension to be the weights' depth, which it need not be.

@@ -100,6 +100,14 @@ def test_four_bit_values_are_unpacked(tmp_path, mark, type, expected):
     assert constants(model.load(tmp_path, mark))[0].tolist() == expected
 
 
+def test_a_select_of_single_elements_has_the_declared_shape(tmp_path):
+    model = Model()
+    operands = [model.input("c", [1], "BOOL"), model.input("x", [1, 1]), model.constant(7, np.float32)]
+    model.op("SELECT_V2", operands, [model.output("y", [1])])
+    inputs = [np.array([False]), np.float32([[1]])]
+    litert.assert_agrees(tosa_ext.run(model.load(tmp_path), *inputs), litert.run(model.content(), *inputs))
+
+
 def test_a_buffer_after_the_tables(tmp_path):
     model = Model()
     model.tables.buffers.append(table("Buffer", offset=2, size=_X.nbytes))

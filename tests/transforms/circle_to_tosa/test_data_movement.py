@@ -26,6 +26,7 @@ _CASES = [
     for ops, kinds in [
         (_MOVES, "f32 qi8"),
         ("concatenation pad padv2 gather", "qu8"),
+        ("concatenation pack pad mirror_pad gather strided_slice select", "qi16"),
         ("gather concatenation equal logical_and logical_or logical_not arg_max", "i1"),
         (_COMPARISONS, "f32 i32 qu8"),
         ("arg_max arg_min", "f32 i32 qi8 qu8"),

@@ -16,7 +16,7 @@ from tosa_ext.errors import Error, Place, require
 from tosa_ext.importers.circle.model_file import ModelFile, Table, entry, numbers, text
 from tosa_ext.importers.circle.operators import OP_TYPES, attributes, options_of
 from tosa_ext.importers.circle.tensors import Constants, declared_shape, element_type
-from tosa_ext.shapes import Shape, static
+from tosa_ext.shapes import Shape, element_count, static
 
 RegionReader: TypeAlias = Callable[[type[circle.CircleOp], Table, list[Shape]], list[Region]]
 """From the class, the options and the operands' shapes of a branch or a loop to its regions."""
@@ -60,6 +60,10 @@ class GraphReader:
         ]
         with self._about(outputs):
             op = self._insert(self._op(operator, operands, [self._type(index) for index in outputs]), outputs)
+        if _keeps_declared_rank(op):
+            value = Rewriter.replace_value_with_new_type(op.results[0], tensor_type(None, op.result_element()))
+            (declared,) = map(self._declared, outputs)
+            op = self._insert(circle.ReshapeOp.make(value, new_shape=declared.shape), outputs)
         try:
             self._settle_shapes(op, [self._tensor(index) for index in outputs])
         except Error as error:
@@ -173,6 +177,14 @@ class GraphReader:
 
 def _opaque(name: str, operands: Sequence[SSAValue], types: Sequence[Attribute], **details: Any) -> circle.OpaqueOp:
     return circle.OpaqueOp.make(*operands, result_types=types, op_name=name, **details)
+
+
+def _keeps_declared_rank(op: circle.CircleOp) -> bool:
+    """Converters mix scalars and one-element tensors in a select, so the runtime gives it the file's shape."""
+    if not isinstance(op, circle.SelectionOp):
+        return False
+    shapes = {info_of(value).shape for value in (*op.operands, op.output)}
+    return len(shapes) > 1 and all(element_count(shape) == 1 for shape in shapes)
 
 
 def _well_formed(opcode: str, op: circle.CircleOp) -> circle.CircleOp:

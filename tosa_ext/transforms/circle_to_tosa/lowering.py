@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from xdsl.dialects.builtin import i8
-from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.ir import Operation, Region, SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import TensorOp, dtype_of, info_of
@@ -22,9 +22,6 @@ Pattern: TypeAlias = Callable[..., Lowered | list[SSAValue] | list[Lowered]]
 PatternT = TypeVar("PatternT", bound=Pattern)
 
 PATTERNS: dict[type[Operation], Pattern] = {}
-
-_MAX_CONCAT_INPUTS = 64
-"""Level 8K's limit."""
 
 
 def pattern(*op_types: type[Operation]) -> Callable[[PatternT], PatternT]:
@@ -103,15 +100,6 @@ class Lowering(tosa.TosaBuilder):
             return value
         filler = self.const(np.full(1, fill, dtype_of(info_of(value).element)))
         return self.emit(tosa.PadOp, value, self.const_shape(flat), filler)
-
-    def concat(self, values: Sequence[SSAValue], axis: int) -> SSAValue:
-        if len(values) > _MAX_CONCAT_INPUTS:
-            starts = range(0, len(values), _MAX_CONCAT_INPUTS)
-            return self.concat([self.concat(values[i : i + _MAX_CONCAT_INPUTS], axis) for i in starts], axis)
-        return values[0] if len(values) == 1 else self.emit(tosa.ConcatOp, *values, axis=axis)
-
-    def cast(self, value: SSAValue, element: Attribute) -> SSAValue:
-        return value if info_of(value).element == element else self.emit(tosa.CastOp, value, element=element)
 
     def with_rank(self, value: SSAValue, rank: int) -> SSAValue:
         """With leading axes of size 1, since TOSA broadcasts only between equal ranks."""
