@@ -9,7 +9,7 @@ from tests.oracles import arm
 from tests.shared import ROOT, shared_file
 from tosa_ext.dialects.tosa import TOSA
 
-ALL_OPS = (ROOT / "tests/filecheck/tosa/Inputs/all_ops.mlir").read_text()
+ALL_OPS = (ROOT / "tests/filecheck/dialects/tosa/Inputs/all_ops.mlir").read_text()
 
 
 def op_lines(text):

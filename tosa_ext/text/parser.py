@@ -24,6 +24,7 @@ from tosa_ext.text.source import Source
 
 _SHORT_NAMES = {"module": "builtin.module", "return": "func.return", "call": "func.call"}
 _DIALECT_SPELLINGS = {"Circle": "circle"}
+_OP_SPELLINGS = {"circle.pad_v2": "circle.padv2"}
 
 
 def parse_module(context: Context, source: Source) -> ModuleOp:
@@ -83,7 +84,8 @@ class _Parser(ConstantParser, LocationParser):
 
     def _op_type(self, name: str) -> type[Operation]:
         dialect, dot, rest = name.partition(".")
-        if op_type := self.ctx.get_optional_op(_DIALECT_SPELLINGS.get(dialect, dialect) + dot + rest):
+        spelled = _DIALECT_SPELLINGS.get(dialect, dialect) + dot + rest
+        if op_type := self.ctx.get_optional_op(_OP_SPELLINGS.get(spelled, spelled)):
             return op_type
         refuse_retired(name)
         dialects = sorted(self.ctx.registered_dialect_names)
