@@ -121,6 +121,7 @@ def _checked_shapes(input_shapes: InputShapes | None) -> dict[str | int, tuple[i
 def _finished(module: ModuleOp, input_shapes: InputShapes) -> ModuleOp:
     verify(module)
     if input_shapes:
-        fix_input_shapes(module, input_shapes)
+        with keeping_locations(module):
+            fix_input_shapes(module, input_shapes)
         verify(module)
     return module
