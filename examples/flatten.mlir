@@ -1,3 +1,6 @@
+// RUN: tosa-ext opt %s --input-shape x=5x4x6 | filecheck %s
+// CHECK: -> tensor<5x24xf32> {
+
 // Flattens all but the batch, as a converter writes it: shape, slice, pack, reshape.
 func.func @main(%x: tensor<?x4x6xf32>) -> tensor<?x?xf32> {
   %zero = circle.pseudo_const {value = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>

@@ -1,10 +1,11 @@
 """The walk that builds TOSA functions beside the Circle ones, and swaps them in only if every op was lowered."""
 
+import math
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp, NoneType, UnrealizedConversionCastOp
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, Use
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
@@ -13,12 +14,15 @@ from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, op_error, tensor_type
 from tosa_ext.dialects.functions import entry_function, functions_of
 from tosa_ext.errors import Error, ErrorList, quoted, require
-from tosa_ext.shapes import element_count, meet
+from tosa_ext.shapes import meet
 from tosa_ext.transforms.circle_to_tosa.edges import check_argument, check_narrowing, flipped
 from tosa_ext.transforms.circle_to_tosa.folding import folded
 from tosa_ext.transforms.circle_to_tosa.lowering import PATTERNS, Lowered, Lowering
 from tosa_ext.transforms.circle_to_tosa.operands import Operand, Tensor
 from tosa_ext.transforms.infer_shapes import ShapeAnalysis
+
+_CONVERTED = (circle.CircleOp, CallOp, ReturnOp, Block)
+"""What makes or takes values whose types the pass converts."""
 
 
 def convert_module(module: ModuleOp, entry: str | None) -> None:
@@ -128,7 +132,7 @@ class _Conversion:
         if not isinstance(op, circle.CircleOp):
             return self._foreign(op, build)
         for tensor in (*filter(None, operands), *build.results):
-            limits.TENSOR_BYTES.check(element_count(tensor.info.shape) or 0)
+            limits.TENSOR_BYTES.check(math.prod(filter(None, tensor.info.shape or ())))
         if (constants := folded(op, build, operands)) is not None:
             return constants
         if type(op) not in PATTERNS:
@@ -147,7 +151,7 @@ class _Conversion:
         require(not any(isinstance(inner, circle.CircleOp) for inner in nested), "it holds Circle ops in a region")
         used = [value for inner in nested for value in inner.operands if value in self._operands]
         for value in (*used, *op.results):
-            if isinstance(value.owner, circle.CircleOp | Block) or any(map(_is_circle_use, value.uses)):
+            if any(isinstance(x, _CONVERTED) for x in (value.owner, *(use.operation for use in value.uses))):
                 tensor = Tensor(info_of(value))
                 require(
                     tensor.element == tensor.info.element, f"it is no Circle op, and its type {value.type} must change"
@@ -175,10 +179,6 @@ def _call(build: Lowering, callee: FuncOp, operands: Sequence[Operand]) -> list[
     ]
     call = build.insert(CallOp(callee.sym_name.data, inputs, callee.function_type.outputs.data))
     return [flipped(build, *pair) for pair in zip(build.results, call.results, strict=True)]
-
-
-def _is_circle_use(use: Use) -> bool:
-    return isinstance(use.operation, circle.CircleOp | ReturnOp)
 
 
 def _refined(value: SSAValue, info: TensorInfo, before: Operation | None) -> SSAValue:

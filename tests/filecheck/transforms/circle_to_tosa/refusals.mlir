@@ -53,3 +53,16 @@ func.func @other_dialect() {
   check.expect_eq(%x, %x) : tensor<ui8>
   return
 }
+
+// -----
+
+func.func @into_a_call() {
+  // expected-error @+1 {{it is no Circle op, and its type tensor<ui8> must change}}
+  %x = arith.constant dense<200> : tensor<ui8>
+  call @sink(%x) : (tensor<ui8>) -> ()
+  return
+}
+
+func.func private @sink(%x: tensor<ui8>) {
+  return
+}
