@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from itertools import product
 
 from tosa_ext.kernels import Array
 
@@ -21,7 +20,7 @@ def blocks(shape: Sequence[int], weight: int = 1, at_least: int = 1) -> Iterator
         return
     axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= positions)
     step = positions // math.prod(shape[axis + 1 :])
-    for outer in np.ndindex(*shape[:axis]):
+    for outer in product(*map(range, shape[:axis])):
         for start in range(0, shape[axis], step):
             yield (*outer, slice(start, start + step))
 
@@ -32,6 +31,7 @@ def widened(values: Array, *per_channel: Array) -> tuple[Array, ...]:
     numpy is slow on rows of a few channels, so a row is then a whole line of an image, and the vectors are repeated.
     """
     channels = len(per_channel[0])
-    if 1 < channels <= 64 and values.ndim > 2 and values.size >= BLOCK_ELEMENTS // 4 >= values.shape[-2] * channels:
+    worth_it = 1 < channels <= 64 and values.ndim > 2 and values.size >= BLOCK_ELEMENTS // 16
+    if worth_it and values.shape[-2] * channels <= BLOCK_ELEMENTS // 4:
         per_channel = tuple(vector[None].repeat(values.shape[-2], 0).ravel() for vector in per_channel)
     return values.reshape(-1, len(per_channel[0])), *per_channel

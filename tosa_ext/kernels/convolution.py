@@ -1,7 +1,7 @@
 """Convolutions of `[batch, *space, channels]` images, with a `Window` for each axis of space.
 
-Each returns a new array of the sums of `(image - zero) * (weights - weight_zero)`, typed as in `matmul`, with no bias.
-Padding adds no term to a sum, so an infinite weight that lies on it gives no NaN.
+Each returns a new array of the sums of `(image - zero) * (weights - weight_zero)`, typed as in `matmul`, or of what
+`store` makes of them. Padding adds no term to a sum, so an infinite weight that lies on it gives no NaN.
 """
 
 import math
@@ -14,6 +14,7 @@ import numpy as np
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.matmul import centered, sum_types
+from tosa_ext.kernels.store import Store
 from tosa_ext.shapes.windows import Window
 
 Index = tuple[Any, ...]
@@ -21,47 +22,63 @@ Index = tuple[Any, ...]
 _BLAS_ROWS = 256
 """BLAS repacks the weights at each call, which a matrix of fewer rows does not repay."""
 
+_FEW_CHANNELS = 4
+
 _MOST_SCRATCH = 1 << 22
 """The elements that a fast way may allocate beyond what the job's own size warrants."""
 
 
-def convolve(image: Array, weights: Array, windows: Sequence[Window], zero: int = 0, weight_zero: int = 0) -> Array:
+def convolve(
+    image: Array,
+    weights: Array,
+    windows: Sequence[Window],
+    zero: int = 0,
+    weight_zero: int = 0,
+    store: Store | None = None,
+) -> Array:
     """Weights are `[outputs, *window, inputs]`. With fewer inputs than the image has channels, it is grouped."""
     if weights.shape[-1] != image.shape[-1]:
         groups = image.shape[-1] // weights.shape[-1]
         pairs = zip(np.split(image, groups, -1), np.split(weights, groups), strict=True)
-        return np.concatenate([convolve(part, own, windows, zero, weight_zero) for part, own in pairs], -1)
-    work, result = sum_types(image, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
-    weights = centered(weights, weight_zero, work)
+        sums = np.concatenate([convolve(part, own, windows, zero, weight_zero) for part, own in pairs], -1)
+        return store.whole(sums) if store else sums
+    work, dtype = sum_types(image, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
+    weights, store = centered(weights, weight_zero, work), store or Store.plain(dtype)
     shape = _output_shape(image, windows, len(weights))
     padded = _padded(image, weights, windows, shape, zero)
     if padded is None:
         sums, image = np.zeros(shape, work), centered(image, zero, work)
         for tap, written, read in _taps(windows, image.shape, shape):
             sums[written] += image[read] @ weights[:, *tap].T
-        return sums.astype(result, copy=False)
-    depth = math.prod(weights.shape[1:])
-    matrix = weights.reshape(len(weights), depth).T
-    patches = _patches(padded, windows, shape)
-    if windows[-1].dilation == 1:
-        patches = patches.reshape(*patches.shape[:-2], -1)  # Neighbouring taps are one run of memory.
-    sums = np.empty(shape, result)
-    for block in blocks(shape[:-1], max(depth, len(weights)), min(_BLAS_ROWS, _MOST_SCRATCH // depth + 1)):
-        target = sums[block].reshape(-1, len(weights))
-        rows = centered(_packed(patches[block]).reshape(-1, depth), zero, work)
-        if work == result:
-            np.matmul(rows, matrix, out=target)
-        else:
-            target[...] = rows @ matrix
-    return sums
+        return store.whole(sums)
+    matrix = weights.reshape(len(weights), -1).T
+    depth, patches = len(matrix), _patches(padded, windows, shape)
+    result = np.empty(shape, store.dtype)
+    for block in blocks(shape[:-1], max(depth, len(weights)) // 2, min(_BLAS_ROWS, _MOST_SCRATCH // depth + 1)):
+        out = result[block]
+        store.write(out, (centered(_matrix(patches[block], depth), zero, work) @ matrix).reshape(out.shape))
+    return result
+
+
+def _matrix(patches: Array, depth: int) -> Array:
+    """A row for each patch. numpy copies short runs slowly, so with few channels it is filled column by column."""
+    if patches.flags.c_contiguous or patches.shape[-1] > _FEW_CHANNELS:
+        return patches.reshape(-1, depth)
+    pixels = next(rank for rank in range(patches.ndim + 1) if math.prod(patches.shape[rank:]) == depth)
+    return patches.transpose(*range(pixels, patches.ndim), *range(pixels)).reshape(depth, -1).T
 
 
 def convolve_depthwise(
-    image: Array, weights: Array, windows: Sequence[Window], zero: int = 0, weight_zero: int = 0
+    image: Array,
+    weights: Array,
+    windows: Sequence[Window],
+    zero: int = 0,
+    weight_zero: int = 0,
+    store: Store | None = None,
 ) -> Array:
     """Weights are `[height, width, channels * multiplier]`; output channel `c` reads channel `c // multiplier`."""
-    work, result = sum_types(image, zero, weights, weight_zero, (0, 1))
-    weights = centered(weights, weight_zero, work)
+    work, dtype = sum_types(image, zero, weights, weight_zero, (0, 1))
+    weights, store = centered(weights, weight_zero, work), store or Store.plain(dtype)
     if weights.shape[-1] != image.shape[-1]:
         image = image.repeat(weights.shape[-1] // image.shape[-1], -1)
     shape = _output_shape(image, windows, weights.shape[-1])
@@ -70,36 +87,51 @@ def convolve_depthwise(
         sums, image = np.zeros(shape, work), centered(image, zero, work)
         for tap, written, read in _taps(windows, image.shape, shape):
             sums[written] += image[read] * weights[tap]
-        return sums.astype(result, copy=False)
-    # Taps that are a stride apart read every stride-th column, which is a convolution of stride 1 on those columns.
-    down, across = windows
-    for phase in range(min(across.stride, across.size)):
-        columns = centered(_packed(padded[:, :, phase * across.dilation :: across.stride]), zero, work)
-        own = weights[:, phase :: across.stride]
-        part = _depthwise_by_lines(columns, own, [down, Window(own.shape[1], 1, across.dilation)], shape)
-        sums = np.add(sums, part, out=part) if phase else part
-    return sums.astype(result, copy=False)
+        return store.whole(sums)
+    (down, across), (_, height, width, channels) = windows, shape
+    repeated = weights[:, :, None].repeat(width, 2).reshape(down.size, across.size, -1)
+    result = np.empty(shape, store.dtype)
+    for block in blocks(shape[:2], width * channels // 2, down.extent // down.stride):
+        images, rows = (slice(block[0], block[0] + 1), block[1]) if len(block) == 2 else (block, slice(0, height))
+        out = result[images][:, rows]
+        top = rows.start * down.stride
+        band = padded[images][:, top : top + (out.shape[1] - 1) * down.stride + down.extent]
+        lines = _lines(np.ascontiguousarray(band), windows, out.shape, zero, work)
+        store.write(out, np.einsum("nyijx,ijx->nyx", lines, repeated).reshape(out.shape))
+    return result
 
 
-def _depthwise_by_lines(padded: Array, weights: Array, windows: Sequence[Window], shape: Sequence[int]) -> Array:
-    """At stride 1, what a tap reads for a line of the output is one run of memory: numpy's inner loop is that long."""
-    taps = weights.shape[:2]
-    lines = _patches(padded, windows, shape).transpose(0, 1, 3, 4, 2, 5).reshape(*shape[:2], *taps, -1)
-    sums: Array = np.einsum("nyijx,ijx->nyx", lines, weights[:, :, None].repeat(shape[2], 2).reshape(*taps, -1))
-    return sums.reshape(shape)
+def _lines(band: Array, windows: Sequence[Window], shape: Sequence[int], zero: int, work: np.dtype[Any]) -> Array:
+    """`[batch, y, *window, x and channel]`: what a tap reads for a line of the output, as one run for numpy's loop."""
+    (down, across), (batch, height, width, channels) = windows, shape
+    if across.stride == 1:
+        band = centered(band, zero, work)
+        _, tap = _steps(across, band.strides[2], width)
+    else:
+        columns = _patches(band, [Window(1), across], (*band.shape[:2], width, channels))
+        band = centered(_packed(columns.swapaxes(2, 4)), zero, work)
+        tap = width * channels * band.itemsize
+    row = band[0, 0].nbytes
+    strides = (band[0].nbytes, *_steps(down, row, height), tap, band.itemsize)
+    return np.ndarray((batch, height, down.size, across.size, width * channels), work, band, 0, strides)
 
 
 def convolve_transposed(
-    image: Array, weights: Array, windows: Sequence[Window], zero: int = 0, weight_zero: int = 0
+    image: Array,
+    weights: Array,
+    windows: Sequence[Window],
+    zero: int = 0,
+    weight_zero: int = 0,
+    store: Store | None = None,
 ) -> Array:
     """Weights are `[outputs, *window, inputs]`. The windows slide over the output, so padding crops it."""
-    work, result = sum_types(image, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
+    work, dtype = sum_types(image, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
     image, weights = centered(image, zero, work), centered(weights, weight_zero, work)
     space = [window.transposed_length(length) for window, length in zip(windows, image.shape[1:-1], strict=True)]
     sums = np.zeros((len(image), *space, len(weights)), work)
     for tap, read, written in _taps(windows, sums.shape, image.shape):
         sums[written] += np.tensordot(image[read], weights[:, *tap], (-1, -1))
-    return sums.astype(result, copy=False)
+    return (store or Store.plain(dtype)).whole(sums)
 
 
 def _output_shape(image: Array, windows: Sequence[Window], channels: int) -> tuple[int, ...]:
@@ -139,13 +171,14 @@ def _padded(image: Array, weights: Array, windows: Sequence[Window], shape: Sequ
 def _patches(padded: Array, windows: Sequence[Window], shape: Sequence[int]) -> Array:
     """A view `[batch, *output space, *window, channels]` of an array in C order."""
     batch, *space, channel = padded.strides
-    moves, taps, sizes = [], [], []
-    for step, window, count in zip(space, windows, shape[1:-1], strict=True):
-        # A step that is never taken may be too long for numpy to hold.
-        moves.append(step * window.stride if count > 1 else step)
-        taps.append(step * window.dilation if window.size > 1 else step)
-        sizes.append(window.size)
-    return np.ndarray((*shape[:-1], *sizes, padded.shape[-1]), padded.dtype, padded, 0, (batch, *moves, *taps, channel))
+    moves, taps = zip(*map(_steps, windows, space, shape[1:-1]), strict=True)
+    sizes = (*shape[:-1], *[window.size for window in windows], padded.shape[-1])
+    return np.ndarray(sizes, padded.dtype, padded, 0, (batch, *moves, *taps, channel))
+
+
+def _steps(window: Window, pixel: int, count: int) -> tuple[int, int]:
+    """The bytes between `count` windows, and between taps. A step never taken may be too long for numpy to hold."""
+    return pixel * window.stride if count > 1 else pixel, pixel * window.dilation if window.size > 1 else pixel
 
 
 def _packed(runs: Array) -> Array:

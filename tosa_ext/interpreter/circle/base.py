@@ -1,5 +1,6 @@
 """What the Circle kernels share."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -19,7 +20,15 @@ def activated(fresh: Array, activation: str, result: SSAValue) -> Array:
         return fresh if activation == "NONE" else fresh.clip(*stored_bounds(activation, affine_of(result)), out=fresh)
     if activation == "TANH":
         return np.tanh(fresh, out=fresh)
+    if activation == "NONE" and _is_finite(fresh):
+        return fresh
     return fresh.clip(*float_bounds(activation), out=fresh)
+
+
+def _is_finite(x: Array) -> bool:
+    """False for very large values too. The sum of squares is the quickest way to look at every element."""
+    flat = x.ravel("K")
+    return math.isfinite(flat.dot(flat))
 
 
 def all_bytes(dtype: np.dtype[np.generic]) -> Array:

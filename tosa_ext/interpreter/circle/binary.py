@@ -11,6 +11,7 @@ from tosa_ext.dialects.circle.numerics import affine_of, is_quantized, scales_of
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.blocks import widened
 from tosa_ext.kernels.quantized import binary
 from tosa_ext.kernels.quantized.binary import Scales
 
@@ -105,7 +106,10 @@ def prelu(op: circle.PreluOp, x: Array, alpha: Array) -> Array:
         return _quantized(op, binary.prelu, x, alpha)
     if not np.isfinite(alpha).all():
         return np.where(x >= 0, x, x * alpha)
+    shape = np.broadcast(x, alpha).shape
+    if x.shape == shape and x.size and alpha.shape[-1:] == (alpha.size,):
+        x, alpha = widened(x, alpha.ravel())
     # Several times faster than `where`, whose branches the processor cannot predict.
     result: Array = x.clip(-np.inf, 0) * alpha
     result += x.clip(0, np.inf)
-    return result
+    return result.reshape(shape)

@@ -9,6 +9,7 @@ from tosa_ext.dialects.circle.numerics import CLAMPS, affine_of, is_quantized, p
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
 from tosa_ext.kernels import Array, activations
+from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.quantized import normalization
 
 _FUNCTIONS: Mapping[type[circle.UnaryOp], Callable[[Array], Array]] = {
@@ -72,9 +73,14 @@ def _below_largest(x: Array) -> Array:
 def softmax(op: circle.SoftmaxOp, x: Array) -> Array:
     if is_quantized(op.input):
         return normalization.softmax(x, affine_of(op.input), affine_of(op.output), op.beta)
-    exponentials: Array = np.exp(_below_largest(x) * op.beta)
-    exponentials /= exponentials.sum(-1, keepdims=True)
-    return exponentials
+    result = np.empty(x.shape, x.dtype)
+    for block in blocks(x.shape[:-1], x.shape[-1]):
+        powers = _below_largest(x[block])
+        if op.beta != 1:
+            powers *= op.beta
+        np.exp(powers, out=powers)
+        np.divide(powers, powers.sum(-1, keepdims=True), out=result[block])
+    return result
 
 
 @KERNELS.kernel(circle.LogSoftmaxOp)

@@ -13,6 +13,7 @@ from tosa_ext.kernels import Array
 from tosa_ext.kernels.convolution import convolve, convolve_depthwise, convolve_transposed
 from tosa_ext.kernels.matmul import matmul
 from tosa_ext.kernels.quantized import sums as scaling
+from tosa_ext.kernels.store import Store
 
 
 class _Factors(NamedTuple):
@@ -29,46 +30,56 @@ def _factors(source: SSAValue, of_weights: SSAValue, x: Array, weights: Array) -
     return _Factors(weights, affine_of(source).zero, zeros[0])
 
 
-def _float_result(op: circle.WeightedOp, sums: Array, bias: Array | None) -> Array:
-    if bias is not None:
-        sums += bias.ravel()
-    return activated(sums, op.fused_activation_function, op.output)
+def _float_store(op: circle.WeightedOp, x: Array, bias: Array | None) -> Store:
+    adding = Store.plain(x.dtype) if bias is None else Store.biased(bias.ravel(), x.dtype)
+
+    def write(out: Array, sums: Array) -> None:
+        adding.write(out, sums)
+        activated(out, op.fused_activation_function, op.output)
+
+    return Store(x.dtype, write)
 
 
 def _integer_bias(bias: Array | None) -> Array:
     return np.zeros(1, np.int64) if bias is None else bias.ravel().astype(np.int64)
 
 
-def _convolution_result(op: circle.ConvolutionOp | circle.TransposeConvOp, sums: Array, bias: Array | None) -> Array:
-    if sums.dtype.kind == "f":
-        return _float_result(op, sums, bias)
-    target, activation = affine_of(op.output), op.fused_activation_function
+def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: Array, bias: Array | None) -> Store:
+    if x.dtype.kind == "f":
+        return _float_store(op, x, bias)
+    target, bias = affine_of(op.output), _integer_bias(bias)
     multiplier = scaling.convolution_multiplier(affine_of(op.input), affine_of(op.weights), target)
-    if sums_are_wide(op):
-        return activated(target.stored(multiplier.times_wide(sums + _integer_bias(bias))), activation, op.output)
-    return scaling.requantize(sums, _integer_bias(bias), multiplier, target, stored_bounds(activation, target))
+    bounds = stored_bounds(op.fused_activation_function, target)
+    if not sums_are_wide(op):
+        return scaling.requantizing(bias, multiplier, target, bounds)
+
+    def write(out: Array, sums: Array) -> None:
+        out[...] = target.stored(multiplier.times_wide(sums.astype(np.int64) + bias)).clip(*bounds)
+
+    return Store(target.dtype, write)
 
 
 @KERNELS.kernel(circle.Conv2DOp)
 def conv_2d(op: circle.Conv2DOp, x: Array, weights: Array, bias: Array | None = None) -> Array:
-    weights, *zeros = _factors(op.input, op.weights, x, weights)
-    return _convolution_result(op, convolve(x, weights, windows_of(op, x.shape, weights.shape[1:3]), *zeros), bias)
+    weights, zero, weight_zero = _factors(op.input, op.weights, x, weights)
+    windows = windows_of(op, x.shape, weights.shape[1:3])
+    return convolve(x, weights, windows, zero, weight_zero, _store(op, x, bias))
 
 
 @KERNELS.kernel(circle.DepthwiseConv2DOp)
 def depthwise_conv_2d(op: circle.DepthwiseConv2DOp, x: Array, weights: Array, bias: Array | None = None) -> Array:
-    weights, *zeros = _factors(op.input, op.weights, x, weights)
+    weights, zero, weight_zero = _factors(op.input, op.weights, x, weights)
     windows = windows_of(op, x.shape, weights.shape[1:3])
-    return _convolution_result(op, convolve_depthwise(x, weights[0], windows, *zeros), bias)
+    return convolve_depthwise(x, weights[0], windows, zero, weight_zero, _store(op, x, bias))
 
 
 @KERNELS.kernel(circle.TransposeConvOp)
 def transpose_conv(
     op: circle.TransposeConvOp, shape: Array, weights: Array, x: Array, bias: Array | None = None
 ) -> Array:
-    weights, *zeros = _factors(op.input, op.weights, x, weights)
+    weights, zero, weight_zero = _factors(op.input, op.weights, x, weights)
     windows = transposed_windows(op, x.shape, weights.shape[1:3], tuple(shape.tolist()))
-    return _convolution_result(op, convolve_transposed(x, weights, windows, *zeros), bias)
+    return convolve_transposed(x, weights, windows, zero, weight_zero, _store(op, x, bias))
 
 
 @KERNELS.kernel(circle.FullyConnectedOp)
@@ -78,7 +89,9 @@ def fully_connected(op: circle.FullyConnectedOp, x: Array, weights: Array, bias:
     if op.keep_num_dims:
         sums = sums.reshape(*x.shape[:-1], len(weights))
     if sums.dtype.kind == "f":
-        return _float_result(op, sums, bias)
+        if sums.size:
+            _float_store(op, x, bias).write(sums, sums)
+        return sums
     target = affine_of(op.output)
     scales = scaling.product_scales(affine_of(op.input), affine_of(op.weights), target)
     stored = target.stored(scaling.dense_rounded(sums + _integer_bias(bias), scales))

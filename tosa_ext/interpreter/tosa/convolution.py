@@ -10,10 +10,9 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.tosa.convolution import ConvolutionOp
 from tosa_ext.interpreter.tosa.base import KERNELS, require_fits
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.blocks import widened
 from tosa_ext.kernels.convolution import convolve, convolve_depthwise, convolve_transposed
 from tosa_ext.kernels.matmul import magnitude, matmul
-from tosa_ext.shapes.windows import Window
+from tosa_ext.kernels.store import Store
 
 Sum = Callable[[Array, Array, int, int], Array]
 """Sums of products, from the values, the weights and their two zero points."""
@@ -41,7 +40,7 @@ def matrix_product(op: tosa.MatMulOp, a: Array, b: Array, a_zp: Array, b_zp: Arr
 
 def _biased(
     op: ConvolutionOp,
-    convolver: Callable[[Array, Array, list[Window], int, int], Array],
+    convolver: Callable[..., Array],
     axes: tuple[int, ...],
     image: Array,
     weights: Array,
@@ -52,19 +51,18 @@ def _biased(
     """`axes` are those of the weights that a sum runs over; the window's come first."""
     windows = op.windows([weights.shape[axis] for axis in axes[: image.ndim - 2]])
 
+    if image.dtype.kind != "i":
+        store = Store.biased(bias.astype(np.float32, copy=False), bias.dtype)
+        return convolver(image.astype(np.float32, copy=False), weights, windows, store=store)
+    if _greatest_sum(axes, image, weights, input_zp, weight_zp) + magnitude(bias) < 2**31:
+        return convolver(image, weights, windows, input_zp.item(), weight_zp.item(), Store.biased(bias, bias.dtype))
+
     def add_up(values: Array, weights: Array, zero: int, weight_zero: int) -> Array:
         return convolver(values, weights, windows, zero, weight_zero)
 
-    sums = _accumulated(add_up, axes, image, weights, input_zp, weight_zp)
-    rows, biases = widened(sums, bias)
-    if image.dtype.kind != "i":
-        rows += biases.astype(np.float32, copy=False)
-    elif _greatest_sum(axes, image, weights, input_zp, weight_zp) + magnitude(bias) < 2**31:
-        rows += biases
-    else:
-        rows = rows + biases.astype(np.int64)
-        require_fits("the sum plus the bias", rows, _accumulator_bits(image))
-    return rows.reshape(sums.shape).astype(bias.dtype, copy=False)
+    totals = _accumulated(add_up, axes, image, weights, input_zp, weight_zp) + bias.astype(np.int64)
+    require_fits("the sum plus the bias", totals, _accumulator_bits(image))
+    return totals.astype(bias.dtype, copy=False)
 
 
 def _accumulator_bits(values: Array) -> int:

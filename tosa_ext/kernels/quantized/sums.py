@@ -5,14 +5,14 @@ from functools import lru_cache
 import numpy as np
 
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.blocks import blocks
+from tosa_ext.kernels.blocks import blocks, widened
 from tosa_ext.kernels.matmul import magnitude
 from tosa_ext.kernels.quantized.affine import Affine, Bounds, round_half_away
 from tosa_ext.kernels.quantized.fixed_point import bit_length
 from tosa_ext.kernels.quantized.multiplier import Multiplier
+from tosa_ext.kernels.store import Store
 
-_RUN = 512
-"""numpy is slow on short rows, so rows of channels are joined into runs of about this many elements."""
+_SIGN_BIT = np.int32(-(2**31))
 
 
 def product_scales(source: Affine, weights: Affine, target: Affine) -> Array:
@@ -42,31 +42,34 @@ def dense_rounded(sums: Array, scales: Array) -> Array:
     return round_half_away(sums * scales)
 
 
-def requantize(sums: Array, bias: Array, multiplier: Multiplier, target: Affine, bounds: Bounds) -> Array:
-    """`multiplier.times(sums + bias)`, stored and clamped, in few passes over the sums."""
+def requantizing(bias: Array, multiplier: Multiplier, target: Affine, bounds: Bounds) -> Store:
+    """Stores `multiplier.times(sums + bias)`, clamped, in few passes over the sums."""
     mantissa, exponent = multiplier
-    if exponent.max() >= 0 or not sums.size or magnitude(sums) + magnitude(bias) >= 2**31:
-        return np.clip(target.stored(multiplier.times(sums + bias)), *bounds)
-    # The two roundings are one shift, with a nudge away from zero.
-    shift, channels = 31 - exponent, sums.shape[-1]
-    pixels = sums.size // channels
-    joined = next(count for count in range(max(_RUN // channels, 1), 0, -1) if pixels % count == 0)
-    constants = np.empty((4, joined, channels), np.int64)
+    # With a negative exponent the two roundings are one shift, with a nudge away from zero.
+    shift = 31 - exponent
+    room = 2**31 - magnitude(bias) if exponent.max() < 0 else 0
+    constants = np.empty((4, max(bias.size, mantissa.size)), np.int64)
     constants[0], constants[1], constants[2], constants[3] = bias, mantissa, (1 << (shift - 1)) + (1 << 30), shift
-    bias, mantissa, half, shift = constants.reshape(4, -1)
-    rows = sums.reshape(-1, joined * channels)
-    result = np.empty(rows.shape, target.dtype)
     low, high = (np.int32(bound - target.zero) for bound in bounds)
-    for block in blocks(rows.shape[:1], 4 * joined * channels):
-        total = rows[block].astype(np.int64)
-        total += bias
-        total *= mantissa
-        if low < 0:
-            total += (total >> 63) << 31
-        total += half
-        total >>= shift
-        narrow = total.astype(np.int32)
-        narrow.clip(low, high, out=narrow)
-        narrow += target.zero
-        result[block] = narrow
-    return result.reshape(sums.shape)
+
+    def write(out: Array, sums: Array) -> None:
+        if (2**24 if sums.dtype == np.float32 else magnitude(sums)) >= room:
+            out[...] = np.clip(target.stored(multiplier.times(sums.astype(np.int64) + bias)), *bounds)
+            return
+        rows, biases, mantissas, halves, shifts = widened(sums, *constants)
+        biases, stored = biases.astype(np.int32), out.reshape(rows.shape)
+        for block in blocks(rows.shape[:1], 2 * len(shifts)):
+            totals = rows[block].astype(np.int32)
+            totals += biases
+            scaled = totals.astype(np.int64)
+            scaled *= mantissas
+            scaled += halves
+            if low < 0:
+                totals &= _SIGN_BIT
+                scaled += totals
+            scaled >>= shifts
+            totals[...] = scaled
+            stored[block] = totals.clip(low, high, out=totals)
+        out += target.zero  # What wrapped around in the narrow type now wraps back.
+
+    return Store(target.dtype, write)

@@ -1,0 +1,36 @@
+"""How sums become results. A convolution stores each band of sums while it is still in the cache."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tosa_ext.kernels import Array
+from tosa_ext.kernels.blocks import widened
+
+
+class Store(NamedTuple):
+    dtype: np.dtype[Any]
+    write: Callable[[Array, Array], object]
+    """Fills its first argument from sums of that shape, channels last. Sums of integers may come as whole floats."""
+
+    @staticmethod
+    def plain(dtype: np.dtype[Any]) -> "Store":
+        return Store(dtype, partial(np.copyto, casting="unsafe"))
+
+    @staticmethod
+    def biased(bias: Array, dtype: np.dtype[Any]) -> "Store":
+        """Adds the bias, in the bias's type."""
+
+        def write(out: Array, sums: Array) -> None:
+            rows, biases = widened(sums, bias)
+            np.add(rows, biases, out=out.reshape(rows.shape), dtype=bias.dtype, casting="unsafe")
+
+        return Store(dtype, write)
+
+    def whole(self, sums: Array) -> Array:
+        out = np.empty(sums.shape, self.dtype)
+        if sums.size:
+            self.write(out, sums)
+        return out
