@@ -62,7 +62,7 @@ def types(op: type[TensorOp]) -> Iterator[str]:
 
 def op_row(op: type[TensorOp], dialect: str) -> list[str]:
     kernels = builtin_kernels(dialect)
-    runs = op in kernels.plain | kernels.with_executor or issubclass(op, RUN_WITHOUT_A_KERNEL)
+    runs = op in kernels.runners or issubclass(op, RUN_WITHOUT_A_KERNEL)
     attributes = (name if prop.required else with_default(name, prop.default) for name, prop in op.PROPS.items())
     row = [f"`{op.name}`", summary(op), code(operands(op)), code(attributes), ", ".join(types(op)), yes(runs)]
     return [*row, yes(op in PATTERNS or issubclass(op, LOWERED_WITHOUT_A_PATTERN))] if dialect == "circle" else row

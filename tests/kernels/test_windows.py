@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
 
-from tosa_ext.kernels import blocks
-from tosa_ext.kernels.convolution import convolve, convolve_depthwise, convolve_transposed
+from tosa_ext.kernels import Form, blocks
+from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
+from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.matmul import matmul
 from tosa_ext.kernels.pooling import window_counts, window_max, window_sum
 from tosa_ext.shapes.windows import Window
@@ -19,6 +20,14 @@ pads = st.integers(0, 3)
 windows = st.builds(Window, small, small, small, pads, pads)
 dtypes = st.sampled_from([np.int8, np.uint8, np.int16, np.float32])
 seeds = st.integers(0, 2**32)
+
+
+def at_once(prepare):
+    return lambda image, *filter: prepare(Form.of(image), Filter(*filter))(image)
+
+
+convolve, convolve_transposed = at_once(convolution), at_once(transposed_convolution)
+convolve_depthwise = at_once(depthwise_convolution)
 
 
 def whole_numbers(random, shape, dtype):

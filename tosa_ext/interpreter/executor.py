@@ -20,13 +20,20 @@ from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import Error, ErrorList, quoted, require
 from tosa_ext.interpreter.checks import Verdict
 from tosa_ext.interpreter.inputs import checked_inputs
-from tosa_ext.interpreter.kernel_set import KernelSet
-from tosa_ext.interpreter.plan import Plan, Runner, Step
-from tosa_ext.kernels import Array
+from tosa_ext.interpreter.kernel_set import KernelSet, Runner
+from tosa_ext.interpreter.plan import Plan, Step
+from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.shapes import compatible, format_shape
 
 Listener: TypeAlias = Callable[[Operation, Sequence[Any], Sequence[Any]], Sequence[Any] | None]
 """Called with each op, its operands and its results. What it returns, unless None, replaces the results."""
+
+_SHORT_RUN = 1024
+"""numpy copies broadcast operands to a buffer if their runs are shorter than this. Its default makes that a loss."""
+
+# glibc hands freed memory back to the system, and pays for each page anew, until it has seen a block this large freed.
+# That took a quarter of a model's time. The block is never touched.
+np.empty(31 << 20, np.uint8)
 
 
 class Executor:
@@ -54,6 +61,7 @@ class Executor:
         self._iterations = 0
         # Overflow to infinity and NaN are results here, not faults.
         with np.errstate(all="ignore"):
+            np.setbufsize(_SHORT_RUN)
             results = self._call(function, arrays)
         return _unshared(results, arrays)
 
@@ -82,10 +90,8 @@ class Executor:
 
     def _find_runner(self, op_type: type[Operation]) -> Runner | None:
         for kernels in self._kernel_sets(op_type.dialect_name()):
-            if op_type in kernels.plain:
-                return Runner(kernels.plain[op_type], needs_executor=False)
-            if op_type in kernels.with_executor:
-                return Runner(kernels.with_executor[op_type], needs_executor=True)
+            if op_type in kernels.runners:
+                return kernels.runners[op_type]
         return next((runner for family, runner in _FAMILIES.items() if issubclass(op_type, family)), None)
 
     def _call(self, function: FuncOp, inputs: Sequence[Any]) -> list[Any]:
@@ -124,7 +130,11 @@ class Executor:
                 raise Error(f"passes shape {format_shape(array.shape)} to an argument of type {argument.type}")
             values[slot] = array
         for step in schedule.steps:
-            self._advance(plan, step, values)
+            if step.kept is None or self._listener:
+                self._advance(plan, step, values)
+            else:
+                for slot, kept in step.kept:
+                    values[slot] = kept
             for slot in step.dead:
                 values[slot] = None
         results = [values[slot] for slot in schedule.yielded]
@@ -134,33 +144,43 @@ class Executor:
 
     def _advance(self, plan: Plan, step: Step, values: list[Any]) -> None:
         """Put the step's results in their slots."""
-        results = step.kept
-        if results is None or self._listener:
-            operands = [values[slot] for slot in step.operands]
-            results = self._compute(step, operands)
-            if self._listener:
-                replaced = self._listener(step.op, operands, results)
-                results = results if replaced is None else replaced
-            elif step.constant:
-                results = plan.keep(step, results)
+        operands = [values[slot] for slot in step.operands]
+        results = self._compute(step, operands)
+        if self._listener:
+            replaced = self._listener(step.op, operands, results)
+            results = results if replaced is None else replaced
+        elif step.constant:
+            results = plan.keep(step, results)
         for slot, array in zip(step.results, results, strict=True):
             values[slot] = array
 
     def _compute(self, step: Step, operands: Sequence[Any]) -> Sequence[Any]:
         """The shape rule checks the operands first, and the results after."""
-        op, (kernel, needs_executor), verdict = step.op, step.runner, step.verdict
+        op, (kernel, needs_executor, staged), verdict = step.op, step.runner, step.verdict
         try:
             if verdict is None or not (step.pure and verdict.holds_for(operands)):
                 step.verdict = verdict = Verdict(op, operands)
+            if staged:
+                return verdict.checked(self._stage(step, verdict, operands)(operands[0]))
             return verdict.checked(kernel(self, op, *operands) if needs_executor else kernel(op, *operands))
         except Error as error:
             raise attach(error, op) from error.__cause__
         except MemoryError:
             raise op_error(op, "needs more memory than there is") from None
 
+    def _stage(self, step: Step, verdict: Verdict, operands: Sequence[Any]) -> Stage:
+        """A stage lasts as long as its verdict, if its constants are kept anyway."""
+        if (earlier := step.stage) and earlier[0] is verdict and not self._listener:
+            return earlier[1]
+        first, *others = operands
+        stage: Stage = step.runner.kernel(step.op, Form.of(first), *others)
+        if step.fixed and not self._listener and not any(each is not None and each.flags.writeable for each in others):
+            step.stage = verdict, stage
+        return stage
+
 
 _FAMILIES: Mapping[type[Operation], Runner] = {
-    ConstantOp: Runner(ConstantOp.array, needs_executor=False),
+    ConstantOp: Runner(ConstantOp.array),
     BranchOp: Runner(Executor._branch, needs_executor=True),
     LoopOp: Runner(Executor._loop, needs_executor=True),
     CallOp: Runner(Executor._call_op, needs_executor=True),

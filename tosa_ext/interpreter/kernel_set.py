@@ -1,12 +1,18 @@
 """Tables from op classes to their kernels."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from xdsl.ir import Operation
 
 Kernel: TypeAlias = Callable[..., Any]
 KernelT = TypeVar("KernelT", bound=Kernel)
+
+
+class Runner(NamedTuple):
+    kernel: Kernel
+    needs_executor: bool = False
+    staged: bool = False
 
 
 class KernelSet:
@@ -17,14 +23,19 @@ class KernelSet:
     """
 
     def __init__(self) -> None:
-        self.plain: dict[type[Operation], Kernel] = {}
-        self.with_executor: dict[type[Operation], Kernel] = {}
+        self.runners: dict[type[Operation], Runner] = {}
 
-    def kernel(self, *op_types: type[Operation], needs_executor: bool = False) -> Callable[[KernelT], KernelT]:
-        """A decorator. With `needs_executor`, the kernel takes the `Executor` first, for the state of the run."""
+    def kernel(
+        self, *op_types: type[Operation], needs_executor: bool = False, staged: bool = False
+    ) -> Callable[[KernelT], KernelT]:
+        """A decorator. With `needs_executor`, the kernel takes the `Executor` first, for the state of the run.
+
+        A `staged` kernel takes only the `Form` of its first operand, and returns a `Stage` for the array itself. If
+        the other operands are constants, the stage serves later runs too, so it must hold nothing large of its own.
+        """
 
         def register(function: KernelT) -> KernelT:
-            (self.with_executor if needs_executor else self.plain).update(dict.fromkeys(op_types, function))
+            self.runners.update(dict.fromkeys(op_types, Runner(function, needs_executor, staged)))
             return function
 
         return register

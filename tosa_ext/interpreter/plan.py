@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
@@ -15,16 +14,12 @@ from xdsl.traits import Pure
 from tosa_ext import limits
 from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.interpreter.checks import Verdict
-from tosa_ext.interpreter.kernel_set import Kernel
+from tosa_ext.interpreter.kernel_set import Runner
+from tosa_ext.kernels import Stage
 
 _PLAN_KEY = "_tosa_ext_plan"
 _KEPT_BYTES = 4 << 20
 """Of the results that are computed from constants alone, such as widened f16 weights, a function keeps this much."""
-
-
-class Runner(NamedTuple):
-    kernel: Kernel
-    needs_executor: bool
 
 
 FindRunner: TypeAlias = Callable[[type[Operation]], Runner | None]
@@ -43,8 +38,13 @@ class Step:
     pure: bool
     """Whether the op's rule and its results depend on nothing but the op and its operands."""
     constant: bool
+    """Whether it is pure, and computed from constants alone."""
+    fixed: bool
+    """Whether all operands but the first are."""
     verdict: Verdict | None = None
-    kept: Sequence[Any] | None = None
+    stage: tuple[Verdict, Stage] | None = None
+    kept: Sequence[tuple[int, Any]] | None = None
+    """The slot and the value of each result."""
 
 
 class Schedule(NamedTuple):
@@ -63,22 +63,20 @@ class Plan:
         self._runners: dict[type[Operation], Runner | None] = {}
         self._constants: set[int] = set()
         self._room = _KEPT_BYTES
-        self._parts, self._limits = _parts_of(function, []), _limits()
         self._schedule(function.body.block, find_runner)
+        vars(function)[_PLAN_KEY] = self
+        self._fields = list(_fields_of(function))
+        self._snapshot, self._limits = list(map(dict, self._fields)), _limits()
 
     @staticmethod
     def of(function: FuncOp, find_runner: FindRunner) -> Plan:
         """The function keeps its plan, which serves for as long as the function, kernels and limits stay the same."""
         plan: Plan | None = vars(function).get(_PLAN_KEY)
-        if plan is None or not plan._fits(function, find_runner):
-            plan = vars(function)[_PLAN_KEY] = Plan(function, find_runner)
-        return plan
+        return plan if plan is not None and plan._fits(find_runner) else Plan(function, find_runner)
 
-    def _fits(self, function: FuncOp, find_runner: FindRunner) -> bool:
-        parts = _parts_of(function, [])
+    def _fits(self, find_runner: FindRunner) -> bool:
         return (
-            len(parts) == len(self._parts)
-            and all(map(operator.is_, parts, self._parts))
+            self._fields == self._snapshot
             and self._limits == _limits()
             and all(find_runner(op_type) == runner for op_type, runner in self._runners.items())
         )
@@ -89,10 +87,11 @@ class Plan:
         if size > self._room:
             return results
         self._room -= size
-        step.kept = views = [None if array is None else array.view() for array in results]
+        views = [None if array is None else array.view() for array in results]
         for view in views:
             if view is not None:
                 view.flags.writeable = False
+        step.kept = list(zip(step.results, views, strict=True))
         return views
 
     def _slots_of(self, values: Sequence[SSAValue]) -> list[int]:
@@ -120,7 +119,8 @@ class Plan:
             if constant := pure and self._constants.issuperset(operands):
                 self._constants.update(results)
             if runner is not None:
-                steps.append(Step(op, runner, operands, results, dead, pure, constant))
+                fixed = self._constants.issuperset(operands[1:])
+                steps.append(Step(op, runner, operands, results, dead, pure, constant, fixed))
         yielded, dead = self._slots_of(terminator.operands), []
         last_use.update(dict.fromkeys(yielded, dead))
         for value in local:
@@ -143,15 +143,11 @@ def _limits() -> tuple[int, int]:
     return limits.RANK.value, limits.TENSOR_BYTES.value
 
 
-def _parts_of(op: Operation, parts: list[object]) -> list[object]:
-    """Add every object that makes up the op. Types and attributes are immutable, so any edit changes the list."""
-    parts += (op, *op.operands, *op.properties, *op.properties.values(), *op.attributes, *op.attributes.values())
-    for result in op.results:
-        parts += (result, result.type)
-    for region in op.regions:
-        for block in region.blocks:
-            parts += (region, block, *block.args, *block.arg_types)
-            for inner in block.ops:
-                _parts_of(inner, parts)
-            parts.append(block)
-    return parts
+def _fields_of(function: FuncOp) -> Iterator[dict[str, Any]]:
+    """The dictionaries that make up the function. Types and attributes are immutable, so any edit changes one."""
+    for op in function.walk():
+        yield from (vars(op), op.properties, op.attributes, *map(vars, op.results))
+        for region in op.regions:
+            yield vars(region)
+            for block in region.blocks:
+                yield from map(vars, (block, *block.args))

@@ -25,13 +25,17 @@ def blocks(shape: Sequence[int], weight: int = 1, at_least: int = 1) -> Iterator
             yield (*outer, slice(start, start + step))
 
 
-def widened(values: Array, *per_channel: Array) -> tuple[Array, ...]:
-    """`values` as a matrix, and vectors over its last axis (or of one element) that broadcast against its rows.
+def along_line(vector: Array, shape: Sequence[int]) -> Array:
+    """A vector over the last axis of `shape`, or of one element, in the way that broadcasts fastest.
 
-    numpy is slow on rows of a few channels, so a row is then a whole line of an image, and the vectors are repeated.
+    numpy is slow on runs of a few channels, so it is repeated for each pixel in a line of an image.
     """
-    channels = len(per_channel[0])
-    worth_it = 1 < channels <= 64 and values.ndim > 2 and values.size >= BLOCK_ELEMENTS // 16
-    if worth_it and values.shape[-2] * channels <= BLOCK_ELEMENTS // 4:
-        per_channel = tuple(vector[None].repeat(values.shape[-2], 0).ravel() for vector in per_channel)
-    return values.reshape(-1, len(per_channel[0])), *per_channel
+    if len(shape) > 2 and 1 < len(vector) <= 256 and shape[-2] * len(vector) <= BLOCK_ELEMENTS // 4:
+        return vector[None].repeat(shape[-2], 0)
+    return vector
+
+
+def widened(values: Array, *per_channel: Array) -> tuple[Array, ...]:
+    """`values` as a matrix, and the vectors, `along_line`, as rows of it."""
+    rows = [along_line(vector, values.shape).ravel() for vector in per_channel]
+    return values.reshape(-1, len(rows[0])), *rows

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tosa_ext.errors import require
-from tosa_ext.kernels import Array
+from tosa_ext.kernels import Array, Form
 
 
 class SumTypes(NamedTuple):
@@ -16,19 +16,20 @@ class SumTypes(NamedTuple):
     result: np.dtype[Any]
 
 
-def magnitude(values: Array, zero: int = 0) -> int:
+def magnitude(values: Array | Form, zero: int = 0) -> int:
     """A bound on `abs(values - zero)` for integers. Bytes are not worth a scan."""
-    if values.itemsize == 1:
-        low, high = (-128, 127) if values.dtype.kind == "i" else (0, 255)
+    if isinstance(values, Form) or values.itemsize == 1:
+        count = 1 << 8 * values.dtype.itemsize
+        low, high = (-count // 2, count // 2 - 1) if values.dtype.kind == "i" else (0, count - 1)
     else:
         low, high = int(values.min(initial=0)), int(values.max(initial=0))
     return max(high - zero, zero - low)
 
 
-def sum_types(values: Array, zero: int, weights: Array, weight_zero: int, axes: tuple[int, ...]) -> SumTypes:
+def sum_types(values: Array | Form, zero: int, weights: Array, weight_zero: int, axes: tuple[int, ...]) -> SumTypes:
     """The fastest type that is exact for sums of `values` times `weights`, over these axes of the weights."""
     if values.dtype.kind not in "iu":
-        wide = np.dtype(np.float64 if values.itemsize == 8 else np.float32)
+        wide = np.dtype(np.float64 if values.dtype.itemsize == 8 else np.float32)
         return SumTypes(wide, wide)
     largest = magnitude(values, zero)
     bound = largest * magnitude(weights, weight_zero)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.patches import Index
 from tosa_ext.shapes.windows import Window
 
 
@@ -42,12 +43,20 @@ def _pool(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: f
     for axis, window, outputs in sorted(sides, key=lambda side: side[2] > image.shape[side[0]]):
         length = image.shape[axis]
         pooled = np.full((*image.shape[:axis], outputs, *image.shape[axis + 1 :]), initial, dtype)
-        source, target = image.swapaxes(0, axis), pooled.swapaxes(0, axis)
+        before: Index = (slice(None),) * axis
         if window.size <= outputs:
             for _, written, read in window.taps(length, outputs):
-                combine(target[written], source[read], out=target[written])
+                target, source = pooled[*before, written], image[*before, read]
+                combine(target, _packed(source) if axis == len(windows) and window.stride > 1 else source, out=target)
         else:
             for output, (start, end) in enumerate(zip(*_bounds(window, length), strict=True)):
-                combine.reduce(source[start:end], 0, dtype, target[output], initial=initial)
+                combine.reduce(image[*before, start:end], axis, dtype, pooled[*before, output], initial=initial)
         image = pooled
     return image
+
+
+def _packed(pixels: Array) -> Array:
+    """numpy is slow on runs of a few channels, but quickly gathers pixels that it takes for one element each."""
+    if not 1 < pixels.shape[-1] <= 64 or pixels.strides[-1] != pixels.itemsize:
+        return pixels
+    return pixels.view(f"V{pixels.shape[-1] * pixels.itemsize}").copy().view(pixels.dtype)

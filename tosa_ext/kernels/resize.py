@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tosa_ext.kernels import Array
+from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.blocks import blocks
 
 _FEW_CHANNELS = 4
@@ -22,18 +22,25 @@ def clamp_indices(indices: Array, size: int) -> Array:
     return np.asarray(np.minimum(np.maximum(indices, 0), size - 1), np.intp)
 
 
-def pick_pixels(image: Array, rows: Array, columns: Array) -> Array:
-    """`image[:, rows][:, :, columns]`, as a new array."""
-    batch, height, width, channels = image.shape
-    planes = image.transpose(0, 3, 1, 2)
-    if planes.flags.c_contiguous and not image.flags.c_contiguous:
-        # NCHW data behind a transpose stays as it lies, so neither that transpose nor the one back copies it.
-        picked = pick_pixels(planes.reshape(-1, height, width, 1), rows, columns)
-        return picked.reshape(batch, channels, len(rows), len(columns)).transpose(0, 2, 3, 1)
-    if image.size and (down := _repeats(rows, height)) and (across := _repeats(columns, width)):
-        return _repeat_pixels(image, down, across)
-    # Rows are taken on whichever side keeps the middle result small.
-    if len(rows) <= height:
+def picking(form: Form, rows: Array, columns: Array) -> Stage:
+    """Gives `image[:, rows][:, :, columns]`, as a new array."""
+    batch, height, width, channels = form.shape
+    down, across = (0, 0) if 0 in form.shape else (_repeats(rows, height), _repeats(columns, width))
+
+    def pick(image: Array) -> Array:
+        planes = image.transpose(0, 3, 1, 2)
+        if planes.flags.c_contiguous and not image.flags.c_contiguous:
+            # NCHW data behind a transpose stays as it lies, so neither that transpose nor the one back copies it.
+            picked = pick(planes.reshape(-1, height, width, 1))
+            return picked.reshape(batch, channels, len(rows), len(columns)).transpose(0, 2, 3, 1)
+        return _repeat_pixels(image, down, across) if down and across else _take_pixels(image, rows, columns)
+
+    return pick
+
+
+def _take_pixels(image: Array, rows: Array, columns: Array) -> Array:
+    """Rows are taken on whichever side keeps the middle result small."""
+    if len(rows) <= image.shape[1]:
         return _pick_columns(image.take(rows, axis=1), columns)
     return _pick_columns(image, columns).take(rows, axis=1)
 
@@ -42,9 +49,10 @@ def _pick_columns(image: Array, columns: Array) -> Array:
     batch, height, width, channels = image.shape
     if channels > _FEW_CHANNELS:
         return image.take(columns, axis=2)
-    # `take` copies short runs slowly, so index single elements of the flattened row.
+    # `take` copies short runs slowly, so index single elements of the flattened row. No index wraps, but
+    # that mode has the quickest loop.
     elements = (columns[:, None] * channels + np.arange(channels)).ravel()
-    picked: Array = image.reshape(batch, height, width * channels).take(elements, axis=2)
+    picked: Array = image.reshape(batch, height, width * channels).take(elements, axis=2, mode="wrap")
     return picked.reshape(batch, height, len(columns), channels)
 
 
@@ -88,7 +96,7 @@ def blend_pixels(image: Array, rows: Array, dy: Array, unit_y: Any, columns: Arr
     dy, dx = dy[:, None, None], dx[:, None]
 
     def corner(down: int, right: int, weight_y: Array, weight_x: Array) -> Array:
-        pixels = pick_pixels(image, clamp_indices(rows + down, height), clamp_indices(columns + right, width))
+        pixels = _take_pixels(image, clamp_indices(rows + down, height), clamp_indices(columns + right, width))
         weighted: Array = pixels.astype(dy.dtype, copy=False)
         weighted *= weight_y
         weighted *= weight_x

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.blocks import widened
+from tosa_ext.kernels.blocks import along_line
 
 
 class Store(NamedTuple):
@@ -24,8 +24,7 @@ class Store(NamedTuple):
         """Adds the bias, in the bias's type."""
 
         def write(out: Array, sums: Array) -> None:
-            rows, biases = widened(sums, bias)
-            np.add(rows, biases, out=out.reshape(rows.shape), dtype=bias.dtype, casting="unsafe")
+            np.add(sums, along_line(bias, sums.shape), out=out, dtype=bias.dtype, casting="unsafe")
 
         return Store(dtype, write)
 

@@ -116,7 +116,7 @@ class Proposal:
             *(f"the op '{op.name}'" for op in self.definitions.ops),
             *(f"the attribute '{attribute.name}'" for attribute in self.definitions.attributes),
             *(f"the pass '{name}'" for name in self.passes),
-            *(f"a kernel for '{name}'" for name in [*(op.name for op in self.kernels.plain), *self.custom_kernels]),
+            *(f"a kernel for '{name}'" for name in [*(op.name for op in self.kernels.runners), *self.custom_kernels]),
         ]
 
     def _add_pass(self, cls: type[ModulePass], origin: Origin) -> None:

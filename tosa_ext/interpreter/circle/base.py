@@ -1,10 +1,11 @@
 """What the Circle kernels share."""
 
 import math
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from xdsl.ir import SSAValue
 
 from tosa_ext.dialects.circle.numerics import Pointwise, affine_of, float_bounds, stored_bounds
 from tosa_ext.interpreter.kernel_set import KernelSet
@@ -13,22 +14,34 @@ from tosa_ext.kernels import Array
 KERNELS = KernelSet()
 
 
-def activated(fresh: Array, activation: str, result: SSAValue) -> Array:
-    """Applies a fused activation in place."""
-    fresh = np.asarray(fresh)
-    if fresh.dtype.kind != "f":
-        return fresh if activation == "NONE" else fresh.clip(*stored_bounds(activation, affine_of(result)), out=fresh)
-    if activation == "TANH":
-        return np.tanh(fresh, out=fresh)
-    if activation == "NONE" and _is_finite(fresh):
-        return fresh
-    return fresh.clip(*float_bounds(activation), out=fresh)
+def activated(fresh: Array, op: Any) -> Array:
+    """Applies the op's fused activation in place."""
+    fresh, activation = np.asarray(fresh), op.fused_activation_function
+    if fresh.dtype.kind == "f":
+        FLOAT_ACTIVATIONS[activation](fresh)
+    elif activation != "NONE":
+        fresh.clip(*stored_bounds(activation, affine_of(op.output)), out=fresh)
+    return fresh
 
 
-def _is_finite(x: Array) -> bool:
-    """False for very large values too. The sum of squares is the quickest way to look at every element."""
+def _clamping(activation: str) -> Callable[[Array], Array]:
+    low, high = map(np.float32, float_bounds(activation))
+    return lambda x: x.clip(low, high, out=x)
+
+
+def _saturate(x: Array) -> None:
+    # The sum of squares is the quickest way to learn that there is no infinity.
     flat = x.ravel("K")
-    return math.isfinite(flat.dot(flat))
+    if not math.isfinite(flat.dot(flat)):
+        _clamping("NONE")(x)
+
+
+FLOAT_ACTIVATIONS: Mapping[str, Callable[[Array], object]] = {
+    "NONE": _saturate,
+    "TANH": lambda x: np.tanh(x, out=x),
+    **{name: _clamping(name) for name in ("RELU", "RELU6", "RELU_N1_TO_1")},
+}
+"""Each works in place."""
 
 
 def all_bytes(dtype: np.dtype[np.generic]) -> Array:

@@ -10,8 +10,8 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.circle.numerics import affine_of, is_quantized, scales_of
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
-from tosa_ext.kernels import Array
-from tosa_ext.kernels.blocks import widened
+from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels.blocks import along_line
 from tosa_ext.kernels.quantized import binary
 from tosa_ext.kernels.quantized.binary import Scales
 
@@ -52,19 +52,19 @@ def function(op: circle.BinaryOp, x: Array, y: Array) -> Array:
 @KERNELS.kernel(circle.AddOp, circle.SubOp)
 def add(op: circle.AddOp | circle.SubOp, x: Array, y: Array) -> Array:
     sign = 1 if isinstance(op, circle.AddOp) else -1
-    if not is_quantized(op.output):
+    if x.dtype.kind == "f" or not is_quantized(op.output):
         total = x + y if sign > 0 else x - y
     elif op.pot_scale_int16 and (exponents := scales_of(op).exponents()):
         total = affine_of(op.output).stored(binary.add_shifted(x, y, exponents, sign))
     else:
         total = _quantized(op, binary.add, x, y, sign)
-    return activated(total, op.fused_activation_function, op.output)
+    return activated(total, op)
 
 
 @KERNELS.kernel(circle.MulOp)
 def mul(op: circle.MulOp, x: Array, y: Array) -> Array:
     product = _quantized(op, binary.mul, x, y) if is_quantized(op.output) else x * y
-    return activated(product, op.fused_activation_function, op.output)
+    return activated(product, op)
 
 
 @KERNELS.kernel(circle.DivOp)
@@ -74,7 +74,7 @@ def div(op: circle.DivOp, x: Array, y: Array) -> Array:
         quotient = _quantized(op, binary.div, x, y)
     else:
         quotient = x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
-    return activated(quotient, op.fused_activation_function, op.output)
+    return activated(quotient, op)
 
 
 @KERNELS.kernel(circle.FloorDivOp)
@@ -100,16 +100,19 @@ def squared_difference(op: circle.SquaredDifferenceOp, x: Array, y: Array) -> Ar
     return _quantized(op, binary.squared_difference, x, y) if is_quantized(op.output) else np.square(x - y)
 
 
-@KERNELS.kernel(circle.PreluOp)
-def prelu(op: circle.PreluOp, x: Array, alpha: Array) -> Array:
+@KERNELS.kernel(circle.PreluOp, staged=True)
+def prelu(op: circle.PreluOp, form: Form, alpha: Array) -> Stage:
     if is_quantized(op.output):
-        return _quantized(op, binary.prelu, x, alpha)
+        return lambda x: _quantized(op, binary.prelu, x, alpha)
     if not np.isfinite(alpha).all():
-        return np.where(x >= 0, x, x * alpha)
-    shape = np.broadcast(x, alpha).shape
-    if x.shape == shape and x.size and alpha.shape[-1:] == (alpha.size,):
-        x, alpha = widened(x, alpha.ravel())
-    # Several times faster than `where`, whose branches the processor cannot predict.
-    result: Array = x.clip(-np.inf, 0) * alpha
-    result += x.clip(0, np.inf)
-    return result.reshape(shape)
+        return lambda x: np.where(x >= 0, x, x * alpha)
+    per_channel = alpha.shape[-1:] == (alpha.size,) == form.shape[-1:] and alpha.ndim <= len(form.shape)
+    zero, infinity = form.dtype.type(0), form.dtype.type(np.inf)
+
+    def stage(x: Array) -> Array:
+        # Several times faster than `where`, whose branches the processor cannot predict.
+        result: Array = x.clip(-infinity, zero) * (along_line(alpha.ravel(), x.shape) if per_channel else alpha)
+        result += x.clip(zero, infinity)
+        return result
+
+    return stage

@@ -24,7 +24,7 @@ def concatenation(op: circle.ConcatenationOp, *inputs: Array) -> Array:
             require(target.dtype == np.uint8, "only uint8 inputs may differ from the result in scale or zero point")
             parts[position] = mapped(Pointwise(concatenated, source, target), inputs[position])
     joined, activation = op.move(*parts), op.fused_activation_function
-    return joined if activation == "NONE" else activated(joined, activation, op.output)
+    return joined if activation == "NONE" else activated(joined, op)
 
 
 @KERNELS.kernel(circle.NoValueOp)

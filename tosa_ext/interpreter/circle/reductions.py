@@ -10,7 +10,7 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.circle.numerics import affine_of, is_quantized, windows_of
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated
-from tosa_ext.kernels import Array
+from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.pooling import window_counts, window_max, window_sum
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
@@ -67,9 +67,10 @@ def arg_extreme(op: circle.ArgExtremeOp, x: Array, axis: Array) -> Array:
     return np.asarray(find(axis.item()), dtype_of(op.result_element()))
 
 
-@KERNELS.kernel(circle.MaxPool2DOp)
-def max_pool_2d(op: circle.MaxPool2DOp, x: Array) -> Array:
-    return activated(window_max(x, windows_of(op, x.shape, op.kernel())), op.fused_activation_function, op.output)
+@KERNELS.kernel(circle.MaxPool2DOp, staged=True)
+def max_pool_2d(op: circle.MaxPool2DOp, form: Form) -> Stage:
+    windows = windows_of(op, form.shape, op.kernel())
+    return lambda x: activated(window_max(x, windows), op)
 
 
 @KERNELS.kernel(circle.AveragePool2DOp)
@@ -81,4 +82,4 @@ def average_pool_2d(op: circle.AveragePool2DOp, x: Array) -> Array:
     else:
         sums = window_sum(x, windows, np.int64)
         means = _truncated_quotient(sums + np.sign(sums) * (counts // 2), counts).astype(x.dtype)
-    return activated(means, op.fused_activation_function, op.output)
+    return activated(means, op)

@@ -1,6 +1,8 @@
 """Functions of one tensor, activations among them."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from operator import methodcaller
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.circle.numerics import CLAMPS, affine_of, is_quantized, pointwise_of
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
-from tosa_ext.kernels import Array, activations
+from tosa_ext.kernels import Array, Form, Stage, activations
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.quantized import normalization
 
@@ -43,9 +45,9 @@ def function(op: circle.UnaryOp, x: Array) -> Array:
     return _apply(op, x, _FUNCTIONS[type(op)])
 
 
-@KERNELS.kernel(*CLAMPS)
-def clamp(op: circle.UnaryOp, x: Array) -> Array:
-    return _apply(op, x, lambda x: x.clip(*CLAMPS[type(op)]))
+@KERNELS.kernel(*CLAMPS, staged=True)
+def clamp(op: circle.UnaryOp, form: Form) -> Stage:
+    return partial(mapped, pointwise_of(op)) if is_quantized(op.input) else methodcaller("clip", *CLAMPS[type(op)])
 
 
 @KERNELS.kernel(circle.LeakyReluOp)
@@ -96,4 +98,4 @@ def l2_normalization(op: circle.L2NormalizationOp, x: Array) -> Array:
         normalized = normalization.l2_normalization(x, affine_of(op.input), affine_of(op.output))
     else:
         normalized = x / np.maximum(np.sqrt(np.square(x).sum(-1, keepdims=True)), activations.SMALLEST_NORM)
-    return activated(normalized, op.fused_activation_function, op.output)
+    return activated(normalized, op)

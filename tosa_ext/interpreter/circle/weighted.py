@@ -1,6 +1,7 @@
 """Convolutions and matrix products. With a float input, quantized weights are dequantized first."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -8,9 +9,10 @@ from xdsl.ir import SSAValue
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.circle.numerics import affine_of, stored_bounds, sums_are_wide, transposed_windows, windows_of
 from tosa_ext.errors import require
-from tosa_ext.interpreter.circle.base import KERNELS, activated
-from tosa_ext.kernels import Array
-from tosa_ext.kernels.convolution import convolve, convolve_depthwise, convolve_transposed
+from tosa_ext.interpreter.circle.base import FLOAT_ACTIVATIONS, KERNELS, activated
+from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
+from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.matmul import matmul
 from tosa_ext.kernels.quantized import sums as scaling
 from tosa_ext.kernels.store import Store
@@ -22,7 +24,7 @@ class _Factors(NamedTuple):
     weight_zero: int = 0
 
 
-def _factors(source: SSAValue, of_weights: SSAValue, x: Array, weights: Array) -> _Factors:
+def _factors(source: SSAValue, of_weights: SSAValue, x: Array | Form, weights: Array) -> _Factors:
     if x.dtype.kind == "f":
         return _Factors(weights if weights.dtype.kind == "f" else affine_of(of_weights).dequantize(weights))
     zeros = affine_of(of_weights).zeros
@@ -30,23 +32,24 @@ def _factors(source: SSAValue, of_weights: SSAValue, x: Array, weights: Array) -
     return _Factors(weights, affine_of(source).zero, zeros[0])
 
 
-def _float_store(op: circle.WeightedOp, x: Array, bias: Array | None) -> Store:
-    adding = Store.plain(x.dtype) if bias is None else Store.biased(bias.ravel(), x.dtype)
+def _float_store(op: circle.WeightedOp, dtype: np.dtype[Any], bias: Array | None) -> Store:
+    _, add = Store.plain(dtype) if bias is None else Store.biased(bias.ravel(), dtype)
+    activate = FLOAT_ACTIVATIONS[op.fused_activation_function]
 
     def write(out: Array, sums: Array) -> None:
-        adding.write(out, sums)
-        activated(out, op.fused_activation_function, op.output)
+        add(out, sums)
+        activate(out)
 
-    return Store(x.dtype, write)
+    return Store(dtype, write)
 
 
 def _integer_bias(bias: Array | None) -> Array:
     return np.zeros(1, np.int64) if bias is None else bias.ravel().astype(np.int64)
 
 
-def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: Array, bias: Array | None) -> Store:
+def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: Form, bias: Array | None) -> Store:
     if x.dtype.kind == "f":
-        return _float_store(op, x, bias)
+        return _float_store(op, x.dtype, bias)
     target, bias = affine_of(op.output), _integer_bias(bias)
     multiplier = scaling.convolution_multiplier(affine_of(op.input), affine_of(op.weights), target)
     bounds = stored_bounds(op.fused_activation_function, target)
@@ -59,27 +62,37 @@ def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: Array, bias: Ar
     return Store(target.dtype, write)
 
 
-@KERNELS.kernel(circle.Conv2DOp)
-def conv_2d(op: circle.Conv2DOp, x: Array, weights: Array, bias: Array | None = None) -> Array:
-    weights, zero, weight_zero = _factors(op.input, op.weights, x, weights)
+def _staged(op: circle.ConvolutionOp, x: Form, weights: Array, prepare: Callable[[Filter], Stage]) -> Stage:
     windows = windows_of(op, x.shape, weights.shape[1:3])
-    return convolve(x, weights, windows, zero, weight_zero, _store(op, x, bias))
+
+    def stage() -> Stage:
+        factors, *zeros = _factors(op.input, op.weights, x, weights)
+        return prepare(Filter(factors, windows, *zeros))
+
+    # Dequantized weights are too large for a stage to hold.
+    return stage() if (x.dtype.kind == "f") == (weights.dtype.kind == "f") else lambda image: stage()(image)
 
 
-@KERNELS.kernel(circle.DepthwiseConv2DOp)
-def depthwise_conv_2d(op: circle.DepthwiseConv2DOp, x: Array, weights: Array, bias: Array | None = None) -> Array:
-    weights, zero, weight_zero = _factors(op.input, op.weights, x, weights)
-    windows = windows_of(op, x.shape, weights.shape[1:3])
-    return convolve_depthwise(x, weights[0], windows, zero, weight_zero, _store(op, x, bias))
+@KERNELS.kernel(circle.Conv2DOp, staged=True)
+def conv_2d(op: circle.Conv2DOp, x: Form, weights: Array, bias: Array | None = None) -> Stage:
+    return _staged(op, x, weights, lambda filter: convolution(x, filter, _store(op, x, bias)))
+
+
+@KERNELS.kernel(circle.DepthwiseConv2DOp, staged=True)
+def depthwise_conv_2d(op: circle.DepthwiseConv2DOp, x: Form, weights: Array, bias: Array | None = None) -> Stage:
+    def prepare(filter: Filter) -> Stage:
+        return depthwise_convolution(x, filter._replace(weights=filter.weights[0]), _store(op, x, bias))
+
+    return _staged(op, x, weights, prepare)
 
 
 @KERNELS.kernel(circle.TransposeConvOp)
 def transpose_conv(
     op: circle.TransposeConvOp, shape: Array, weights: Array, x: Array, bias: Array | None = None
 ) -> Array:
-    weights, zero, weight_zero = _factors(op.input, op.weights, x, weights)
+    form, (weights, *zeros) = Form.of(x), _factors(op.input, op.weights, x, weights)
     windows = transposed_windows(op, x.shape, weights.shape[1:3], tuple(shape.tolist()))
-    return convolve_transposed(x, weights, windows, zero, weight_zero, _store(op, x, bias))
+    return transposed_convolution(form, Filter(weights, windows, *zeros), _store(op, form, bias))(x)
 
 
 @KERNELS.kernel(circle.FullyConnectedOp)
@@ -90,12 +103,12 @@ def fully_connected(op: circle.FullyConnectedOp, x: Array, weights: Array, bias:
         sums = sums.reshape(*x.shape[:-1], len(weights))
     if sums.dtype.kind == "f":
         if sums.size:
-            _float_store(op, x, bias).write(sums, sums)
+            _float_store(op, x.dtype, bias).write(sums, sums)
         return sums
     target = affine_of(op.output)
     scales = scaling.product_scales(affine_of(op.input), affine_of(op.weights), target)
     stored = target.stored(scaling.dense_rounded(sums + _integer_bias(bias), scales))
-    return activated(stored, op.fused_activation_function, op.output)
+    return activated(stored, op)
 
 
 @KERNELS.kernel(circle.BatchMatMulOp)

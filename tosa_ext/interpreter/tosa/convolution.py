@@ -9,8 +9,9 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.tosa.convolution import ConvolutionOp
 from tosa_ext.interpreter.tosa.base import KERNELS, require_fits
-from tosa_ext.kernels import Array
-from tosa_ext.kernels.convolution import convolve, convolve_depthwise, convolve_transposed
+from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
+from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.matmul import magnitude, matmul
 from tosa_ext.kernels.store import Store
 
@@ -18,19 +19,19 @@ Sum = Callable[[Array, Array, int, int], Array]
 """Sums of products, from the values, the weights and their two zero points."""
 
 
-@KERNELS.kernel(tosa.Conv2DOp, tosa.Conv3DOp)
-def convolution(op: ConvolutionOp, image: Array, weights: Array, *rest: Array) -> Array:
-    return _biased(op, convolve, tuple(range(1, weights.ndim)), image, weights, *rest)
+@KERNELS.kernel(tosa.Conv2DOp, tosa.Conv3DOp, staged=True)
+def conv(op: ConvolutionOp, image: Form, weights: Array, *rest: Array) -> Stage:
+    return _biased(op, convolution, tuple(range(1, weights.ndim)), image, weights, *rest)
 
 
-@KERNELS.kernel(tosa.TransposeConv2DOp)
-def transpose_conv2d(op: ConvolutionOp, *operands: Array) -> Array:
-    return _biased(op, convolve_transposed, (1, 2, 3), *operands)
+@KERNELS.kernel(tosa.TransposeConv2DOp, staged=True)
+def transpose_conv2d(op: ConvolutionOp, image: Form, *rest: Array) -> Stage:
+    return _biased(op, transposed_convolution, (1, 2, 3), image, *rest)
 
 
-@KERNELS.kernel(tosa.DepthwiseConv2DOp)
-def depthwise_conv2d(op: ConvolutionOp, image: Array, weights: Array, *rest: Array) -> Array:
-    return _biased(op, convolve_depthwise, (0, 1), image, weights.reshape(*weights.shape[:2], -1), *rest)
+@KERNELS.kernel(tosa.DepthwiseConv2DOp, staged=True)
+def depthwise_conv2d(op: ConvolutionOp, image: Form, weights: Array, *rest: Array) -> Stage:
+    return _biased(op, depthwise_convolution, (0, 1), image, weights.reshape(*weights.shape[:2], -1), *rest)
 
 
 @KERNELS.kernel(tosa.MatMulOp)
@@ -40,36 +41,41 @@ def matrix_product(op: tosa.MatMulOp, a: Array, b: Array, a_zp: Array, b_zp: Arr
 
 def _biased(
     op: ConvolutionOp,
-    convolver: Callable[..., Array],
+    prepare: Callable[[Form, Filter, Store | None], Stage],
     axes: tuple[int, ...],
-    image: Array,
+    form: Form,
     weights: Array,
     bias: Array,
     input_zp: Array,
     weight_zp: Array,
-) -> Array:
+) -> Stage:
     """`axes` are those of the weights that a sum runs over; the window's come first."""
-    windows = op.windows([weights.shape[axis] for axis in axes[: image.ndim - 2]])
-
-    if image.dtype.kind != "i":
+    windows = op.windows([weights.shape[axis] for axis in axes[: len(form.shape) - 2]])
+    if form.dtype.kind != "i":
         store = Store.biased(bias.astype(np.float32, copy=False), bias.dtype)
-        return convolver(image.astype(np.float32, copy=False), weights, windows, store=store)
-    if _greatest_sum(axes, image, weights, input_zp, weight_zp) + magnitude(bias) < 2**31:
-        return convolver(image, weights, windows, input_zp.item(), weight_zp.item(), Store.biased(bias, bias.dtype))
+        stage = prepare(Form(form.shape, np.dtype(np.float32)), Filter(weights, windows), store)
+        return lambda image: stage(image.astype(np.float32, copy=False))
+    if _greatest_sum(axes, form, weights, input_zp, weight_zp) + magnitude(bias) < 2**31:
+        return prepare(
+            form, Filter(weights, windows, input_zp.item(), weight_zp.item()), Store.biased(bias, bias.dtype)
+        )
 
     def add_up(values: Array, weights: Array, zero: int, weight_zero: int) -> Array:
-        return convolver(values, weights, windows, zero, weight_zero)
+        return prepare(Form.of(values), Filter(weights, windows, zero, weight_zero), None)(values)
 
-    totals = _accumulated(add_up, axes, image, weights, input_zp, weight_zp) + bias.astype(np.int64)
-    require_fits("the sum plus the bias", totals, _accumulator_bits(image))
-    return totals.astype(bias.dtype, copy=False)
+    def checked(image: Array) -> Array:
+        totals: Array = _accumulated(add_up, axes, image, weights, input_zp, weight_zp) + bias.astype(np.int64)
+        require_fits("the sum plus the bias", totals, _accumulator_bits(image))
+        return totals.astype(bias.dtype, copy=False)
+
+    return checked
 
 
 def _accumulator_bits(values: Array) -> int:
     return 32 if values.itemsize == 1 else 48
 
 
-def _greatest_sum(axes: tuple[int, ...], values: Array, weights: Array, zero: Array, weight_zero: Array) -> int:
+def _greatest_sum(axes: tuple[int, ...], values: Array | Form, weights: Array, zero: Array, weight_zero: Array) -> int:
     terms = math.prod(weights.shape[axis] for axis in axes)
     return terms * magnitude(values, zero.item()) * magnitude(weights, weight_zero.item())
 

@@ -1,6 +1,7 @@
 """RESIZE."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,43 +10,42 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.tosa.resize import ResizeLikeOp
 from tosa_ext.errors import require
 from tosa_ext.interpreter.tosa.base import KERNELS
-from tosa_ext.kernels import Array
-from tosa_ext.kernels.resize import blend_pixels, clamp_indices, pick_pixels, sample_points
+from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels.resize import blend_pixels, clamp_indices, picking, sample_points
 from tosa_ext.sampling.axis import split_axes
 
+Rule: TypeAlias = Callable[[Array, int], Array]
 
-@KERNELS.kernel(tosa.ResizeOp)
-def resize(op: tosa.ResizeOp, image: Array, scale: Array, offset: Array, border: Array) -> Array:
+
+@KERNELS.kernel(tosa.ResizeOp, staged=True)
+def resize(op: tosa.ResizeOp, image: Form, scale: Array, offset: Array, border: Array) -> Stage:
     def takes_upper(r: Array, n: int) -> Array:
         if image.dtype.kind in "iu":
             return np.asarray(2 * r >= n)
         # The spec divides in the element type. From n = 257 on, bf16 rounds some samples onto the tie.
         return np.asarray(r.astype(image.dtype) / image.dtype.type(n) >= 0.5)
 
-    return resample(op, image, scale, offset, border, takes_upper)
+    return resampling(op, image, scale, offset, border, takes_upper)
 
 
-def resample(
-    op: ResizeLikeOp,
-    image: Array,
-    scale: Array,
-    offset: Array,
-    border: Array,
-    takes_upper: Callable[[Array, int], Array],
-) -> Array:
+def resample(op: ResizeLikeOp, image: Array, scale: Array, offset: Array, border: Array, takes_upper: Rule) -> Array:
     """RESIZE with a rounding rule: `takes_upper(r, n)` is true where the sample `r/n` takes its upper neighbour."""
+    return resampling(op, Form.of(image), scale, offset, border, takes_upper)(image)
+
+
+def resampling(op: ResizeLikeOp, image: Form, scale: Array, offset: Array, border: Array, takes_upper: Rule) -> Stage:
     _, height, width, _ = image.shape
     y, x = split_axes(scale.tolist(), offset.tolist(), border.tolist())
     rows, ry = sample_points(y.output_length(height), y.n, y.d, y.offset)
     columns, rx = sample_points(x.output_length(width), x.n, x.d, x.offset)
     if op.mode == tosa.ResizeMode.NEAREST_NEIGHBOR:
         rows, columns = rows + takes_upper(ry, y.n), columns + takes_upper(rx, x.n)
-        return pick_pixels(image, clamp_indices(rows, height), clamp_indices(columns, width))
+        return picking(image, clamp_indices(rows, height), clamp_indices(columns, width))
     dtype = dtype_of(op.result_element())
     if image.dtype.kind in "iu":
         # The result is left multiplied by both numerators; within the spec's limits it always fits.
-        most = 1 << (24 if image.itemsize == 1 else 32)
+        most = 1 << (24 if image.dtype.itemsize == 1 else 32)
         require(y.n * x.n <= most, f"scale_y_n * scale_x_n = {y.n * x.n} can overflow {op.result_element()}")
-        return blend_pixels(image, rows, ry.astype(dtype), y.n, columns, rx.astype(dtype), x.n)
+        return lambda pixels: blend_pixels(pixels, rows, ry.astype(dtype), y.n, columns, rx.astype(dtype), x.n)
     dy, dx = (ry / y.n).astype(np.float32), (rx / x.n).astype(np.float32)
-    return blend_pixels(image, rows, dy, 1, columns, dx, 1).astype(dtype, copy=False)
+    return lambda pixels: blend_pixels(pixels, rows, dy, 1, columns, dx, 1).astype(dtype, copy=False)
