@@ -1,6 +1,7 @@
 """Measure each target beside its peer, and print a table. The exit status is 1 if one is missed."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Callable, Iterable, Mapping
 
@@ -28,6 +29,7 @@ def main() -> int:
     names = parser.parse_args().rows or list(ROWS)
     if unknown := [name for name in names if name not in ROWS]:
         parser.error(f"unknown row '{unknown[0]}'; choose from {', '.join(ROWS)}")
+    logging.getLogger("tosa_ext").setLevel(logging.ERROR)
     print(HEADER)
     missed = False
     for name in names:

@@ -1,4 +1,4 @@
-"""Run by the Python of Arm's tools: print the reference model's least CPU time on `graph.tosa` and `inputs.npz`.
+"""Run by the Python of Arm's tools: print, last, the reference model's least CPU time on `graph.tosa` and `inputs.npz`.
 
 It leaves the results' bytes in `outputs.npz`.
 """

@@ -24,11 +24,17 @@ def tflite(count: int, elements: int) -> bytes:
 
 
 def onnx(count: int, elements: int) -> bytes:
+    """Only resizes are imported, so each sum is doubled by one."""
+    nodes, shape = [], [1, 1, 1, elements]
+    for index in range(count):
+        nodes.append(helper.make_node("Add", [f"v{index}", f"w{index}"], [f"v{index + 1}"]))
+        nodes.append(helper.make_node("Resize", [f"v{index + 1}", "", "scales"], [f"y{index}"]))
+    weights = [numpy_helper.from_array(own, f"w{index}") for index, own in enumerate(_weights(count, elements))]
     graph = helper.make_graph(
-        [helper.make_node("Add", [f"v{index}", f"w{index}"], [f"v{index + 1}"]) for index in range(count)],
+        nodes,
         "additions",
-        [helper.make_tensor_value_info("v0", TensorProto.FLOAT, [elements])],
-        [helper.make_tensor_value_info(f"v{count}", TensorProto.FLOAT, [elements])],
-        [numpy_helper.from_array(weights, f"w{index}") for index, weights in enumerate(_weights(count, elements))],
+        [helper.make_tensor_value_info("v0", TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info(f"y{count - 1}", TensorProto.FLOAT, [1, 1, 2, elements])],
+        [*weights, numpy_helper.from_array(np.array([1, 1, 2, 1], np.float32), "scales")],
     )
-    return bytes(helper.make_model(graph).SerializeToString())
+    return bytes(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 19)]).SerializeToString())

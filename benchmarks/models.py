@@ -72,7 +72,7 @@ def _beside_arm(name: str) -> Figure:
         arm.call("tosa-translate", "--serialize", "-o", folder / "graph.tosa", text=arm.validate(module))
         np.savez(folder / "inputs.npz", *inputs)
         timer = Path(__file__).with_name("arm_timer.py")
-        peer = float(subprocess.check_output([arm.ENVIRONMENT / "bin" / "python", timer], cwd=folder))
+        peer = float(subprocess.check_output([arm.ENVIRONMENT / "bin" / "python", timer], cwd=folder).split()[-1])
         with np.load(folder / "outputs.npz") as outputs:
             pairs = zip(outputs.values(), results, strict=True)
             litert.assert_agrees(results, [raw.view(ours.dtype).reshape(ours.shape) for raw, ours in pairs])

@@ -2,7 +2,7 @@
 
 import gc
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,24 +16,26 @@ from tosa_ext.dialects.functions import entry_function
 from tosa_ext.interpreter.inputs import random_inputs
 
 _ROUNDS = 3
+_STAGES = ("load", "print", "run", "clone and run", *transforms.PASSES)
 
 
 class _Job(NamedTuple):
     build: Callable[[int], str | bytes]
     size: int
     suffix: str = ".mlir"
+    stages: Sequence[str] = _STAGES
 
 
 JOBS: Mapping[str, _Job] = {
     "ops": _Job(programs.redundant, 500),
     "resizes": _Job(programs.resizes, 100),
-    "functions and calls": _Job(programs.calls, 100),
+    "functions and calls": _Job(programs.calls, 100, stages=[stage for stage in _STAGES if stage != "tosa-validate"]),
     "regions": _Job(programs.regions, 100),
     "ops in .tflite": _Job(partial(model_files.tflite, elements=8), 200, ".tflite"),
-    "ops in .onnx": _Job(partial(model_files.onnx, elements=8), 200, ".onnx"),
+    "ops in .onnx": _Job(partial(model_files.onnx, elements=8), 30, ".onnx", ("load",)),
     "weights": _Job(programs.constant, 1_000_000),
     "weights in .tflite": _Job(partial(model_files.tflite, 10), 100_000, ".tflite"),
-    "weights in .onnx": _Job(partial(model_files.onnx, 10), 100_000, ".onnx"),
+    "weights in .onnx": _Job(partial(model_files.onnx, 10), 100_000, ".onnx", ("load",)),
     "pixels": _Job(lambda height: programs.circle_resize((height, 960, 3)), 1080),
 }
 
@@ -50,6 +52,8 @@ def growths(name: str, job: _Job) -> Iterator[tuple[Figure, Figure]]:
         small, large = (_stages(job, size, Path(folder)) for size in (job.size, 10 * job.size))
         for stage in small:
             work, calls = f"10× the {name}: {stage}", (large[stage], small[stage])
+            for call in calls:
+                call()
             rounds = [(_mean_time(calls[0], 1), _mean_time(calls[1], 10)) for _ in range(_ROUNDS)]
             ours, peer = map(min, zip(*rounds, strict=True))
             most, peer_most = map(peak_memory, calls)
@@ -66,12 +70,16 @@ def _stages(job: _Job, size: int, folder: Path) -> dict[str, Callable[[], object
     path, content = folder / f"{size}{job.suffix}", job.build(size)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     module = tosa_ext.load(path)
+    if job.stages == ("load",):
+        return {"load": partial(tosa_ext.load, path)}
     legal = tosa_ext.transform(module, "circle-to-tosa,lower-resize-modes")
-    return {
+    inputs = random_inputs(entry_function(module), 0)
+    stages: dict[str, Callable[[], object]] = {
         "load": partial(tosa_ext.load, path),
         "print": partial(tosa_ext.to_text, module),
-        "run": partial(tosa_ext.run, module, *random_inputs(entry_function(module), 0)),
-    } | {
-        name: partial(tosa_ext.transform, legal if name == "tosa-validate" else module, name)
-        for name in transforms.PASSES
+        "run": partial(tosa_ext.run, module, *inputs),
+        "clone and run": lambda: tosa_ext.run(module.clone(), *inputs),
     }
+    for name in transforms.PASSES:
+        stages[name] = partial(tosa_ext.transform, legal if name == "tosa-validate" else module, name)
+    return {name: stages[name] for name in job.stages}

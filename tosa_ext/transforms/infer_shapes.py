@@ -54,6 +54,7 @@ class ShapeAnalysis:
         """Results of calls that were met before their callee's shapes were known."""
         self._functions = functions_of(module)
         self._returned: dict[FuncOp, Sequence[Shape]] = {}
+        self._carried: dict[LoopOp, list[Shape]] = {}
         self._callers: list[FuncOp] = []
         for function in self._functions.values():
             self._function(function)
@@ -116,12 +117,15 @@ class ShapeAnalysis:
         """Widen the carried shapes until the body keeps them; most loops need one round."""
         condition, body = op.regions
         carried = self._shapes(op.operands)
+        # An outer loop's next round only widens, so go on from the last. Starting over would double at each depth.
+        carried = list(map(join, carried, self._carried.get(op, carried)))
         while True:
             self._learn(body.block.args, carried)
             widened = list(map(join, carried, self._region(body)))
             if widened == carried:
                 break
             carried = widened
+        self._carried[op] = carried
         self._learn(condition.block.args, carried)
         self._region(condition)
         self._learn(op.results, carried)

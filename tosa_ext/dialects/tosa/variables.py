@@ -16,6 +16,7 @@ from tosa_ext.dialects.tosa.base import BEYOND_SPEC, TOSA, TosaOp, TypeTable, ty
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.shapes import compatible, meet
 
+_INDEX_KEY = "_tosa_ext_variables"
 _TYPES = type_table("{0}", {"pro_int&variable": "i8", "pro_fp&variable": "f16 f32", BEYOND_SPEC: "i1 i16 i32"})
 
 
@@ -84,6 +85,16 @@ def _require_fit(what: str, value: TensorInfo, variable: VariableOp) -> None:
         )
 
 
+def _declaration(module: ModuleOp, name: StringAttr) -> VariableOp | None:
+    """The module keeps an index of its variables, which is made anew whenever it proves out of date."""
+    found: VariableOp | None = vars(module).get(_INDEX_KEY, {}).get(name)
+    if found is not None and found.parent_op() is module and found.properties.get("sym_name") == name:
+        return found
+    index = {op.properties.get("sym_name"): op for op in reversed(module.ops) if isinstance(op, VariableOp)}
+    vars(module)[_INDEX_KEY] = index
+    return index.get(name)
+
+
 class VariableAccessOp(TosaOp):
     variable_name = prop_def(StringAttr, prop_name="name")
 
@@ -99,13 +110,13 @@ class VariableAccessOp(TosaOp):
         module = self.parent_op()
         while module is not None and not isinstance(module, ModuleOp):
             module = module.parent_op()
-        for op in module.ops if module else ():
-            if isinstance(op, VariableOp) and op.properties.get("sym_name") == self.variable_name:
-                # It may stand later in the module, and so be unverified as yet.
-                for prop in op.PROPS.values():
-                    prop.verify(op)
-                return op
-        raise Error(f"no tosa.variable declares {quoted(self.variable_name.data)}")
+        op = module and _declaration(module, self.variable_name)
+        if op is None:
+            raise Error(f"no tosa.variable declares {quoted(self.variable_name.data)}")
+        # It may stand later in the module, and so be unverified as yet.
+        for prop in op.PROPS.values():
+            prop.verify(op)
+        return op
 
     @classmethod
     def parse_name(cls, parser: Parser) -> dict[str, Attribute]:

@@ -48,6 +48,8 @@ class _Conversion:
         self._named = functions_of(module)
         self._analysis = ShapeAnalysis(module)
         self._operands: dict[SSAValue, Operand] = {}
+        self._unchanged: set[SSAValue] = set()
+        """The values that have been found fit for an op that stays as it is."""
         self._failures: list[tuple[Error, Operation | None]] = []
         """Each with the stand-in for the op's results, if the failure is harmless unless they are used."""
 
@@ -97,11 +99,13 @@ class _Conversion:
             self._op(op, Lowering.at_end(new, op.location))
         build = Lowering.at_end(new, last.location)
         results: list[SSAValue] = []
+        taken: set[SSAValue] = set(new.args)
         for index, operand in enumerate(self._operands[value] for value in last.operands):
             try:
                 result = flipped(build, operand, operand.value) if at_edge else operand.value
                 # Arm's serializer names a tensor once, so each result must be made by an op of its own.
-                results.append(build.emit(tosa.IdentityOp, result) if result in (*new.args, *results) else result)
+                results.append(build.emit(tosa.IdentityOp, result) if result in taken else result)
+                taken.add(result)
             except Error as error:
                 self._fail(owner, f"result {index}: {error.message}")
         build.insert(terminator.create(operands=results))
@@ -151,11 +155,9 @@ class _Conversion:
         require(not any(isinstance(inner, circle.CircleOp) for inner in nested), "it holds Circle ops in a region")
         used = [value for inner in nested for value in inner.operands if value in self._operands]
         for value in (*used, *op.results):
-            if any(isinstance(x, _CONVERTED) for x in (value.owner, *(use.operation for use in value.uses))):
-                tensor = Tensor(info_of(value))
-                require(
-                    tensor.element == tensor.info.element, f"it is no Circle op, and its type {value.type} must change"
-                )
+            if value not in self._unchanged:
+                _require_unchanged(value)
+                self._unchanged.add(value)
         return build.insert(op.clone({value: self._operands[value].value for value in used})).results
 
     def _type(self, value: SSAValue) -> Attribute:
@@ -168,6 +170,13 @@ class _Conversion:
 
     def _fail(self, op: Operation, reason: str, stand_in: Operation | None = None) -> None:
         self._failures.append((op_error(op, f"cannot be lowered: {reason}"), stand_in))
+
+
+def _require_unchanged(value: SSAValue) -> None:
+    if any(isinstance(x, _CONVERTED) for x in (value.owner, *(use.operation for use in value.uses))):
+        tensor = Tensor(info_of(value))
+        if tensor.element != tensor.info.element:
+            raise Error(f"it is no Circle op, and its type {value.type} must change")
 
 
 def _call(build: Lowering, callee: FuncOp, operands: Sequence[Operand]) -> list[SSAValue]:
