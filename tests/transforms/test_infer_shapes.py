@@ -12,6 +12,7 @@ def growing(depth, rows):
     %start{depth} = "circle.pseudo_const"() {{value = dense<1.0> : tensor<1x3xf32>}} : () -> tensor<1x3xf32>
     %w{depth} = circle.while %start{depth} : (tensor<1x3xf32>) -> {OPEN} {{
     ^bb0(%tested: {OPEN}):
+      %more = "circle.pseudo_const"() {{value = dense<false> : tensor<i1>}} : () -> tensor<i1>
       circle.yield %more : tensor<i1>
     }} do {{
     ^bb0(%a{depth}: {OPEN}):
@@ -23,6 +24,6 @@ def growing(depth, rows):
 
 def test_deeply_nested_loops_settle():
     """Two rounds of each loop for each round of the one around it would never end."""
-    text = f"func.func @main(%more: tensor<i1>) -> {OPEN} {{ {growing(30, None)} return %r30 : {OPEN} }}"
+    text = f"func.func @main() -> {OPEN} {{ {growing(30, None)} return %r30 : {OPEN} }}"
     (result,) = entry_function(tosa_ext.transform(tosa_ext.parse(text), "infer-shapes")).function_type.outputs
     assert str(result) == "tensor<?x3xf32>"
