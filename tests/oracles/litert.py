@@ -47,11 +47,11 @@ def run(model, *inputs):
 
 
 def assert_agrees(results, expected):
-    """Integers are equal, and floats within 1e-4 of the largest finite value."""
+    """Integers are equal, and floats within 1e-4 of the largest value that has not saturated."""
     assert [(array.dtype, array.shape) for array in results] == [(array.dtype, array.shape) for array in expected]
     for ours, theirs in zip(results, expected, strict=True):
         if theirs.dtype.kind == "f":
-            largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
+            largest = np.abs(theirs).max(initial=0, where=np.abs(theirs) < np.finfo(theirs.dtype).max)
             np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4 * float(largest))
         else:
             np.testing.assert_array_equal(ours, theirs)
@@ -67,6 +67,7 @@ class Tensor:
     zero_point: int = 0
     axis: int = 0
     constant: bool = False
+    dynamic_batch: bool = False
 
     def holding(self, array):
         return replace(self, array=np.asarray(array, self.array.dtype))
@@ -75,6 +76,8 @@ class Tensor:
         tensor = schema.TensorT()
         tensor.name, tensor.buffer, tensor.shape = name, buffer, list(self.array.shape)
         tensor.hasRank, tensor.type = True, getattr(schema.TensorType, self.array.dtype.name.upper())
+        if self.dynamic_batch:
+            tensor.shapeSignature = [-1, *tensor.shape[1:]]
         if self.scale is not None:
             tensor.quantization = quantization = schema.QuantizationParametersT()
             quantization.scale = np.atleast_1d(self.scale).tolist()

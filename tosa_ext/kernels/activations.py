@@ -40,5 +40,5 @@ def elu(x: Array) -> Array:
 
 def gelu(x: Array, approximate: bool) -> Array:
     if approximate:
-        return 0.5 * x * (1 + tanh(GELU_SLOPE * (x + GELU_CUBIC * x * x * x)))
+        return np.asarray(0.5 * x * (1 + tanh(GELU_SLOPE * (x + GELU_CUBIC * x * x * x))))
     return np.asarray(0.5 * x * _well_rounded(_erfc, x * -math.sqrt(0.5)))

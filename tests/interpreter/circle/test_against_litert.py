@@ -5,18 +5,23 @@ from hypothesis import given, settings
 
 import tosa_ext
 from tests.one_ops import FAMILIES, cases, models
+from tests.one_ops.edges import EDGES
 from tests.oracles.litert import assert_agrees
 from tosa_ext.dialects.circle import CIRCLE
 
 
-def check(op, kind, examples):
-    @settings(max_examples=examples)
-    @given(models(op, kind))
-    def agrees(model):
-        expected = model.expected()
-        assert_agrees(tosa_ext.run(model.load(expected), *model.inputs), expected)
+def assert_runs(model):
+    expected = model.expected()
+    assert_agrees(tosa_ext.run(model.load(expected), *model.inputs), expected)
 
-    agrees()
+
+def check(op, kind, examples):
+    settings(max_examples=examples)(given(models(op, kind))(assert_runs))()
+
+
+@pytest.mark.parametrize("name", EDGES)
+def test_edge_agrees(name):
+    assert_runs(EDGES[name])
 
 
 @pytest.mark.parametrize(("op", "kind"), cases())

@@ -1,14 +1,18 @@
 """Each arithmetic op equals LiteRT after lowering, when we run it and when Arm's reference model does."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import tosa_ext
 from tests.one_ops import FAMILIES, cases, layout, models
+from tests.one_ops.edges import EDGES
 from tests.oracles import arm
 from tests.oracles.litert import assert_agrees
-from tests.transforms.circle_to_tosa.comparing import run_lowered
+from tests.transforms.circle_to_tosa.comparing import PIPELINE, run_lowered
 from tosa_ext.transforms.circle_to_tosa.inexact import allowed_steps
 
 _REFUSED = {
@@ -66,3 +70,41 @@ def test_lowering_agrees_on_many(op, kind):
 @pytest.mark.parametrize(("op", "kind"), _CASES)
 def test_lowering_agrees_on_arm(op, kind):
     check(op, kind, 5, arm.run)
+
+
+@pytest.mark.parametrize("run", [tosa_ext.run, pytest.param(arm.run, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("name", EDGES)
+def test_edge_agrees(name, run):
+    assert_lowers(EDGES[name], run)
+
+
+def test_sums_that_a_multiplier_rounds_wrongly_are_corrected():
+    model = EDGES["fully_connected_next_to_each_step"]
+    assert "tosa.select" in tosa_ext.to_text(tosa_ext.transform(model.load(model.expected()), PIPELINE))
+
+
+@pytest.mark.parametrize(("op", "kind"), sorted(_REFUSED))
+@settings(max_examples=2)
+@given(data=st.data())
+def test_what_tosa_cannot_do_exactly_is_refused(op, kind, data):
+    model = data.draw(models(op, kind))
+    model = replace(model, operands=[replace(tensor, constant=False) for tensor in model.operands])
+    with pytest.raises(tosa_ext.Error, match=f"'circle.{op}' op cannot be lowered"):
+        assert_lowers(model)
+
+
+_BATCHED = "conv_2d depthwise_conv_2d average_pool_2d max_pool_2d resize_bilinear logistic relu6 quantize"
+
+
+@pytest.mark.parametrize("kind", ["f32", "qi8"])
+@pytest.mark.parametrize("op", _BATCHED.split())
+@settings(max_examples=3)
+@given(data=st.data())
+def test_a_dynamic_batch_stays_dynamic(op, kind, data):
+    model = data.draw(models(op, kind))
+    (x, *rest), (result,) = model.operands, model.results
+    x, result = (replace(tensor, dynamic_batch=True) for tensor in (x, result))
+    lowered = tosa_ext.transform(replace(model, operands=[x, *rest], results=[result]).load(model.expected()), PIPELINE)
+    larger = replace(model, operands=[x.holding(np.concatenate([x.array, x.array[::-1], x.array])), *rest])
+    (expected,) = larger.expected()
+    assert_agrees([tosa_ext.run(lowered, *larger.inputs)[0].astype(expected.dtype)], [expected])

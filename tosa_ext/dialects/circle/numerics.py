@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from xdsl.ir import Attribute, SSAValue
@@ -102,7 +103,8 @@ def sums_are_wide(op: circle.WeightedOp) -> bool:
     return affine_of(op.output).dtype == np.int16 and not narrow
 
 
-class Pointwise(NamedTuple):
+@dataclass(frozen=True)
+class Pointwise:
     """A function of one quantized value, with its types and its further arguments."""
 
     function: Callable[..., Array]

@@ -61,6 +61,8 @@ class WeightedOp(SingleResultOp):
         quant = quantization_of(weights)
         if quant and quant.axis not in (None, self.CHANNEL_AXIS):
             raise Error(f"weights can be quantized along axis {self.CHANNEL_AXIS} only, got {quant.axis}")
+        if quant and kind in FLOAT and not quant.signed and not any(quant.zero_points):
+            raise Error("uint8 weights with a zero point of 0 are ambiguous for floats: the runtime reads them as int8")
         if quant and quant.signed and any(quant.zero_points) and not self.subtracts_weight_zero_point():
             raise Error("signed weights must have a zero point of 0")
 

@@ -60,11 +60,11 @@ def total(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
 
 @KERNELS.kernel(circle.ArgMaxOp, circle.ArgMinOp)
 def arg_extreme(op: circle.ArgExtremeOp, x: Array, axis: Array) -> Array:
+    """A NaN is passed over; among nothing but NaN the index is 0."""
+    find, bound = (np.argmax, np.fmax) if isinstance(op, circle.ArgMaxOp) else (np.argmin, np.fmin)
     if x.dtype.kind == "f" and np.isnan(x).any():
-        # The runtime never moves on to a NaN, nor away from one in first place.
-        x = np.where(np.isnan(x), x.take([0], axis.item()), x)
-    find = x.argmax if isinstance(op, circle.ArgMaxOp) else x.argmin
-    return np.asarray(find(axis.item()), dtype_of(op.result_element()))
+        x, find = x == bound.reduce(x, axis.item(), keepdims=True), np.argmax
+    return np.asarray(find(x, axis.item()), dtype_of(op.result_element()))
 
 
 @KERNELS.kernel(circle.MaxPool2DOp, staged=True)

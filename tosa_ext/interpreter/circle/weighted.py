@@ -51,7 +51,7 @@ def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: Form, bias: Arr
     if x.dtype.kind == "f":
         return _float_store(op, x.dtype, bias)
     target, bias = affine_of(op.output), _integer_bias(bias)
-    multiplier = scaling.convolution_multiplier(affine_of(op.input), affine_of(op.weights), target)
+    multiplier = scaling.product_multiplier(affine_of(op.input), affine_of(op.weights), target)
     bounds = stored_bounds(op.fused_activation_function, target)
     if not sums_are_wide(op):
         return scaling.requantizing(bias, multiplier, target, bounds)
@@ -118,5 +118,5 @@ def batch_matmul(op: circle.BatchMatMulOp, x: Array, y: Array) -> Array:
     if sums.dtype.kind == "f":
         return sums
     target = affine_of(op.output)
-    multiplier = scaling.matmul_multiplier(affine_of(op.lhs), affine_of(op.rhs), target)
+    multiplier = scaling.product_multiplier(affine_of(op.lhs), affine_of(op.rhs), target)
     return target.stored(multiplier.times(sums) if x.itemsize == 1 else multiplier.times_wide(sums))

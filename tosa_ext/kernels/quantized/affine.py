@@ -27,7 +27,7 @@ class Affine(NamedTuple):
 
     @property
     def scale(self) -> np.float32:
-        """Scales are float32, and where the runtime multiplies them as such, so must we."""
+        """As a model's file holds it."""
         return np.float32(self.scales[0])
 
     @property

@@ -37,7 +37,7 @@ class Scales(NamedTuple):
         return lhs - target, rhs - target
 
     def product_multiplier(self) -> Multiplier:
-        return Multiplier.of(self.lhs.scale * self.rhs.scale / self.target.scale)
+        return Multiplier.between(self.lhs, self.target, self.rhs.scale)
 
 
 @lru_cache(maxsize=1024)
@@ -73,22 +73,19 @@ def mul(x: Array, y: Array, scales: Scales) -> Array:
     return scales.product_multiplier().times(scales.lhs.centered(x) * scales.rhs.centered(y))
 
 
-def quotient_multiplier(scales: Scales) -> Multiplier:
-    return Multiplier.of(scales.lhs.scale / (scales.rhs.scale * scales.target.scale))
-
-
 def div(x: Array, y: Array, scales: Scales) -> Array:
     """A divisor of 0 gives 0; the caller refuses it."""
     divisor = scales.rhs.centered(y)
     dividend = scales.lhs.centered(x) * np.sign(divisor)
     inverse, shift = reciprocal(np.maximum(np.abs(divisor), 1))
     headroom = 31 - bit_length(np.where(dividend < 0, ~dividend, dividend))
-    return quotient_multiplier(scales).shifted(-shift - headroom).times(high_mul(dividend << headroom, inverse))
+    lhs, rhs, target = (float(affine.scale) for affine in scales)
+    return Multiplier.of(lhs / (rhs * target)).shifted(-shift - headroom).times(high_mul(dividend << headroom, inverse))
 
 
 def prelu(x: Array, alpha: Array, scales: Scales) -> Array:
     centered = scales.lhs.centered(x)
-    positive = Multiplier.of(scales.lhs.scale / scales.target.scale).times(centered)
+    positive = Multiplier.between(scales.lhs, scales.target).times(centered)
     return np.where(centered >= 0, positive, mul(x, alpha, scales))
 
 

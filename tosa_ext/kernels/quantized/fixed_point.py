@@ -15,7 +15,8 @@ RECIPROCAL_STEPS = 3
 def high_mul(a: Array, b: Array | int, bits: int = 31) -> Array:
     """The product of two fixed-point numbers; a half goes up."""
     product: Array = a * b
-    return (product + (1 << (bits - 1))) >> bits
+    rounded: Array = (product + (1 << (bits - 1))) >> bits
+    return rounded
 
 
 def rounding_shift(x: Array, amount: Array | int) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,8 +29,9 @@ class Multiplier(NamedTuple):
         return Multiplier((mantissa >> carry) * kept, (exponent + carry) * kept)
 
     @staticmethod
-    def between(source: Affine, target: Affine) -> Multiplier:
-        return Multiplier.of(float(source.scale) / float(target.scale))
+    def between(source: Affine, target: Affine, factor: SupportsFloat = 1.0) -> Multiplier:
+        """From steps of `source`, times a factor, to steps of `target`. The runtime works this out in float64."""
+        return Multiplier.of(float(source.scale) * float(factor) / float(target.scale))
 
     def shifted(self, amount: Array | int) -> Multiplier:
         return Multiplier(self.mantissa, self.exponent + amount)

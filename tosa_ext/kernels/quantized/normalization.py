@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from tosa_ext.errors import Error, require
-from tosa_ext.kernels import Array, activations
+from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized import fixed_point, tables
 from tosa_ext.kernels.quantized.affine import Affine
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX, bit_length, high_mul, rounding_shift
@@ -53,10 +53,10 @@ def softmax(x: Array, source: Affine, target: Affine, beta: float) -> Array:
 def softmax_16_tables(source: Affine, target: Affine, beta: float) -> tuple[Multiplier, Array, Array]:
     """The multiplier that brings distances to a table of exp on [-10, 0], that table, and one of 1/(1+x) on [0, 1]."""
     _require_fixed(target, 32768, 0)
-    step = np.float32(1 / 65535)
-    exps = tables.segment_ends(activations.exp, np.float32(10 / 65535), 32767, 2 * step)
-    inverses = tables.segment_ends(lambda x: (1 / (1 + x.astype(np.float64))).astype(x.dtype), step, -32768, 2 * step)
-    return Multiplier.of(float(source.scale * np.float32(beta)) / (10 / 65535)), exps, inverses
+    step = np.float64(1 / 65535)
+    exps = tables.segment_ends(np.exp, np.float64(10 / 65535), 32767, 2 * step)
+    inverses = tables.segment_ends(lambda x: 1 / (1 + x), step, -32768, 2 * step)
+    return Multiplier.of(float(source.scale) * beta / (10 / 65535)), exps, inverses
 
 
 def _softmax_16(distances: Array, source: Affine, target: Affine, beta: float) -> Array:

@@ -20,14 +20,8 @@ def product_scales(source: Affine, weights: Affine, target: Affine) -> Array:
     return float(source.scale) * np.array(weights.scales, np.float32).astype(np.float64) / float(target.scale)
 
 
-def matmul_multiplier(lhs: Affine, rhs: Affine, target: Affine) -> Multiplier:
-    return Multiplier.of(float(lhs.scale * rhs.scale) / float(target.scale))
-
-
 @lru_cache(maxsize=1024)
-def convolution_multiplier(source: Affine, weights: Affine, target: Affine) -> Multiplier:
-    if source.dtype == np.uint8 and weights.axis is None:
-        return matmul_multiplier(source, weights, target)
+def product_multiplier(source: Affine, weights: Affine, target: Affine) -> Multiplier:
     return Multiplier.of(product_scales(source, weights, target))
 
 

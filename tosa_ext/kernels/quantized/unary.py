@@ -1,5 +1,7 @@
 """Functions of one quantized value. Each takes stored integers, and gives centered ones."""
 
+import math
+
 import numpy as np
 
 from tosa_ext.errors import require
@@ -20,23 +22,19 @@ def concatenated(x: Array, source: Affine, target: Affine) -> Array:
     return round_half_away(x * factor + -source.zero * factor)
 
 
-def slope(source: Affine, target: Affine, alpha: float = 1.0) -> Multiplier:
-    return Multiplier.of(source.scale * np.float32(alpha) / target.scale)
-
-
 def clamp(x: Array, source: Affine, target: Affine, low: float, high: float) -> Array:
     first, last = target.bounds(low, high)
-    return np.clip(slope(source, target).times(source.centered(x)), first - target.zero, last - target.zero)
+    return np.clip(requantized(x, source, target), first - target.zero, last - target.zero)
 
 
 def absolute(x: Array, source: Affine, target: Affine) -> Array:
-    return slope(source, target).times(np.abs(source.centered(x)))
+    return Multiplier.between(source, target).times(np.abs(source.centered(x)))
 
 
 def leaky_relu(x: Array, source: Affine, target: Affine, alpha: float) -> Array:
     centered = source.centered(x)
-    below = slope(source, target, abs(alpha)).times(centered)
-    return np.where(centered >= 0, slope(source, target).times(centered), -below if alpha < 0 else below)
+    below = Multiplier.between(source, target, abs(alpha)).times(centered)
+    return np.where(centered >= 0, requantized(x, source, target), -below if alpha < 0 else below)
 
 
 def logistic(x: Array, source: Affine, target: Affine) -> Array:
@@ -58,7 +56,7 @@ def rsqrt(x: Array, source: Affine, target: Affine) -> Array:
     centered = source.centered(x)
     mantissa, shift = inverse_sqrt(np.maximum(centered, 0))
     root = Multiplier(mantissa, 20 - shift).times(np.ones_like(centered))
-    scaled = Multiplier.of(1 / float(np.sqrt(source.scale) * target.scale)).shifted(-20).times(root)
+    scaled = Multiplier.of(1 / (math.sqrt(source.scale) * float(target.scale))).shifted(-20).times(root)
     return np.where(centered > 0, scaled, target.range[1] - target.zero)
 
 

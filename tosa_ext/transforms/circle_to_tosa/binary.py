@@ -9,7 +9,7 @@ from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp
 from tosa_ext.dialects.circle.numerics import scales_of
 from tosa_ext.kernels.quantized.binary import SQUARING_HEADROOM, common_scale
-from tosa_ext.kernels.quantized.unary import slope
+from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
 from tosa_ext.transforms.circle_to_tosa.operands import Operand
@@ -71,7 +71,7 @@ def _prelu(op: circle.PreluOp, build: Lowering, x: Operand, alpha: Operand) -> S
     if x.quant is None:
         return where_negative(build, x.value, _product(op, build, x, alpha), x.value)
     value = centered(build, x)
-    positive = stored(build, value, slope(x.affine, build.result.affine))
+    positive = stored(build, value, Multiplier.between(x.affine, build.result.affine))
     return where_negative(build, value, _product(op, build, x, alpha), positive)
 
 

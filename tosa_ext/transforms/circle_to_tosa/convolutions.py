@@ -11,7 +11,7 @@ from tosa_ext.dialects.base import TensorOp, dtype_of
 from tosa_ext.dialects.circle.numerics import sums_are_wide, transposed_windows
 from tosa_ext.errors import require
 from tosa_ext.kernels.matmul import magnitude
-from tosa_ext.kernels.quantized.sums import convolution_multiplier
+from tosa_ext.kernels.quantized.sums import product_multiplier
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
 from tosa_ext.transforms.circle_to_tosa.operands import Operand
@@ -60,7 +60,7 @@ def _finished(op: circle.WeightedOp, build: Lowering, sums: SSAValue, x: Operand
     if x.quant is not None:
         if x.element == i16 and not sums_are_wide(op):
             sums = rescale(build, sums, ONE)
-        sums = stored(build, sums, convolution_multiplier(x.affine, weights.affine, build.result.affine))
+        sums = stored(build, sums, product_multiplier(x.affine, weights.affine, build.result.affine))
     return activated(build, sums, op.fused_activation_function)
 
 

@@ -29,8 +29,8 @@ def _quotient(build: Lowering, x: Operand, y: Operand) -> SSAValue:
 
 
 def _require_divisor(y: Operand) -> None:
-    is_integer = y.constant is not None and y.dtype.kind == "i"
-    require(not (is_integer and (y.constant == y.affine.zero).any()), "integer division by zero")
+    if y.constant is not None and y.dtype.kind == "i":
+        require((y.constant != y.affine.zero).all(), "integer division by zero")
 
 
 @pattern(circle.DivOp)

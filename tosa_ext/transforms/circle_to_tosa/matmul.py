@@ -8,7 +8,7 @@ from tosa_ext.kernels import Array
 from tosa_ext.kernels.matmul import magnitude
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX
 from tosa_ext.kernels.quantized.multiplier import Multiplier
-from tosa_ext.kernels.quantized.sums import matmul_multiplier, product_scales
+from tosa_ext.kernels.quantized.sums import product_multiplier, product_scales
 from tosa_ext.shapes import Dims, element_count
 from tosa_ext.transforms.circle_to_tosa.convolutions import SUM_TYPES, Filter, factors
 from tosa_ext.transforms.circle_to_tosa.dense_rounding import emulation
@@ -58,7 +58,7 @@ def _batch_matmul(op: circle.BatchMatMulOp, build: Lowering, x: Operand, y: Oper
         left, right = _batched(build, left, tuple(batch)), _batched(build, right, tuple(batch))
     value = build.emit(tosa.MatMulOp, left, right, *zeros, element=SUM_TYPES[x.element])
     if x.quant is not None:
-        value = stored(build, value, matmul_multiplier(x.affine, y.affine, build.result.affine))
+        value = stored(build, value, product_multiplier(x.affine, y.affine, build.result.affine))
     return build.reshape(value, build.result.dims)
 
 

@@ -58,5 +58,5 @@ def _thresholds(target: Affine) -> Array:
     """For each stored value but the lowest, the least float that is quantized to it."""
     values = np.arange(target.range[0], target.range[1]) + 1
     middles = ((values - target.zero - 0.5) * float(target.scale)).astype(np.float32)
-    nearby = np.sort((middles.view(np.int32)[:, None] + np.arange(-4, 5, dtype=np.int32)).view(np.float32))
-    return nearby[np.arange(len(values)), (target.quantize(nearby) >= values[:, None]).argmax(1)]
+    nearby = (middles.view(np.int32)[:, None] + np.arange(-4, 5, dtype=np.int32)).view(np.float32)
+    return np.asarray(nearby.min(1, initial=np.inf, where=target.quantize(nearby) >= values[:, None]))

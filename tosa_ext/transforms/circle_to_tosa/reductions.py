@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp, info_of
+from tosa_ext.dialects.circle.numerics import LARGEST_FLOAT
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, dims_of, pattern
@@ -23,6 +24,11 @@ _COUNTERPARTS: Mapping[type[Operation], type[TensorOp]] = {
     circle.ReduceProdOp: tosa.ReduceProductOp,
     circle.SumOp: tosa.ReduceSumOp,
 }
+_REACH: Mapping[type[Operation], tuple[float, float]] = {
+    circle.ReduceMaxOp: (-LARGEST_FLOAT, math.inf),
+    circle.ReduceMinOp: (-math.inf, LARGEST_FLOAT),
+}
+"""The runtime starts its search for an extreme from a finite float."""
 
 
 def _axes(op: circle.ReductionOp, x: Operand, axes: Operand) -> tuple[int, ...]:
@@ -49,7 +55,8 @@ def _integer_product(build: Lowering, value: SSAValue, axis: int) -> SSAValue:
 
 @pattern(*(op_type for op_type, reducer in _COUNTERPARTS.items() if reducer is not tosa.ReduceSumOp))
 def _reduce(op: circle.ReductionOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
-    return _reduced(op, build, x.value, _axes(op, x, axes))
+    value = _reduced(op, build, x.value, _axes(op, x, axes))
+    return build.clamp(value, *_REACH[type(op)]) if x.dtype.kind == "f" and type(op) in _REACH else value
 
 
 @pattern(circle.SumOp)

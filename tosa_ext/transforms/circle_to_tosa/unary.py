@@ -11,7 +11,7 @@ from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp, info_of
 from tosa_ext.dialects.circle.numerics import CLAMPS, pointwise_of
 from tosa_ext.kernels.activations import GELU_CUBIC, GELU_SLOPE
-from tosa_ext.kernels.quantized.unary import slope
+from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.transforms.circle_to_tosa.fused import clamped
 from tosa_ext.transforms.circle_to_tosa.lookups import looked_up
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
@@ -71,7 +71,7 @@ def _clamp(op: circle.UnaryOp, build: Lowering, x: Operand) -> SSAValue:
         return build.clamp(x.value, *bounds)
     value, zeros = x.value, (x.zero_point, result.zero_point)
     if x.quant != result.quant:
-        value = rescale(build, value, slope(x.affine, result.affine), result.element, zeros)
+        value = rescale(build, value, Multiplier.between(x.affine, result.affine), result.element, zeros)
     return clamped(build, value, result.affine.bounds(*bounds))
 
 
