@@ -68,7 +68,7 @@ def _repeat_pixels(image: Array, down: int, across: int) -> Array:
     rows = image.reshape(batch * height, width, channels)
     result = np.empty((batch, height * down, width * across, channels), image.dtype)
     copies = result.reshape(len(rows), down, width * across, channels)
-    for block in blocks(rows.shape[:1], width * channels):
+    for block in blocks(rows.shape[:1], width * channels * image.itemsize // 4):
         copies[block] = _widened(rows[block], across)[:, None]
     return result
 
@@ -92,18 +92,19 @@ def _widened(rows: Array, times: int) -> Array:
 
 def blend_pixels(image: Array, rows: Array, dy: Array, unit_y: Any, columns: Array, dx: Array, unit_x: Any) -> Array:
     """The four neighbours of each sample, weighted by `dy` and `dx` out of their units, in the weights' type."""
-    _, height, width, _ = image.shape
-    dy, dx = dy[:, None, None], dx[:, None]
-
-    def corner(down: int, right: int, weight_y: Array, weight_x: Array) -> Array:
-        pixels = _take_pixels(image, clamp_indices(rows + down, height), clamp_indices(columns + right, width))
-        weighted: Array = pixels.astype(dy.dtype, copy=False)
-        weighted *= weight_y
-        weighted *= weight_x
-        return weighted
-
-    total = corner(0, 0, unit_y - dy, unit_x - dx)
-    total += corner(0, 1, unit_y - dy, dx)
-    total += corner(1, 0, dy, unit_x - dx)
-    total += corner(1, 1, dy, dx)
-    return total
+    batch, height, width, channels = image.shape
+    across = [
+        (clamp_indices(columns + right, width), weights[:, None].repeat(channels, 1))
+        for right, weights in enumerate((unit_x - dx, dx))
+    ]
+    result = np.empty((batch, len(rows), len(columns), channels), dy.dtype)
+    for block in blocks(result.shape[1:2], batch * max(width, len(columns)) * channels):
+        lines = [
+            image[:, clamp_indices(rows[block] + down, height)].astype(dy.dtype) * weights[:, None, None]
+            for down, weights in enumerate((unit_y - dy[block], dy[block]))
+        ]
+        total, *others = (_pick_columns(line, xs) * weights for line in lines for xs, weights in across)
+        for term in others:
+            total += term
+        result[:, *block] = total
+    return result

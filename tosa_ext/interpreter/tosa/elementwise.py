@@ -10,6 +10,7 @@ from tosa_ext.dialects import tosa
 from tosa_ext.errors import Error
 from tosa_ext.interpreter.tosa.base import KERNELS, check_range, in_i32, is_integer
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.blocks import blocks
 
 
 def _erf(x: Array) -> Array:
@@ -55,7 +56,10 @@ def exact(op: tosa.TosaOp, *inputs: Array) -> Array:
 @KERNELS.kernel(*_APPROXIMATE)
 def approximate(op: tosa.TosaOp, x: Array) -> Array:
     """In f64, which keeps the result within the spec's bounds whichever routines numpy picks for the processor."""
-    return np.asarray(_APPROXIMATE[type(op)](x.astype(np.float64)), x.dtype)
+    result = np.empty(x.shape, x.dtype)
+    for block in blocks(x.shape):
+        result[block] = _APPROXIMATE[type(op)](np.asarray(x[block], np.float64))
+    return result
 
 
 @KERNELS.kernel(tosa.AbsOp)

@@ -25,7 +25,8 @@ def reduce_any(op: tosa.ReduceAnyOp, x: Array) -> Array:
 @KERNELS.kernel(*_EXTREMA)
 def reduce_extremum(op: tosa.ReduceMaxOp | tosa.ReduceMinOp, x: Array) -> Array:
     # The product quiets signalling NaNs, which `np.fmax` would not pass over.
-    values = x if is_integer(x) else np.multiply(x, 1, dtype=np.float32)
+    as_is = is_integer(x) or (x.dtype == np.float32 and op.nan_mode == tosa.NanMode.PROPAGATE)
+    values = x if as_is else np.multiply(x, 1, dtype=np.float32)
     return np.asarray(_EXTREMA[type(op)][op.nan_mode].reduce(values, op.axis, keepdims=True), x.dtype)
 
 

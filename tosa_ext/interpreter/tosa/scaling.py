@@ -67,7 +67,7 @@ def rescale(op: tosa.RescaleOp, x: Array, multiplier: Array, shift: Array, input
     output_zero = _read_as(output_zp, op.output_unsigned).item()
     bounds, scale32 = np.iinfo(target.dtype), op.scale32
     low, high = np.int32(bounds.min), np.int32(bounds.max)
-    for block in blocks(source.shape[:1], len(shift)):
+    for block in blocks(source.shape[:1], 2 * len(shift)):
         values = source[block] if x.itemsize >= 4 else np.subtract(source[block], input_zero, dtype=np.int32)
         scaled = scale.apply_32(values) if scale32 else scale.apply_16(values)
         if output_zero:

@@ -12,8 +12,6 @@ from tosa_ext.kernels.quantized.fixed_point import bit_length
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.store import Store
 
-_SIGN_BIT = np.int32(-(2**31))
-
 
 def product_scales(source: Affine, weights: Affine, target: Affine) -> Array:
     """What one unit of a sum is in the result, for each channel, in float64."""
@@ -39,19 +37,20 @@ def dense_rounded(sums: Array, scales: Array) -> Array:
 def requantizing(bias: Array, multiplier: Multiplier, target: Affine, bounds: Bounds) -> Store:
     """Stores `multiplier.times(sums + bias)`, clamped, in few passes over the sums."""
     mantissa, exponent = multiplier
-    # With a negative exponent the two roundings are one shift, with a nudge away from zero.
-    shift = 31 - exponent
-    room = 2**31 - magnitude(bias) if exponent.max() < 0 else 0
-    constants = np.empty((4, max(bias.size, mantissa.size)), np.int64)
-    constants[0], constants[1], constants[2], constants[3] = bias, mantissa, (1 << (shift - 1)) + (1 << 30), shift
+    # The two roundings are one shift, with a nudge away from zero if the exponent is negative.
+    shift, nudge = 31 - exponent, (exponent < 0).astype(np.int64) << 30
+    half, down = ((1 << shift) >> 1) + nudge, (-2 * nudge).astype(np.int32)
+    constants = np.broadcast_arrays(bias.astype(np.int32), mantissa, half, down, shift)
+    room = int(((2**31 >> np.maximum(exponent, 0)) - np.abs(bias, dtype=np.float64)).min(initial=2**31))
     low, high = (np.int32(bound - target.zero) for bound in bounds)
 
     def write(out: Array, sums: Array) -> None:
-        if (2**24 if sums.dtype == np.float32 else magnitude(sums)) >= room:
+        # Sums come as float32 only if they cannot pass 2**24.
+        if (sums.dtype != np.float32 or room <= 2**24) and magnitude(sums) >= room:
             out[...] = np.clip(target.stored(multiplier.times(sums.astype(np.int64) + bias)), *bounds)
             return
-        rows, biases, mantissas, halves, shifts = widened(sums, *constants)
-        biases, stored = biases.astype(np.int32), out.reshape(rows.shape)
+        rows, biases, mantissas, halves, downs, shifts = widened(sums, *constants)
+        stored = out.reshape(rows.shape)
         for block in blocks(rows.shape[:1], 2 * len(shifts)):
             totals = rows[block].astype(np.int32)
             totals += biases
@@ -59,7 +58,7 @@ def requantizing(bias: Array, multiplier: Multiplier, target: Affine, bounds: Bo
             scaled *= mantissas
             scaled += halves
             if low < 0:
-                totals &= _SIGN_BIT
+                totals &= downs  # The sign bit of an int32 is worth -2**31.
                 scaled += totals
             scaled >>= shifts
             totals[...] = scaled
