@@ -1,6 +1,6 @@
 """The shape rule around a kernel: it checks the operands before, and the results after."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from tosa_ext import limits
 from tosa_ext.dialects.base import TensorInfo, TensorOp, dtype_of
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import compatible, element_count, format_shape
+from tosa_ext.shapes import compatible, element_count, format_shape, static
 
 _SHORT_LIST = 64
 
@@ -30,15 +30,19 @@ class _Watched(TensorInfo):
 class Verdict:
     """The shape rule's answer for some operands. It holds for any others in which the rule would see the same."""
 
-    def __init__(self, op: Operation, operands: Sequence[Any]) -> None:
+    def __init__(self, op: Operation, operands: Sequence[Any], constants: Container[int] = ()) -> None:
+        """`constants` are the positions of the operands that are the same every time."""
+        declared = [TensorInfo.of_type(value.type) for value in op.operands]
         infos = [
-            None if array is None else _Watched(array.shape, TensorInfo.of_type(value.type).element, array)
-            for value, array in zip(op.operands, operands, strict=True)
+            None if array is None else _Watched(array.shape, info.element, array)
+            for info, array in zip(declared, operands, strict=True)
         ]
         self._op = op
         self._expected = _expected_results(op, infos)
-        self._read = [position for position, info in enumerate(infos) if info is not None and info.was_read]
-        self._seen = self._view(operands)
+        self._read = [at for at, info in enumerate(infos) if info and info.was_read and at not in constants]
+        self.is_final = not self._read and all(static(info.shape) is not None for info in declared)
+        """Whether it holds for all operands that the op can get."""
+        self._seen = None if self.is_final else self._view(operands)
         self._accepted: object = None
 
     def _view(self, operands: Sequence[Any]) -> list[object] | None:

@@ -73,7 +73,7 @@ class Executor:
             if reached.is_declaration or len(reached.body.blocks) > 1:
                 raise op_error(reached, f"{quoted(reached.sym_name.data)} must have a body of one block to be run")
             if reached not in plans:
-                plans[reached] = plan = Plan.of(reached, self._runner_of)
+                plans[reached] = plan = Plan.of(reached, self._runner_of, has_constants=self._listener is None)
                 pending += map(self._callee, plan.calls)
         if lacking := [op for plan in plans.values() for op in plan.without_kernel]:
             reasons = [op.why_not_runnable() if isinstance(op, TensorOp) else "cannot be run" for op in lacking]
@@ -130,7 +130,7 @@ class Executor:
                 raise Error(f"passes shape {format_shape(array.shape)} to an argument of type {argument.type}")
             values[slot] = array
         for step in schedule.steps:
-            if step.kept is None or self._listener:
+            if step.kept is None:
                 self._advance(plan, step, values)
             else:
                 for slot, kept in step.kept:
@@ -158,25 +158,29 @@ class Executor:
         """The shape rule checks the operands first, and the results after."""
         op, (kernel, needs_executor, staged), verdict = step.op, step.runner, step.verdict
         try:
-            if verdict is None or not (step.pure and verdict.holds_for(operands)):
-                step.verdict = verdict = Verdict(op, operands)
+            if verdict is None or not (verdict.is_final or verdict.holds_for(operands)):
+                verdict = Verdict(op, operands, step.constant_operands)
+                step.verdict = verdict if step.pure else None
             if staged:
-                return verdict.checked(self._stage(step, verdict, operands)(operands[0]))
+                stage = step.stage[1] if step.stage and step.stage[0] is verdict else _staged(step, verdict, operands)
+                return verdict.checked(stage(operands[0]))
             return verdict.checked(kernel(self, op, *operands) if needs_executor else kernel(op, *operands))
         except Error as error:
             raise attach(error, op) from error.__cause__
         except MemoryError:
             raise op_error(op, "needs more memory than there is") from None
 
-    def _stage(self, step: Step, verdict: Verdict, operands: Sequence[Any]) -> Stage:
-        """A stage lasts as long as its verdict, if its constants are kept anyway."""
-        if (earlier := step.stage) and earlier[0] is verdict and not self._listener:
-            return earlier[1]
-        first, *others = operands
-        stage: Stage = step.runner.kernel(step.op, Form.of(first), *others)
-        if step.fixed and not self._listener and not any(each is not None and each.flags.writeable for each in others):
-            step.stage = verdict, stage
-        return stage
+
+def _staged(step: Step, verdict: Verdict, operands: Sequence[Any]) -> Stage:
+    """A stage lasts as long as its verdict, if it is made of constants that are kept anyway, and so are read-only."""
+    first, *others = operands
+    stage: Stage = step.runner.kernel(step.op, Form.of(first), *others)
+    if all(
+        position in step.constant_operands and (array is None or not array.flags.writeable)
+        for position, array in enumerate(others, 1)
+    ):
+        step.stage = verdict, stage
+    return stage
 
 
 _FAMILIES: Mapping[type[Operation], Runner] = {

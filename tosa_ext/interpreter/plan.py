@@ -39,8 +39,8 @@ class Step:
     """Whether the op's rule and its results depend on nothing but the op and its operands."""
     constant: bool
     """Whether it is pure, and computed from constants alone."""
-    fixed: bool
-    """Whether all operands but the first are."""
+    constant_operands: Sequence[int]
+    """The positions of the operands that are."""
     verdict: Verdict | None = None
     stage: tuple[Verdict, Stage] | None = None
     kept: Sequence[tuple[int, Any]] | None = None
@@ -55,7 +55,9 @@ class Schedule(NamedTuple):
 
 
 class Plan:
-    def __init__(self, function: FuncOp, find_runner: FindRunner) -> None:
+    def __init__(self, function: FuncOp, find_runner: FindRunner, has_constants: bool) -> None:
+        """Without `has_constants`, every op runs every time, and its results may be replaced."""
+        self._has_constants = has_constants
         self.schedules: dict[Block, Schedule] = {}
         self.calls: list[CallOp] = []
         self.without_kernel: list[Operation] = []
@@ -69,10 +71,12 @@ class Plan:
         self._snapshot, self._limits = list(map(dict, self._fields)), _limits()
 
     @staticmethod
-    def of(function: FuncOp, find_runner: FindRunner) -> Plan:
+    def of(function: FuncOp, find_runner: FindRunner, has_constants: bool) -> Plan:
         """The function keeps its plan, which serves for as long as the function, kernels and limits stay the same."""
         plan: Plan | None = vars(function).get(_PLAN_KEY)
-        return plan if plan is not None and plan._fits(find_runner) else Plan(function, find_runner)
+        if plan is not None and plan._has_constants == has_constants and plan._fits(find_runner):
+            return plan
+        return Plan(function, find_runner, has_constants)
 
     def _fits(self, find_runner: FindRunner) -> bool:
         return (
@@ -116,10 +120,10 @@ class Plan:
                 last_use.update(dict.fromkeys(values, dead))
             local.update(results)
             pure = not inner and _is_pure(type(op))
-            if constant := pure and self._constants.issuperset(operands):
+            if constant := pure and self._has_constants and self._constants.issuperset(operands):
                 self._constants.update(results)
             if runner is not None:
-                fixed = self._constants.issuperset(operands[1:])
+                fixed = [position for position, slot in enumerate(operands) if slot in self._constants]
                 steps.append(Step(op, runner, operands, results, dead, pure, constant, fixed))
         yielded, dead = self._slots_of(terminator.operands), []
         last_use.update(dict.fromkeys(yielded, dead))

@@ -7,7 +7,7 @@ from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, int_prop
 from tosa_ext.dialects.circle.base import CIRCLE, CopyingOp, SingleResultOp, index_list, size_list
 from tosa_ext.dialects.circle.layout import LayoutOp
 from tosa_ext.errors import Error, require
-from tosa_ext.kernels import Array
+from tosa_ext.kernels import Array, Stage
 from tosa_ext.shapes import Dim, Dims, meet_dims
 from tosa_ext.shapes.strided import Cut, Masks, as_slice, strided_cuts, strided_shape
 
@@ -76,9 +76,13 @@ class StridedSliceOp(LayoutOp):
         return self.like(x, strided_shape(self.cuts(x.shape, begin, end, strides)))
 
     def move(self, x: Array, *bounds: Array) -> Array:
-        cuts = self.cuts(x.shape, *(tuple(bound.tolist()) for bound in bounds))
+        return self.cutting(x.shape, *bounds)(x)
+
+    def cutting(self, shape: tuple[int, ...], *bounds: Array) -> Stage:
+        cuts = self.cuts(shape, *(tuple(bound.tolist()) for bound in bounds))
         index = tuple(as_slice(cut.picks) for cut in cuts if cut.axis is not None and cut.picks is not None)
-        return np.reshape(x[index], [dim or 0 for dim in strided_shape(cuts)])
+        result = [dim or 0 for dim in strided_shape(cuts)]
+        return lambda x: np.reshape(x[index], result)
 
 
 @CIRCLE.op

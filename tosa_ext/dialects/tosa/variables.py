@@ -110,7 +110,7 @@ class VariableAccessOp(TosaOp):
         module = self.parent_op()
         while module is not None and not isinstance(module, ModuleOp):
             module = module.parent_op()
-        op = module and _declaration(module, self.variable_name)
+        op = None if module is None else _declaration(module, self.variable_name)
         if op is None:
             raise Error(f"no tosa.variable declares {quoted(self.variable_name.data)}")
         # It may stand later in the module, and so be unverified as yet.

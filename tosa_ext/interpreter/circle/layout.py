@@ -7,13 +7,28 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.circle.numerics import Pointwise, affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
-from tosa_ext.kernels import Array
+from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.quantized.unary import concatenated
 
 
-@KERNELS.kernel(*(op for op in circle.CIRCLE.ops if issubclass(op, circle.MoveOp) and op is not circle.ConcatenationOp))
+def _family(base: type[circle.CircleOp]) -> set[type[circle.CircleOp]]:
+    return {op for op in circle.CIRCLE.ops if issubclass(op, base)}
+
+
+@KERNELS.kernel(*_family(circle.MoveOp) - _family(circle.ReshapingOp) - {circle.ConcatenationOp, circle.StridedSliceOp})
 def move(op: circle.MoveOp, *operands: Array | None) -> Array | list[Array]:
     return op.move(*operands)
+
+
+@KERNELS.kernel(*_family(circle.ReshapingOp), staged=True)
+def reshape(op: circle.ReshapingOp, form: Form, *rest: Array | None) -> Stage:
+    shape = op.result_shape(np.broadcast_to(np.zeros((), form.dtype), form.shape), *rest)
+    return lambda x: x.reshape(shape)
+
+
+@KERNELS.kernel(circle.StridedSliceOp, staged=True)
+def strided_slice(op: circle.StridedSliceOp, form: Form, *bounds: Array) -> Stage:
+    return op.cutting(form.shape, *bounds)
 
 
 @KERNELS.kernel(circle.ConcatenationOp)
@@ -42,13 +57,20 @@ def range_(op: circle.RangeOp, start: Array, limit: Array, delta: Array) -> Arra
     return op.values(start, limit, delta)
 
 
-@KERNELS.kernel(circle.PadOp, circle.PadV2Op)
-def pad(op: circle.PaddingOp, x: Array, paddings: Array, value: Array | None = None) -> Array:
-    spans = list(zip(x.shape, paddings.tolist(), strict=True))
+@KERNELS.kernel(circle.PadOp, circle.PadV2Op, staged=True)
+def pad(op: circle.PaddingOp, form: Form, paddings: Array, value: Array | None = None) -> Stage:
+    spans = list(zip(form.shape, paddings.tolist(), strict=True))
+    shape = [size + sum(ends) for size, ends in spans]
+    inside = tuple(slice(before, before + size) for size, (before, _) in spans)
     zero = affine_of(op.output).zero if is_quantized(op.output) else 0
-    padded = np.full([size + sum(ends) for size, ends in spans], zero if value is None else value.item(), x.dtype)
-    padded[tuple(slice(before, before + size) for size, (before, _) in spans)] = x
-    return padded
+    fill = zero if value is None else value.item()
+
+    def stage(x: Array) -> Array:
+        padded = np.zeros(shape, x.dtype) if value is None and not zero else np.full(shape, fill, x.dtype)
+        padded[inside] = x
+        return padded
+
+    return stage
 
 
 @KERNELS.kernel(circle.MirrorPadOp)
