@@ -183,3 +183,11 @@ def test_a_staged_kernel_follows_its_shapes_and_run_time_weights():
     for pixels, weight in ([1, 2], 3), ([4, 5], 6), ([7, 8, 9], 6):
         image, weights = np.float32(pixels).reshape(1, -1, 1, 1), np.broadcast_to(np.float32(weight), (1, 1, 1, 1))
         assert tosa_ext.run(module, image, weights)[0].ravel().tolist() == [10 * weight * pixel for pixel in pixels]
+
+
+def test_calls_that_double_at_each_depth_stop_at_the_limit(monkeypatch):
+    monkeypatch.setenv("TOSA_EXT_MAX_CALLS", "1000")
+    bodies = [f"call @f{i + 1}() : () -> () " * 2 for i in range(50)]
+    calls = "".join(f"func.func @f{i}() {{ {body} return }}" for i, body in enumerate([*bodies, ""]))
+    with pytest.raises(tosa_ext.Error, match="number of calls in one run is 1001"):
+        tosa_ext.run(tosa_ext.parse(calls), entry="f0")

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ml_dtypes import bfloat16
 
+from tosa_ext.errors import Error
 from tosa_ext.kernels import Form, blocks
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
 from tosa_ext.kernels.depthwise import depthwise_convolution
@@ -164,3 +165,23 @@ def test_any_layout_of_the_image(arrange, axis, channels):
     dense, grouped = weights[None], np.moveaxis(weights, 2, 0)[..., None]
     np.testing.assert_array_equal(convolve(image, dense, axes), looped_convolution(exact, dense, axes))
     np.testing.assert_array_equal(convolve_depthwise(image, weights, axes), looped_convolution(exact, grouped, axes))
+
+
+def ones(*shape):
+    return np.broadcast_to(np.float32(1), shape)
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda: matmul(ones(2**14, 2**14), ones(2**14, 2**14)),
+        lambda: convolve(ones(1, 4096, 4096, 1), ones(1, 2048, 2048, 1), [Window(2048)] * 2),
+        lambda: convolve_depthwise(ones(1, 4096, 4096, 1), ones(2048, 2048, 1), [Window(2048)] * 2),
+        lambda: convolve_depthwise(ones(1, 4096, 4096, 1), ones(1, 1, 65536), [Window(1, 2048)] * 2),
+        lambda: convolve_transposed(ones(1, 1, 1, 1), ones(1, 2000, 2000, 1), [Window(2000)] * 2),
+        lambda: window_max(ones(1, 2**22, 1, 1), [Window(2**21), Window(1)]),
+    ],
+)
+def test_endless_work_is_refused(job):
+    with pytest.raises(Error, match="over the limit"):
+        job()

@@ -53,12 +53,12 @@ class Executor:
         self._plans: dict[FuncOp, Plan] = {}
         self._frames: list[tuple[Plan, list[Any]]] = []
         """For each call in progress, its plan and the values in its slots."""
-        self._iterations = 0
+        self._iterations = self._calls = 0
 
     def run(self, function: FuncOp, inputs: Sequence[Any]) -> tuple[Array, ...]:
         self._make_plans(function)
         arrays = checked_inputs(function, inputs)
-        self._iterations = 0
+        self._iterations = self._calls = 0
         # Overflow to infinity and NaN are results here, not faults.
         with np.errstate(all="ignore"):
             np.setbufsize(_SHORT_RUN)
@@ -104,6 +104,8 @@ class Executor:
             self._frames.pop()
 
     def _call_op(self, op: CallOp, *inputs: Array) -> list[Any]:
+        self._calls += 1
+        limits.CALLS.check(self._calls)
         return self._call(self._callee(op), inputs)
 
     def _branch(self, op: BranchOp, condition: Array, *inputs: Array) -> list[Any]:

@@ -143,8 +143,8 @@ def _is_pure(op_type: type[Operation]) -> bool:
     return op_type.has_trait(Pure)
 
 
-def _limits() -> tuple[int, int]:
-    return limits.RANK.value, limits.TENSOR_BYTES.value
+def _limits() -> tuple[int, ...]:
+    return limits.RANK.value, limits.TENSOR_BYTES.value, limits.WORK.value
 
 
 def _fields_of(function: FuncOp) -> Iterator[dict[str, Any]]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_ext import limits
 from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.matmul import centered, sum_types
@@ -38,6 +39,7 @@ def convolution(form: Form, filter: Filter, store: Store | None = None) -> Stage
     weights, windows, zero, weight_zero = filter
     work, dtype = sum_types(form, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
     shape, store = output_shape(form, windows, len(weights)), store or Store.plain(dtype)
+    limits.WORK.check(math.prod(shape[:-1]) * weights.size)
     if weights.shape[-1] != form.shape[-1]:
         return _grouped(form, filter, store)
 
@@ -91,6 +93,7 @@ def transposed_convolution(form: Form, filter: Filter, store: Store | None = Non
     weights, windows, zero, weight_zero = filter
     work, dtype = sum_types(form, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
     shape = (form.shape[0], *map(Window.transposed_length, windows, form.shape[1:-1]), len(weights))
+    limits.WORK.check(math.prod(form.shape[:-1]) * weights.size)
 
     def by_taps(image: Array) -> Array:
         sums, image, factors = np.zeros(shape, work), centered(image, zero, work), centered(weights, weight_zero, work)

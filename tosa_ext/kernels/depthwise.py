@@ -1,10 +1,12 @@
 """Depthwise convolution of NHWC images, on the terms of `convolution`."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from tosa_ext import limits
 from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.convolution import Filter
@@ -18,10 +20,13 @@ def depthwise_convolution(form: Form, filter: Filter, store: Store | None = None
     """Weights are `[height, width, channels * multiplier]`; output channel `c` reads channel `c // multiplier`."""
     weights, windows, zero, weight_zero = filter
     if weights.shape[-1] != form.shape[-1]:
-        stage = depthwise_convolution(Form((*form.shape[:-1], weights.shape[-1]), form.dtype), filter, store)
+        repeated = Form((*form.shape[:-1], weights.shape[-1]), form.dtype)
+        limits.TENSOR_BYTES.check(math.prod(repeated.shape) * form.dtype.itemsize)
+        stage = depthwise_convolution(repeated, filter, store)
         return lambda image: stage(image.repeat(weights.shape[-1] // image.shape[-1], -1))
     work, dtype = sum_types(form, zero, weights, weight_zero, (0, 1))
     shape, store = output_shape(form, windows, weights.shape[-1]), store or Store.plain(dtype)
+    limits.WORK.check(math.prod(shape[:-1]) * weights.size)
 
     def by_taps(image: Array) -> Array:
         sums, image, factors = np.zeros(shape, work), centered(image, zero, work), centered(weights, weight_zero, work)

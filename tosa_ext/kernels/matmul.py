@@ -3,10 +3,12 @@
 Floats give float32 (float64 if given that). Integers give int32 if no sum, whole or partial, can leave it, else int64.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_ext import limits
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array, Form
 
@@ -53,6 +55,7 @@ def centered(values: Array, zero: int, dtype: np.dtype[Any]) -> Array:
 
 def matmul(a: Array, b: Array, a_zero: int = 0, b_zero: int = 0) -> Array:
     """`(a - a_zero) @ (b - b_zero)` for ranks of 2 and more, with numpy's broadcast of the batch."""
+    limits.WORK.check(math.prod((*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *a.shape[-2:], b.shape[-1])))
     work, result = sum_types(a, a_zero, b, b_zero, (-2,))
     product: Array = centered(a, a_zero, work) @ centered(b, b_zero, work)
     return product.astype(result, copy=False)

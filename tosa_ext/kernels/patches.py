@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from tosa_ext import limits
 from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.shapes.windows import Window
 
@@ -14,6 +15,13 @@ Index: TypeAlias = tuple[Any, ...]
 
 MOST_SCRATCH = 1 << 22
 """The elements that a fast way may allocate beyond what the job's own size warrants."""
+
+_STEP_WORK = 1 << 20
+"""About as many products as BLAS does in the time of one step in Python."""
+
+
+def check_steps(count: int) -> None:
+    limits.WORK.check(count * _STEP_WORK)
 
 
 def output_shape(image: Form, windows: Sequence[Window], channels: int) -> tuple[int, ...]:
@@ -27,7 +35,9 @@ def padded_shape(image: Form, windows: Sequence[Window]) -> tuple[int, ...]:
 
 def taps(windows: Sequence[Window], under: Sequence[int], over: Sequence[int]) -> Iterator[tuple[Index, Index, Index]]:
     """`Window.taps` for all axes at once: `under` is the shape that the windows slide on, `over` that of their grid."""
-    for axes in product(*map(Window.taps, windows, under[1:], over[1:])):
+    each_axis = [list(own) for own in map(Window.taps, windows, under[1:], over[1:])]
+    check_steps(math.prod(map(len, each_axis)))
+    for axes in product(*each_axis):
         tap, grid, covered = zip(*axes, strict=True)
         yield tap, (slice(None), *grid), (slice(None), *covered)
 

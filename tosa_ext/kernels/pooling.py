@@ -3,14 +3,16 @@
 Padding takes no part: a window holds only what it covers of the image.
 """
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from tosa_ext import limits
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.patches import Index
+from tosa_ext.kernels.patches import Index, check_steps
 from tosa_ext.shapes.windows import Window
 
 
@@ -42,7 +44,10 @@ def _pool(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: f
     # Axes that shrink go first, so that nothing on the way is larger than both the image and the result.
     for axis, window, outputs in sorted(sides, key=lambda side: side[2] > image.shape[side[0]]):
         length = image.shape[axis]
-        pooled = np.full((*image.shape[:axis], outputs, *image.shape[axis + 1 :]), initial, dtype)
+        shape = (*image.shape[:axis], outputs, *image.shape[axis + 1 :])
+        limits.WORK.check(math.prod(shape) * min(window.size, length))
+        check_steps(min(window.size, outputs))
+        pooled = np.full(shape, initial, dtype)
         before: Index = (slice(None),) * axis
         if window.size <= outputs:
             for _, written, read in window.taps(length, outputs):

@@ -10,6 +10,7 @@ from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRLexer
 
 from tosa_ext.dialects.base.properties import EnumAttr, Prop
+from tosa_ext.errors import suggestion
 
 
 def parse_attributes(parser: Parser, props: Mapping[str, Prop[Any]], foreign: Mapping[str, str]) -> dict[str, Any]:
@@ -28,8 +29,11 @@ def parse_attributes(parser: Parser, props: Mapping[str, Prop[Any]], foreign: Ma
             entries[key] = UnitAttr()
         elif enum and MLIRLexer.bare_identifier_regex.match(parser.lexer.input.content, parser.pos):
             entries[key] = enum.new(enum.parse_case(parser))
+        elif (value := parser.parse_optional_attribute()) is not None:
+            entries[key] = value
         else:
-            entries[key] = parser.parse_attribute()
+            unknown = "" if key in props else f", which the op does not have{suggestion(key, props)}"
+            parser.raise_error(f"expected an attribute as the value of '{key}'{unknown}")
 
     parser.parse_optional_comma_separated_list(parser.Delimiter.BRACES, parse_entry)
     return entries

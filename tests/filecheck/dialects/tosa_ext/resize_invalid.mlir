@@ -81,3 +81,10 @@ func.func @mistyped_attribute(%x: tensor<1x4x4x1xf32>) -> tensor<1x?x?x1xf32> {
       : (tensor<1x4x4x1xf32>, !tosa.shape<4>, !tosa.shape<2>, !tosa.shape<2>) -> tensor<1x?x?x1xf32>
   return %y : tensor<1x?x?x1xf32>
 }
+
+// -----
+
+func.func @mistyped_attribute_with_a_bare_case(%x: tensor<1x4x4x1xf32>) {
+  // expected-error @+1 {{'nearest_mod', which the op does not have; did you mean 'nearest_mode'?}}
+  %y = tosa_ext.resize %x {nearest_mod = FLOOR}
+}
