@@ -222,3 +222,31 @@ def test_a_broken_bias_is_not_blamed_for_dynamic_sizes():
         }""")
     model.graph.initializer[0].ClearField("float_data")
     assert "--input-shape" in refusal(model).message
+
+
+@pytest.mark.parametrize(
+    ("opset", "nodes"),
+    [
+        (9, "t = Slice <starts = [1], ends = [3]> (row)"),
+        (9, "a = Gather (row, index) u = Unsqueeze <axes = [0]> (a) t = Concat <axis = 0> (u, u)"),
+        (10, "t = Clip <min = 3.0, max = 4.0> (pair)"),
+        (10, "a = Constant <value = float[1] {2}> () t = Pad <pads = [0, 1], value = 3.0> (a)"),
+        (11, "a = Unsqueeze <axes = [0, 2]> (pair) t = Squeeze <axes = [0, -1]> (a)"),
+        (11, "a, t, b = Split <split = [1, 2, 1]> (row)"),
+        (11, "t = ReduceSum <axes = [0], keepdims = 0> (square)"),
+        (13, "a, t = Split (row)"),
+        (17, "t = ReduceProd <axes = [1], keepdims = 0> (square)"),
+        (17, "t = ReduceMax <axes = [0], keepdims = 0> (square)"),
+    ],
+)
+def test_sizes_are_computed_by_the_operators_of_the_models_own_opset(opset, nodes):
+    resize = "Upsample (x, s)" if opset < 10 else "Resize (x, s)" if opset < 11 else "Resize (x, none, s)"
+    constants = "float[4] row = {1, 2, 4, 3}, float[2, 2] square = {1, 2, 4, 3}, float[2] pair = {2, 5}"
+    model = from_text(
+        f"""g (float[1, 1, 2, 3] x) => (y) <{constants}, float[2] ones = {{1, 1}}, float[0] none = {{}},
+                                            int64 index = {{1}}> {{
+            {nodes} s = Concat <axis = 0> (ones, t) y = {resize}
+        }}""",
+        opset,
+    )
+    assert_like_runtime(model, load(model), {"x": ramp(1, 1, 2, 3)})

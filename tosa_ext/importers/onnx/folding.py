@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper
+from onnx import GraphProto, NodeProto, TensorProto, helper
 
 from tosa_ext.errors import require
 from tosa_ext.importers.onnx.inference import renamed
@@ -33,8 +33,9 @@ class _Call:
 
         node = renamed(self.node)
         with np.errstate(divide="raise", invalid="raise", over="ignore"):
-            evaluator = ReferenceEvaluator(node, opsets={"": self.opset})
-            results = evaluator.run(None, dict(zip(node.input, arrays, strict=True)))
+            # Given a bare node, the evaluator would ignore the opset and take the newest.
+            evaluator = ReferenceEvaluator(GraphProto(node=[node]), opsets={"": self.opset})
+            results = evaluator.run(list(node.output), dict(zip(node.input, arrays, strict=True)))
         return [np.asarray(result) for result in results]
 
     @property
