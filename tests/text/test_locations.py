@@ -90,3 +90,12 @@ def test_an_argument_keeps_its_location_when_its_type_changes():
     with keeping_locations(module):
         new = Rewriter.replace_value_with_new_type(old, old.type.element_type)
     assert place_of(new.location).name == "input"
+
+
+def test_numbered_names_survive_passes_and_input_shapes(tmp_path):
+    (tmp_path / "x.mlir").write_text("""func.func @main(%x_2: tensor<?xf32>, %x_1: tensor<?xf32>, %x_1$: tensor<f32>) {
+      %y_7 = tosa.abs %x_1 : (tensor<?xf32>) -> tensor<?xf32>
+      return
+    }""")
+    text = tosa_ext.to_text(tosa_ext.transform(tosa_ext.load(tmp_path / "x.mlir", {"x_1": [3]}), "infer-shapes"))
+    assert "(%x_2: tensor<?xf32>, %x_1: tensor<3xf32>, %x_1$: tensor<f32>)" in text and "%y_7 = tosa.abs %x_1 " in text

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 
+from tosa_ext.dialects.base import op_error
+from tosa_ext.dialects.value_names import name_of
 from tosa_ext.errors import Error, quoted, suggestion
 
 NAME_KEY = "tosa_ext.name"
@@ -23,6 +25,13 @@ def public_functions(module: ModuleOp) -> list[FuncOp]:
         for function in functions_of(module).values()
         if not function.is_declaration and function.sym_visibility in (None, StringAttr("public"))
     ]
+
+
+def refuse_nested_modules(module: ModuleOp) -> None:
+    """For a verdict on all of a file's functions, which must not pass over some."""
+    for op in module.ops:
+        if isinstance(op, ModuleOp):
+            raise op_error(op, "is nested in another, where functions cannot be run; give it a file of its own")
 
 
 def entry_function(module: ModuleOp, entry: str | None = None) -> FuncOp:
@@ -53,6 +62,6 @@ def input_names(function: FuncOp) -> list[str | None]:
     attributes = function.arg_attrs.data if function.arg_attrs else ()
     given = {index: entry.data.get(NAME_KEY) for index, entry in enumerate(attributes)}
     return [
-        name.data if isinstance(name := given.get(argument.index), StringAttr) else argument.name_hint
+        name.data if isinstance(name := given.get(argument.index), StringAttr) else name_of(argument)
         for argument in function.args
     ]

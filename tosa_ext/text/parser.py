@@ -16,6 +16,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from tosa_ext.dialects.base import TensorOp
 from tosa_ext.dialects.base.syntax import parse_attributes
+from tosa_ext.dialects.value_names import set_name
 from tosa_ext.errors import Error, suggestion
 from tosa_ext.text.attribute_parser import refuse_retired
 from tosa_ext.text.constant_parser import ConstantParser
@@ -93,7 +94,7 @@ class _Parser(ConstantParser, LocationParser):
         for each in near:
             self.ctx.get_dialect(each)
         known = [*_SHORT_NAMES, *(op.name for op in self.ctx.loaded_ops)]
-        hint = suggestion(name, known) if near else f"; the known dialects are {', '.join(dialects)}"
+        hint = suggestion(name, known) if near else f"; the known dialects are {', '.join(dialects)}; --load adds more"
         raise Error(f"unknown op {name[:100]!r}{hint}")
 
     def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
@@ -195,9 +196,8 @@ class _Parser(ConstantParser, LocationParser):
         if name in self.ssa_values:
             self.raise_error(f"redefinition of SSA value '%{name}'", span)
         self.ssa_values[name] = tuple(values)
-        for value in values:
-            # xDSL's setter would turn `input_1` into `input`, and an argument's name is what --input-shape takes.
-            value._name = None if name.isdecimal() else name
+        for value in () if name.isdecimal() else values:
+            set_name(value, name)
 
     def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> SSAValue[Any]:
         name = operand.span.text

@@ -26,6 +26,7 @@ from xdsl.printer import Printer
 from tosa_ext.dialects.base import DenseAttr, dtype_of, place_of
 from tosa_ext.dialects.base.dense import print_hex
 from tosa_ext.dialects.base.literals import format_numbers, from_float
+from tosa_ext.dialects.value_names import name_of
 
 _ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 32 <= byte < 127} | {ord('"'): r"\22", ord("\\"): r"\\"}
 _VALUE_NAME = re.compile(r"[a-zA-Z$._-][a-zA-Z0-9$._-]*")
@@ -140,7 +141,7 @@ class _Printer(Printer):
 
     def _new_name(self, value: SSAValue) -> str:
         """xDSL's naming can give `x_1` to two values."""
-        name = value.name_hint if value.name_hint and _VALUE_NAME.fullmatch(value.name_hint) else None
+        name = given if (given := name_of(value)) and _VALUE_NAME.fullmatch(given) else None
         stem = f"{name}_" if name else "arg" if isinstance(value, BlockArgument) else ""
         while name is None or name in self._taken:
             name = f"{stem}{self._next_number[stem] + stem.endswith('_')}"
