@@ -16,7 +16,7 @@ from tosa_ext import importers, transforms
 from tosa_ext.dialects import new_context
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.dialects.verifier import verify
-from tosa_ext.errors import Error, require, suggestion
+from tosa_ext.errors import Error, quoted, require, suggestion
 from tosa_ext.interpreter import Executor, KernelSet, Listener, builtin_kernels
 from tosa_ext.kernels import Array
 from tosa_ext.text import Source, excerpts, parse_module
@@ -81,7 +81,12 @@ class Workbench:
     def passes(self, pipeline: str) -> list[ModulePass]:
         try:
             return [self.pass_type(spec.name).from_spec(spec) for spec in parse_pipeline(pipeline)]
-        except (ArgSpecParseError, ValueError) as error:
+        except ArgSpecParseError:
+            raise Error(
+                f"bad pipeline {quoted(pipeline)}: write pass names with commas between, and no spaces or nesting, "
+                "as in 'cse,tosa-validate{level=none}'"
+            ) from None
+        except ValueError as error:
             raise Error(f"bad pipeline: {error}") from None
 
     @excerpts()

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from tests.shared import ROOT
 from tosa_ext.cli import COMMANDS, main, opt
 
 COMMAND = [sys.executable, "-c", "import sys, tosa_ext.cli; sys.exit(tosa_ext.cli.main())"]
@@ -25,6 +26,9 @@ COMMAND = [sys.executable, "-c", "import sys, tosa_ext.cli; sys.exit(tosa_ext.cl
         ("opt a.mlir b.mlir", "unexpected argument 'b.mlir'"),
         ("opt a.onnx --split-input-file", "need MLIR text"),
         ("opt --input-shape x=1x?", "expected NAME=1x3x320x320"),
+        ("opt -p builtin.module(cse)", "no spaces or nesting"),
+        ("run --input x.npy a.mlir", "give FILE before --input"),
+        ("explain 4 8 --plot a.svg", "must end in .png"),
         ("run --random -1", "expected a whole number"),
         ("run --random 1 --input x.npy", "not allowed with"),
     ],
@@ -67,6 +71,20 @@ def test_a_closed_pipe_ends_quietly():
         process.stdout.close()
         process.stdin.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize(
+    ("tail", "status"), [("<&-", 1), ("</dev/null >&-", 1), ("-o /dev/null </dev/null >&- 2>&-", 0)]
+)
+def test_a_stream_that_is_closed_from_the_start(tail, status):
+    process = subprocess.run(["sh", "-c", f'"$@" opt {tail}', "sh", *COMMAND], capture_output=True, text=True)
+    message = "error: cannot use standard input or output: Bad file descriptor\n"
+    assert (process.returncode, process.stderr) == (status, message if status else "")
+
+
+def test_load_may_have_one_dash():
+    example = ROOT / "examples" / "reflect_pad"
+    assert main(["opt", f"{example}.mlir", "-load", f"{example}.py", "-lower-reflect-pad"]) == 0
 
 
 def test_ctrl_c_ends_quietly(monkeypatch, capsys):

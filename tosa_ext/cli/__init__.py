@@ -37,6 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Imports and IR make many objects and little garbage, so collect rarely, and not at all on the way out.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    _fill_closed_streams()
     notes, logger = logging.StreamHandler(), logging.getLogger("tosa_ext")
     notes.setFormatter(logging.Formatter("note: %(message)s"))
     logger.addHandler(notes)
@@ -52,7 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         # Python flushes standard output once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return _CLOSED_PIPE if isinstance(error, BrokenPipeError) else _report(Error(str(error)))
+        message = str(error) if error.filename else f"cannot use standard input or output: {error.strerror}"
+        return _CLOSED_PIPE if isinstance(error, BrokenPipeError) else _report(Error(message))
     finally:
         logger.removeHandler(notes)
     return status
@@ -60,6 +62,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def opt_main() -> int:
     return main(["opt", *sys.argv[1:]])
+
+
+def _fill_closed_streams() -> None:
+    """Python has None for a closed stream. Input and output open the wrong way round, so that they fail on use."""
+    for name, access, mode in (("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
 def _dispatch(arguments: Sequence[str]) -> int:

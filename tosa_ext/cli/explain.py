@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 
 from tosa_ext.cli.job import Job, add_input_shape
 from tosa_ext.cli.output import output_file
@@ -34,6 +35,8 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("--plot", metavar="OUT.png", help="also draw the sample points and the picks")
     add_input_shape(parser)
     options = parser.parse(arguments)
+    if Path(options.plot or "").suffix.lower() not in ("", ".png"):
+        parser.error("--plot draws a PNG, so the file's name must end in .png")
 
     workbench = Workbench()
     subjects = _subjects(parser, options, workbench)

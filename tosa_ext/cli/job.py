@@ -51,7 +51,7 @@ def parse_job(parser: CommandParser, arguments: Sequence[str]) -> tuple[Job, arg
     # A proposal brings passes, and so flags: it is loaded before the other arguments are read.
     early = argparse.ArgumentParser(parser.prog, add_help=False, allow_abbrev=False)
     _add_load(early)
-    workbench = Workbench(early.parse_known_args(arguments)[0].load)
+    workbench = Workbench(early.parse_known_args([_respelled(each, ["--load"], ()) for each in arguments])[0].load)
     pass_names = workbench.pass_names()
 
     _add_shared(parser, pass_names)
