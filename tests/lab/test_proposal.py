@@ -167,6 +167,11 @@ REWRITE = "return build.emit(api.tosa.ReverseOp, op.input, axis=0)"
         ("def infer", "def infre", "@proposal.op", "needs a shape rule"),
         ("def infer(self, x)", "def infer(self, x, y)", "@proposal.op", "missing 1 required"),
         ("api.operand_def(api.TENSOR)", "api.TENSOR", "@proposal.op", "cannot define the op"),
+        ("api.operand_def(api.TENSOR)", "api.operand_def", "@proposal.op", "'input' needs a call"),
+        ("    way = ", "    location = ", "@proposal.op", "every op has a 'location' already"),
+        ("    output = ", "    results = ", "@proposal.op", "every op has a 'results' already"),
+        ("default=Way.UP", "default='LEFT'", "@proposal.op", "the default of 'way' must be one of UP, DOWN"),
+        (REWRITE, REWRITE.replace(", axis=0", ""), None, "needs the attribute 'axis'"),
         (RULE, "return x.with_shape(x.shap)", None, "no attribute 'shap'"),
         (RULE, "return x.shape", "@proposal.op", "must return a TensorInfo"),
         (RULE, "return x.with_shape((1.5,))", "@proposal.op", "a shape is a tuple of sizes"),
@@ -207,7 +212,8 @@ def test_reflect_pad_lowers_for_every_padding():
     def pad(size, before, after):
         source = f"tensor<2x{size}xi8>"
         return f"""func.func @main(%x: {source}) -> tensor<?x?xi8> {{
-          %y = tosa_ext.reflect_pad %x {{padding = array<i64: 0, 0, {before}, {after}>}} : ({source}) -> tensor<?x?xi8>
+          %y = tosa_ext.reflect_pad %x {{axis = 1 : i32, padding = array<i64: {before}, {after}>}}
+              : ({source}) -> tensor<?x?xi8>
           return %y : tensor<?x?xi8>
         }}"""
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Container
+from contextlib import suppress
 from functools import wraps
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ from tosa_ext import transforms
 from tosa_ext.dialects import new_context
 from tosa_ext.dialects.base import OpSet, TensorInfo, TensorOp
 from tosa_ext.dialects.base.op import AttributeT, OpT
+from tosa_ext.dialects.base.properties import Prop
 from tosa_ext.dialects.verifier import verify
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import KernelSet
@@ -28,6 +30,7 @@ from tosa_ext.proposal.rewriting import Rewrite, RewritePass
 PassT = TypeVar("PassT", bound=ModulePass)
 RewriteT = TypeVar("RewriteT", bound=Rewrite)
 
+_TAKEN_NAMES = {*dir(TensorOp), *inspect.get_annotations(Operation), "element"}
 _OP_HOOKS = ("infer", "infer_entries", "verify_types", "verify_", "moves_data", "parse", "print")
 _ATTRIBUTE_HOOKS = ("parse_parameter", "parse_parameters", "print_parameter", "print_parameters", "verify")
 
@@ -50,6 +53,8 @@ class Proposal:
             name = _qualified_name(cls, [op.name for op in self.definitions.ops])
             require(new_context().get_optional_op(name) is None, f"'{name}' is built in; choose another name")
             require(cls.infer is not TensorOp.infer, "it needs a shape rule, `def infer(self, ...) -> TensorInfo`")
+            for key, member in vars(cls).items():
+                _check_member(key, member)
             self.definitions.op(cls)
         setattr(cls, "infer", _checking_rule(cls.infer))  # noqa: B010
         _guard_hooks(cls, _OP_HOOKS, origin)
@@ -143,6 +148,20 @@ def _qualified_name(cls: type[Operation] | type[Attribute], taken: Container[str
         raise Error('it needs a name with a dialect, such as `name = "my.thing"`')
     require(name not in taken, f"'{name}' is defined twice")
     return name
+
+
+def _check_member(key: str, member: object) -> None:
+    """Refuse declarations that xDSL would take, and trip over later."""
+    if inspect.isfunction(member):
+        declares = member.__name__.endswith(("_prop", "_def")) and member.__name__ != key
+        require(not declares, f"'{key}' needs a call: {member.__name__}(...)")
+    elif isinstance(member, Prop) or (type(member).__module__.startswith("xdsl.irdl") and key != "traits"):
+        require(key not in _TAKEN_NAMES, f"every op has a '{key}' already; choose another name")
+    if isinstance(member, Prop) and not member.required and member.default is not None:
+        with suppress(TypeError, ValueError):
+            if member.accepts(member.wrap(member.default)):
+                return
+        raise Error(f"the default of '{key}' must be {member.expected}, got {member.default!r}")
 
 
 def _require_op_types(op_types: tuple[object, ...], example: str, origin: Origin) -> None:

@@ -36,6 +36,9 @@ class Builder(TosaBuilder):
     def emit(self, op_type: type[TensorOp], *operands: SSAValue, **arguments: Any) -> SSAValue:
         for key in arguments.keys() - op_type.PROPS - {"element", "result_types", "regions"}:
             raise InvalidOp(f"'{op_type.name}' has no attribute '{key}'")
+        for key, prop in op_type.PROPS.items():
+            if prop.required and key not in arguments:
+                raise InvalidOp(f"'{op_type.name}' needs the attribute '{key}', {prop.expected}")
         try:
             return super().emit(op_type, *operands, **arguments)
         except Error as error:
