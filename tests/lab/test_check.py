@@ -85,6 +85,36 @@ def test_follows_calls():
     assert report.mismatch.fault.op.name == "tosa.sub"
 
 
+@pytest.mark.parametrize("body", ["tosa.sub %i, %one", "func.call @less(%i, %one)"])
+def test_follows_loops(body):
+    text = LOOP.replace("START", "%n").replace("tosa.sub %i, %one", body)
+    text += "\n" + chain("tensor<i32>", "tosa.sub %a, %b", name="less").replace("@less", "private @less")
+    fault = check(text, "swap-sub").mismatch.fault
+    assert fault.op.name == "tosa.sub" and fault.difference is not None
+
+
+def test_follows_branches_past_ops_within_the_tolerance():
+    text = """func.func @main(%c: tensor<i1>, %a: T, %b: T) -> T {
+      %r = "tosa.cond_if"(%c) ({
+        %0 = tosa.add %a, %b : (T, T) -> T
+        %1 = tosa.sub %0, %b : (T, T) -> T
+        tosa.yield %1 : T
+      }, {
+        tosa.yield %a : T
+      }) : (tensor<i1>) -> T
+      return %r : T
+    }""".replace("T", "tensor<9xf32>")
+    assert "first op that differs: tosa.sub at <string>:4:" in str(check(text, "nudge,swap-sub"))
+
+
+def test_functions_in_a_nested_module_are_not_passed_over(tmp_path, capsys):
+    function = chain("tensor<3xi32>", "tosa.abs %a")
+    (tmp_path / "x.mlir").write_text(f"{function} module {{ {function} }}")
+    for command in (["check", "--cse"], ["run"]):
+        assert main([*command, str(tmp_path / "x.mlir")]) == 1
+        assert "is nested in another" in capsys.readouterr().err
+
+
 def test_goes_on_to_the_next_function():
     text = chain("tensor<3xi32>", "tosa.sub %a, %b") + chain("tensor<3xi32>", "tosa.add %a, %b", name="other")
     assert [outcome.passed for outcome in check(text, "swap-sub").outcomes] == [False, True]
@@ -166,7 +196,16 @@ def test_the_seed_decides_the_inputs():
 def test_dynamic_dimensions_get_different_sizes(type):
     text = chain(type, "tosa.transpose %a {perms = array<i32: 1, 0>}")
     assert "float32 of shape [4, 3], not float32 of shape [3, 4]" in str(check(text, "drop"))
-    assert check(text, "cse").outcomes[0].shapes == 5
+    assert check(text, "cse").outcomes[0].shapes == 6
+
+
+def test_dynamic_dimensions_get_a_long_size():
+    assert not check(chain("tensor<?xf32>", "tosa.identity %a"), "only-up-to-20")
+
+
+def test_asks_for_a_size_if_none_fits():
+    text = doubling("FLOOR", None).replace("?x?x?x?", "1x1x1000x1")
+    assert "give one with --input-shape" in str(check(text, "cse"))
 
 
 def test_sizes_that_the_source_refuses_are_skipped():

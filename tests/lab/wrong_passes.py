@@ -68,3 +68,14 @@ def swap_far_apart(op, build):
     """On 512 elements it swaps the halves, which a count that wraps at 256 would not see."""
     halves = [build.slice(op.operands[0], [start], [256]) for start in (256, 0)]
     return build.emit(tosa.ConcatOp, *halves, axis=0)
+
+
+@proposal.custom_kernel("clip")
+def clip_positions(op, x):
+    return x[np.minimum(np.arange(len(x)), 20)]
+
+
+@proposal.rewrite("only-up-to-20", tosa.IdentityOp)
+def only_up_to_20(op, build):
+    names = {"operator_name": "clip", "domain_name": "", "implementation_attrs": ""}
+    return build.emit(tosa.CustomOp, *op.operands, result_types=op.result_types, **names)

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation
 
-from tosa_ext.dialects.functions import functions_of, public_functions
+from tosa_ext.dialects.functions import functions_of, public_functions, refuse_nested_modules
 from tosa_ext.errors import Error, quoted
 from tosa_ext.workbench import Workbench
 
@@ -29,6 +29,7 @@ def reaches_expectation(module: ModuleOp, function: FuncOp) -> bool:
 
 def tests_of(module: ModuleOp) -> list[FuncOp]:
     """The public functions without arguments that expect something or return nothing, if the file is one of tests."""
+    refuse_nested_modules(module)
     public = public_functions(module)
     if len(public) == 1 and public[0].function_type.outputs:
         return []

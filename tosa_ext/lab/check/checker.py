@@ -3,21 +3,25 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tosa_ext.dialects.base import DenseAttr, TensorInfo, op_error
-from tosa_ext.dialects.functions import functions_of, public_functions
+from tosa_ext.dialects.functions import functions_of, public_functions, refuse_nested_modules
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.lab.check.cases import CaseMaker
-from tosa_ext.lab.check.comparison import Comparison
+from tosa_ext.lab.check.comparison import Comparison, Found, is_comparable
 from tosa_ext.lab.check.report import Case, Fault, Mismatch, Outcome, Report, Settings
 from tosa_ext.lab.check.shapes import candidate_shapes
 from tosa_ext.lab.check.sides import LongLoop, Refused, Side
+from tosa_ext.lab.check.surgery import alone, function_of
 from tosa_ext.lab.progress import Progress
 from tosa_ext.shapes import static
 from tosa_ext.workbench import Workbench
@@ -25,13 +29,14 @@ from tosa_ext.workbench import Workbench
 INPUTS_KEY = "tosa_ext.inputs"
 """The function attribute that pins the inputs to check with, as a reproducer does."""
 
-_SHAPES = 5
+_SHAPES = 6
 
 
 def check_module(
     workbench: Workbench, module: ModuleOp, passes: Sequence[ModulePass], settings: Settings, progress: Progress
 ) -> Report:
     require(passes, "there is no pass to check")
+    refuse_nested_modules(module)
     progress.show("running the passes")
     lowered = workbench.transformed(module, passes)
     called = {op.callee.root_reference.data for op in module.walk() if isinstance(op, CallOp)}
@@ -92,6 +97,8 @@ class _FunctionCheck:
             self._outcome.shapes += compared > 0
             if self._outcome.mismatch or self._outcome.shapes == _SHAPES:
                 return
+        if dynamic and not self._outcome.shapes:
+            self._outcome.notes["no size that was tried fits"] = "give one with --input-shape"
 
     def _try(self, variants: Iterable[Case]) -> bool:
         """Compare on the first variant of a case that the source takes, and tell if there is one."""
@@ -144,16 +151,44 @@ def _traced(whole: Comparison, case: Case, fault: Fault) -> Mismatch:
 
 
 def _first_fault(comparison: Comparison, case: Case, fault: Fault) -> Fault:
-    """Narrow a fault down to an op, through calls."""
+    """Narrow a fault down to an op, through branches, loops and calls."""
     with suppress(Refused, Error):
         first = comparison.first_fault(case)
         if first is None and fault.rounded:
             cause = "\n  Each op is within the tolerance on the same inputs, so their errors add up or are magnified."
             return replace(fault, description=fault.description + cause)
         fault = first or fault
+        if fault.op and fault.op.regions:
+            fault = _inner_fault(comparison, case, fault.op) or fault
         if isinstance(fault.op, CallOp) and fault.operands is not None:
             callee = replace(comparison.source, name=fault.op.callee.root_reference.data)
             inner, arguments = Comparison(callee, comparison.passes, comparison.settings), Case("", fault.operands)
             if deeper := inner.fault(arguments):
                 return _first_fault(inner, arguments, deeper)
     return fault
+
+
+def _inner_fault(whole: Comparison, case: Case, outer: Operation) -> Fault | None:
+    """The first op within a branch or a loop that differs when it is lowered on its own, on the values that it gets."""
+    source = whole.source
+
+    @cache
+    def on_its_own(op: Operation) -> tuple[Comparison, Sequence[int]] | None:
+        with suppress(Error):
+            function, arguments = function_of(op, source.name)
+            side = replace(source, module=alone(source.module, whole.function, function))
+            return Comparison(side, whole.passes, whole.settings), arguments
+        return None
+
+    def compare(op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> None:
+        if outer.is_ancestor(op) and is_comparable(op) and not op.regions and (single := on_its_own(op)):
+            comparison, arguments = single
+            with suppress(Refused):
+                if fault := comparison.first_fault(Case("", [operands[index] for index in arguments])):
+                    raise Found(replace(fault, op=op, operands=operands))
+
+    try:
+        source.run(case.inputs, compare, whole.most_iterations)
+    except Found as found:
+        return found.fault
+    return None

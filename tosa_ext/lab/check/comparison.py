@@ -30,7 +30,9 @@ from tosa_ext.lab.self_check import reaches_expectation
 from tosa_ext.mistakes import Mistake
 
 
-class _Found(Exception):
+class Found(Exception):
+    """Ends a run at the first fault."""
+
     def __init__(self, fault: Fault) -> None:
         self.fault = fault
 
@@ -63,18 +65,12 @@ class Comparison:
 
     @cached_property
     def _all_ops(self) -> frozenset[Operation]:
-        return frozenset(
-            op
-            for op in self.function.body.block.ops
-            if op.results
-            and not isinstance(op, ConstantOp)
-            and all(isinstance(type, TensorType | UnrankedTensorType) for type in op.result_types)
-        )
+        return frozenset(filter(is_comparable, self.function.body.block.ops))
 
     def _lockstep(self, inputs: Sequence[Array], watched: frozenset[Operation]) -> Fault | None:
         try:
             expected = self._run_source(inputs, self._observe(inputs, watched))
-        except _Found as found:
+        except Found as found:
             return found.fault
         try:
             actual = self._lowered.run(inputs)
@@ -100,7 +96,7 @@ class Comparison:
             for value, ours, theirs in zip(op.results, results, others, strict=True):
                 which = f"its result {value.index}" if len(results) > 1 else "its result"
                 if fault := self._differs(which, value, ours, theirs, steps):
-                    raise _Found(replace(fault, operands=operands))
+                    raise Found(replace(fault, operands=operands))
             return [as_source(theirs, ours.dtype) for ours, theirs in zip(results, others, strict=True)]
 
         try:
@@ -148,6 +144,11 @@ class Comparison:
         if difference := first_difference(expected, actual, allowed):
             return Fault(f"{what} {difference}; {rule}", op, None, difference, value in self.precision.rounded)
         return None
+
+
+def is_comparable(op: Operation) -> bool:
+    tensors = all(isinstance(type, TensorType | UnrankedTensorType) for type in op.result_types)
+    return bool(op.results) and tensors and not isinstance(op, ConstantOp)
 
 
 def _is_at(op: Operation, error: Error) -> bool:

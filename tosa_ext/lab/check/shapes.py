@@ -40,6 +40,8 @@ def _size_tables(function: FuncOp, shape: tuple[int, int], generator: np.random.
     yield np.where(first_only, 1, by_axis)
     yield np.where(first_only, by_axis, 1)
     yield np.broadcast_to(np.resize([8, 17, 7, 3], shape[1]), shape)
+    # A scale that is slightly off shows only on a long axis.
+    yield np.broadcast_to(np.resize([37, 67, 29, 2], shape[1]), shape)
     # A static size elsewhere in the function may be the only one that fits.
     types = [value.type for op in function.walk() for value in op.operands]
     stated = sorted({size for type in types for size in TensorInfo.of_type(type).shape or () if size})
