@@ -6,24 +6,17 @@ from itertools import accumulate
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tosa_ext
-from tosa_ext.dialects.base import element_of, tensor_type
+from tests.one_op import run_op
 
 
 def run(op, result, *operands):
     """One op, such as `cast {...}`, whose result has this element type."""
     name, _, attributes = op.partition(" ")
-    types = [str(tensor_type(array.shape, element_of(array.dtype))) for array in operands]
-    names = [f"%x{index}" for index in range(len(operands))]
-    text = f"""
-    func.func @main({", ".join(map("{}: {}".format, names, types))}) -> tensor<*x{result}> {{
-      %y = tosa.{name} {", ".join(names)} {attributes} : ({", ".join(types)}) -> tensor<*x{result}>
-      return %y : tensor<*x{result}>
-    }}"""
-    return tosa_ext.run(tosa_ext.parse(text), *operands)[0]
+    return run_op(name, *operands, attributes=attributes[1:-1], element=result)
 
 
 def i8(*values):
@@ -92,6 +85,23 @@ def test_the_mean_rounds_half_away_from_zero(values):
     assert avg_pool(i8(*values)) == math.copysign(math.floor(abs(mean) + Fraction(1, 2)), mean)
 
 
+@given(st.integers(0, 2**32))
+@settings(max_examples=25)
+def test_a_mean_is_refused_just_if_a_partial_sum_overflows(seed):
+    """Patches of one sign, in windows that are padded on every side, bring the running sums near the limit."""
+    patches = np.random.default_rng(seed).choice(np.int16([-32768, 32767]), (4, 4))
+    image = patches.repeat(180, 0).repeat(180, 1)
+    spans = slice(0, 440), slice(280, 720)
+    windows = [image[down, across].astype(np.int64) for down in spans for across in spans]
+    window = "kernel = array<i64: 540, 540>, stride = array<i64: 380, 380>, pad = array<i64: 100, 100, 100, 100>"
+    arguments = f"avg_pool2d {{acc_type = i32, {window}}}", "i16", image[None, ..., None], *np.zeros((2, 1), np.int16)
+    if all(-(2**31) <= sums.min() <= sums.max() < 2**31 for sums in map(np.cumsum, windows)):
+        assert run(*arguments).ravel().tolist() == [round(window.mean()) for window in windows]
+    else:
+        with pytest.raises(tosa_ext.Error, match="a partial sum of a window overflows i32"):
+            run(*arguments)
+
+
 def dot(values, weights):
     """With zero points of -128, a product reaches 255 * 255."""
     return run("matmul", "i32", values.reshape(1, 1, -1), weights.reshape(1, -1, 1), i8(-128), i8(0)).item()
@@ -129,7 +139,7 @@ def test_a_steep_step_of_a_table_is_no_fault_unless_it_is_used():
     ("attempt", "message"),
     [
         (lambda: biased(2**31 - 1), "conv2d' op the sum plus the bias overflows i32: 2147483648"),
-        (lambda: avg_pool(np.full(70_000, 32767, np.int16)), "avg_pool2d' op the sum of a window overflows i32"),
+        (lambda: avg_pool(np.int16([32767, -32767]).repeat(70_000)), "a partial sum of a window overflows i32"),
         (lambda: rescale(i32(0), i32(-1), i8(30)), "multiplier must not be negative, got -1"),
         (lambda: rescale(i32(0), i32(1), i8(1)), "shift must be from 2 to 62, got 1"),
         (lambda: rescale(i32(0), i32(1), i8(63)), "shift must be from 2 to 62, got 63"),
@@ -145,5 +155,5 @@ def test_a_steep_step_of_a_table_is_no_fault_unless_it_is_used():
     ],
 )
 def test_a_violated_require_is_an_error_at_the_op(attempt, message):
-    with pytest.raises(tosa_ext.Error, match=f":3:.*{message}"):
+    with pytest.raises(tosa_ext.Error, match=f":2:.*{message}"):
         attempt()

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import tracemalloc
 from fractions import Fraction
 from itertools import accumulate
 
@@ -187,9 +188,36 @@ def test_nan_modes(dtype, mode, largest, smallest, clamped):
     assert same(run_op("clamp", a, attributes=f"{mode}, {bounds}"), clamped)
 
 
-def test_a_signalling_nan_is_ignored_too():
-    x = np.uint32([0x3F800000, 0x7F800001, 0]).view(np.float32)
-    assert run_op("reduce_max", x, attributes="axis = 0 : i32, nan_mode = IGNORE").tolist() == [1]
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_signalling_nan_is_ignored_too(dtype):
+    x = np.array([INF, 1, INF, 2, INF], dtype).reshape(1, 5, 1, 1)
+    x.view(f"u{x.itemsize}")[:, ::2] += 1
+    axis = "axis = 1 : i32, nan_mode = IGNORE"
+    window = "kernel = array<i64: 5, 1>, stride = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, nan_mode = IGNORE"
+    assert run_op("reduce_min", x, attributes=axis).item() == 1
+    assert run_op("max_pool2d", x, attributes=window).item() == 2
+    assert run_op("argmax", x, attributes=axis, element="i32").item() == 3
+
+
+def test_clamp_compares_unsigned_values_as_unsigned():
+    bounds = "min_val = 5 : ui8, max_val = 210 : ui8"
+    assert run_op("clamp", np.uint8([0, 200, 255]), attributes=bounds).tolist() == [5, 200, 210]
+
+
+def test_large_operands_need_little_scratch():
+    a, b = np.arange(2048, dtype=np.int32)[:, None], np.arange(2048, dtype=np.int32)[None]
+    tracemalloc.start()
+    result = run_op("mul", 4 * a, b, np.int8([2]))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    np.testing.assert_array_equal(result, a * b)
+    assert peak < 1.5 * result.nbytes
+
+
+def test_a_wider_working_copy_is_held_to_the_limit_on_tensors(monkeypatch):
+    monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", "1000")
+    with pytest.raises(tosa_ext.Error, match="in bytes is 1600, over the limit"):
+        run_op("reduce_sum", np.full(200, 2**30, np.int32), attributes="axis = 0 : i32")
 
 
 @pytest.mark.parametrize(

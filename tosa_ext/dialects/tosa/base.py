@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 
+from tosa_ext import limits
 from tosa_ext.dialects.base import EnumAttr, OpSet, Prop, TensorInfo, TensorLikeType, TensorOp, enum_prop, storage_of
 from tosa_ext.dialects.base.simplify import SimplifiableOp
 from tosa_ext.dialects.tosa.legacy import refuse_old_form
@@ -81,7 +82,9 @@ class ShapeType(ParametrizedAttribute, TypeAttribute, TensorLikeType):
     @classmethod
     def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:
         with parser.in_angle_brackets():
-            return [IntAttr(parser.parse_integer(allow_boolean=False, allow_negative=False))]
+            length = parser.parse_integer(allow_boolean=False, allow_negative=False)
+        limits.RANK.check(length // 2)  # PAD's has two entries for each axis.
+        return [IntAttr(length)]
 
     def print_parameters(self, printer: Printer) -> None:
         printer.print_string(f"<{self.length.data}>")

@@ -11,6 +11,7 @@ from tosa_ext.dialects.base import TENSOR, Prop, TensorInfo, storage_of
 from tosa_ext.dialects.base.properties import REQUIRED
 from tosa_ext.dialects.tosa.base import (
     ALL_TYPES,
+    BEYOND_SPEC,
     FLOATS,
     TOSA,
     TypeTable,
@@ -180,7 +181,7 @@ class ClampOp(UnaryOp):
     max_val = _bound_prop()
     nan_mode = nan_mode_prop()
 
-    TYPES: ClassVar[TypeTable] = same_types({"pro_int": "i8", "int16": "i16", **FLOATS})
+    TYPES: ClassVar[TypeTable] = same_types({"pro_int": "i8", "int16": "i16", **FLOATS, BEYOND_SPEC: "ui8 ui16"})
 
     def verify_types(self) -> None:
         super().verify_types()

@@ -7,15 +7,15 @@ import numpy as np
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.errors import require
-from tosa_ext.interpreter.tosa.base import KERNELS, require_fits
+from tosa_ext.interpreter.tosa.base import as_f32, elementwise_kernel, require_fits
 from tosa_ext.kernels import Array
 
 
-@KERNELS.kernel(tosa.CastOp)
+@elementwise_kernel(tosa.CastOp)
 def cast(op: tosa.CastOp, x: Array) -> Array:
     dtype = dtype_of(op.result_element())
     if x.dtype.kind not in "biu":
-        exact = x.astype(np.float32, copy=False)
+        exact = as_f32(x)
         return _saturated(exact, dtype) if dtype.kind in "iu" else exact.astype(dtype, copy=False)
     if dtype.name == "bfloat16":
         # ml_dtypes goes by way of f32, and so would round twice. bf16 has 8 significant bits.
@@ -32,7 +32,7 @@ def _saturated(x: Array, dtype: np.dtype[Any]) -> Array:
     return np.where(beyond, dtype.type(bounds.max), np.maximum(rounded, float(bounds.min)).astype(dtype))
 
 
-@KERNELS.kernel(tosa.TableOp)
+@elementwise_kernel(tosa.TableOp)
 def table(op: tosa.TableOp, x: Array, entries: Array) -> Array:
     if x.itemsize == 1:
         return np.roll(entries, 128).take(x.view(np.uint8))

@@ -8,7 +8,7 @@ import numpy as np
 
 from tosa_ext.dialects import tosa
 from tosa_ext.errors import Error
-from tosa_ext.interpreter.tosa.base import KERNELS, check_range, in_i32, is_integer
+from tosa_ext.interpreter.tosa.base import KERNELS, as_f32, check_range, elementwise_kernel, in_i32, is_integer
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import blocks
 
@@ -62,18 +62,18 @@ def approximate(op: tosa.TosaOp, x: Array) -> Array:
     return result
 
 
-@KERNELS.kernel(tosa.AbsOp)
+@elementwise_kernel(tosa.AbsOp)
 def abs_(op: tosa.AbsOp, x: Array) -> Array:
     return in_i32(np.abs(x, dtype=np.int64), "the absolute value") if is_integer(x) else np.abs(x)
 
 
-@KERNELS.kernel(tosa.ClzOp)
+@elementwise_kernel(tosa.ClzOp)
 def clz(op: tosa.ClzOp, x: Array) -> Array:
     _, bit_length = np.frexp(x.view(np.uint32).astype(np.float64))
     return np.asarray(32 - bit_length, np.int32)
 
 
-@KERNELS.kernel(tosa.NegateOp)
+@elementwise_kernel(tosa.NegateOp)
 def negate(op: tosa.NegateOp, x: Array, input_zp: Array, output_zp: Array) -> Array:
     if not is_integer(x):
         return np.negative(x)
@@ -81,26 +81,26 @@ def negate(op: tosa.NegateOp, x: Array, input_zp: Array, output_zp: Array) -> Ar
     return np.asarray(negated.clip(np.iinfo(x.dtype).min, np.iinfo(x.dtype).max), x.dtype)
 
 
-@KERNELS.kernel(tosa.ClampOp)
+@elementwise_kernel(tosa.ClampOp)
 def clamp(op: tosa.ClampOp, x: Array) -> Array:
-    values = x if is_integer(x) else x.astype(np.float32, copy=False)
+    values = x if is_integer(x) else as_f32(x)
     low, high = (values.dtype.type(bound) for bound in (op.min_val, op.max_val))
     if op.nan_mode == tosa.NanMode.IGNORE:
         values = np.where(np.isnan(values), low, values)
     return np.asarray(values.clip(low, high), x.dtype)
 
 
-@KERNELS.kernel(tosa.AddOp)
+@elementwise_kernel(tosa.AddOp, inputs=2)
 def add(op: tosa.AddOp, a: Array, b: Array) -> Array:
     return in_i32(np.add(a, b, dtype=np.int64), "the sum") if is_integer(a) else np.add(a, b)
 
 
-@KERNELS.kernel(tosa.SubOp)
+@elementwise_kernel(tosa.SubOp, inputs=2)
 def sub(op: tosa.SubOp, a: Array, b: Array) -> Array:
     return in_i32(np.subtract(a, b, dtype=np.int64), "the difference") if is_integer(a) else np.subtract(a, b)
 
 
-@KERNELS.kernel(tosa.MulOp)
+@elementwise_kernel(tosa.MulOp, inputs=2)
 def mul(op: tosa.MulOp, a: Array, b: Array, shift: Array) -> Array:
     bits = shift.item()
     if not bits:
@@ -109,7 +109,7 @@ def mul(op: tosa.MulOp, a: Array, b: Array, shift: Array) -> Array:
     return in_i32(((np.multiply(a, b, dtype=np.int64) >> (bits - 1)) + 1) >> 1, "the shifted product")
 
 
-@KERNELS.kernel(tosa.IntDivOp)
+@elementwise_kernel(tosa.IntDivOp, inputs=2)
 def intdiv(op: tosa.IntDivOp, a: Array, b: Array) -> Array:
     if not b.all():
         raise Error("divides by zero")
@@ -117,7 +117,7 @@ def intdiv(op: tosa.IntDivOp, a: Array, b: Array) -> Array:
     return in_i32((wide - np.fmod(wide, b)) // b, "the quotient")
 
 
-@KERNELS.kernel(tosa.PowOp)
+@elementwise_kernel(tosa.PowOp, inputs=2)
 def pow_(op: tosa.PowOp, a: Array, b: Array) -> Array:
     base, exponent = np.broadcast_arrays(a.astype(np.float64), b.astype(np.float64))
     for rule, holds in (
@@ -130,12 +130,12 @@ def pow_(op: tosa.PowOp, a: Array, b: Array) -> Array:
     return np.asarray(np.power(base, exponent), a.dtype)
 
 
-@KERNELS.kernel(tosa.MaximumOp)
+@elementwise_kernel(tosa.MaximumOp, inputs=2)
 def maximum(op: tosa.MaximumOp, a: Array, b: Array) -> Array:
     return _pick(a >= b, a, b, op.nan_mode)
 
 
-@KERNELS.kernel(tosa.MinimumOp)
+@elementwise_kernel(tosa.MinimumOp, inputs=2)
 def minimum(op: tosa.MinimumOp, a: Array, b: Array) -> Array:
     return _pick(a < b, a, b, op.nan_mode)
 
@@ -145,7 +145,7 @@ def _pick(first_wins: Array, a: Array, b: Array, nan_mode: tosa.NanMode) -> Arra
     return np.where(first_wins | np.isnan(a if nan_mode == tosa.NanMode.PROPAGATE else b), a, b)
 
 
-@KERNELS.kernel(tosa.ArithmeticRightShiftOp)
+@elementwise_kernel(tosa.ArithmeticRightShiftOp, inputs=2)
 def arithmetic_right_shift(op: tosa.ArithmeticRightShiftOp, x: Array, amount: Array) -> Array:
     _check_shift(amount)
     shifted = x >> amount

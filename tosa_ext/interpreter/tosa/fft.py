@@ -3,12 +3,13 @@
 import numpy as np
 
 from tosa_ext.dialects import tosa
-from tosa_ext.interpreter.tosa.base import KERNELS
+from tosa_ext.interpreter.tosa.base import KERNELS, check_scratch
 from tosa_ext.kernels import Array
 
 
 @KERNELS.kernel(tosa.FFT2dOp)
 def fft2d(op: tosa.FFT2dOp, real: Array, imag: Array) -> tuple[Array, Array]:
+    check_scratch(real.size, np.complex128)
     signal = real.astype(np.complex128)
     signal.imag = imag
     return _parts(np.fft.ifft2(signal, norm="forward") if op.inverse else np.fft.fft2(signal), signal)
@@ -16,6 +17,7 @@ def fft2d(op: tosa.FFT2dOp, real: Array, imag: Array) -> tuple[Array, Array]:
 
 @KERNELS.kernel(tosa.RFFT2dOp)
 def rfft2d(op: tosa.RFFT2dOp, real: Array) -> tuple[Array, Array]:
+    check_scratch(real.size, np.complex128)
     return _parts(np.fft.rfft2(real.astype(np.float64)), real)
 
 

@@ -4,44 +4,67 @@ import numpy as np
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.tosa.base import NanMode
 from tosa_ext.errors import require
-from tosa_ext.interpreter.tosa.base import KERNELS, require_fits
+from tosa_ext.interpreter.tosa.base import KERNELS, as_f32, check_scratch, comparable, is_integer, require_fits
 from tosa_ext.interpreter.tosa.scaling import Scale
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.blocks import blocks
+from tosa_ext.kernels.matmul import magnitude
 from tosa_ext.kernels.pooling import window_counts, window_max, window_sum
-
-
-def _comparable(x: Array) -> Array:
-    """numpy is slow on narrow floats, and f32 holds them all."""
-    return x if x.dtype.kind == "i" else x.astype(np.float32, copy=False)
+from tosa_ext.shapes.windows import Window
 
 
 @KERNELS.kernel(tosa.AvgPool2dOp)
 def avg_pool2d(op: tosa.AvgPool2dOp, image: Array, input_zp: Array, output_zp: Array) -> Array:
-    windows = op.windows()
-    counts = window_counts(image.shape, windows)
-    if image.dtype.kind != "i":
-        means: Array = window_sum(_comparable(image), windows, np.float32) / counts.astype(np.float32)
+    (batch, height, width, channels), (down, across) = image.shape, op.windows()
+    check_scratch(batch * down.output_length(height) * across.output_length(width) * channels, np.int64)
+    counts, zero = window_counts(image.shape, [down, across]), input_zp.item()
+    if not is_integer(image):
+        means: Array = window_sum(as_f32(image), [down, across], np.float32) / counts.astype(np.float32)
         return means.astype(image.dtype, copy=False)
-    sums = window_sum(image, windows, np.int64) - counts * input_zp.item()
-    require_fits("the sum of a window", sums, 32)
-    # The spec's `reciprocal_scale`: 2**bits is the least power of two that is no less than the count.
+    if int(counts.max()) * magnitude(image, zero) >= 2**31:
+        check_scratch(batch * height * max(width, across.output_length(width)) * channels, np.int64)
+        _check_partial_sums(np.subtract(image, zero, dtype=np.int64), down, across)
+    sums, bounds = window_sum(image, [down, across], np.int64), np.iinfo(image.dtype)
+    result = np.empty(sums.shape, image.dtype)
+    for block in blocks(counts.shape[:2], batch * channels):
+        scaled = _divided(sums[:, *block] - counts[block] * zero, counts[block]) + output_zp
+        result[:, *block] = scaled.clip(bounds.min, bounds.max)
+    return result
+
+
+def _divided(sums: Array, counts: Array) -> Array:
+    """The spec's `reciprocal_scale`: 2**bits is the least power of two that is no less than the count."""
     bits = np.frexp(counts - 1)[1].astype(np.int64)
-    scaled = Scale(((2**30 + 1) << bits) // counts, 30 + bits).apply_32(sums.astype(np.int32))
-    bounds = np.iinfo(image.dtype)
-    return np.asarray((scaled + output_zp).clip(bounds.min, bounds.max), image.dtype)
+    return Scale(((2**30 + 1) << bits) // counts, 30 + bits).apply_32(sums.astype(np.int32))
+
+
+def _check_partial_sums(values: Array, down: Window, across: Window) -> None:
+    """The spec adds a window up row by row, and no partial sum may overflow. The least is the negation's greatest."""
+    rows = window_sum(values, [Window(1), across], np.int64)
+    for sign in 1, -1:
+        within_rows = _highest_sums(sign * values, sign * values, across, axis=2)
+        require_fits("a partial sum of a window", sign * _highest_sums(sign * rows, within_rows, down, axis=1), 32)
+
+
+def _highest_sums(terms: Array, rises: Array, window: Window, axis: int) -> Array:
+    """How high each window's running sum gets, if it climbs by up to `rises` in the course of adding each term."""
+    before = terms.cumsum(axis) - terms
+    highest = window_max(before + rises, [*[Window(1)] * (axis - 1), window])
+    starts = np.arange(highest.shape[axis]) * window.stride - window.before
+    return np.asarray(highest - before.take(starts, axis, mode="clip"))
 
 
 @KERNELS.kernel(tosa.MaxPool2dOp)
 def max_pool2d(op: tosa.MaxPool2dOp, image: Array) -> Array:
-    return window_max(_comparable(image), op.windows(), op.nan_mode == NanMode.IGNORE).astype(image.dtype, copy=False)
+    greatest = window_max(comparable(image, op.nan_mode), op.windows(), op.nan_mode == tosa.NanMode.IGNORE)
+    return greatest.astype(image.dtype, copy=False)
 
 
 @KERNELS.kernel(tosa.ArgMaxOp)
 def argmax(op: tosa.ArgMaxOp, x: Array) -> Array:
-    x, dtype = _comparable(x), dtype_of(op.result_element())
+    x, dtype = comparable(x, op.nan_mode), dtype_of(op.result_element())
     require(x.shape[op.axis] - 1 <= np.iinfo(dtype).max, "an index along the axis can overflow the result")
-    if op.nan_mode == NanMode.IGNORE:
+    if op.nan_mode == tosa.NanMode.IGNORE:
         x = x == np.fmax.reduce(x, op.axis, keepdims=True)
     return np.asarray(x.argmax(op.axis), dtype)

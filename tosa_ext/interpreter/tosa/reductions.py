@@ -3,8 +3,9 @@
 import numpy as np
 
 from tosa_ext.dialects import tosa
-from tosa_ext.interpreter.tosa.base import KERNELS, in_i32, is_integer
+from tosa_ext.interpreter.tosa.base import KERNELS, check_scratch, comparable, is_integer, require_fits
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.matmul import magnitude
 
 _EXTREMA = {
     tosa.ReduceMaxOp: {tosa.NanMode.PROPAGATE: np.maximum, tosa.NanMode.IGNORE: np.fmax},
@@ -24,9 +25,7 @@ def reduce_any(op: tosa.ReduceAnyOp, x: Array) -> Array:
 
 @KERNELS.kernel(*_EXTREMA)
 def reduce_extremum(op: tosa.ReduceMaxOp | tosa.ReduceMinOp, x: Array) -> Array:
-    # The product quiets signalling NaNs, which `np.fmax` would not pass over.
-    as_is = is_integer(x) or (x.dtype == np.float32 and op.nan_mode == tosa.NanMode.PROPAGATE)
-    values = x if as_is else np.multiply(x, 1, dtype=np.float32)
+    values = comparable(x, op.nan_mode)
     return np.asarray(_EXTREMA[type(op)][op.nan_mode].reduce(values, op.axis, keepdims=True), x.dtype)
 
 
@@ -38,5 +37,8 @@ def reduce_product(op: tosa.ReduceProductOp, x: Array) -> Array:
 @KERNELS.kernel(tosa.ReduceSumOp)
 def reduce_sum(op: tosa.ReduceSumOp, x: Array) -> Array:
     if is_integer(x):
-        return in_i32(x.cumsum(op.axis, np.int64), "a partial sum").take([-1], op.axis)
+        if magnitude(x) * x.shape[op.axis] >= 2**31:
+            check_scratch(x.size, np.int64)
+            require_fits("a partial sum", x.cumsum(op.axis, np.int64), 32)
+        return np.asarray(x.sum(op.axis, np.int32, keepdims=True))
     return np.asarray(x.sum(op.axis, np.float64, keepdims=True, initial=0), x.dtype)

@@ -274,3 +274,8 @@ func.func @scatter(%a: tensor<1x4x2xf32>, %b: tensor<1x3xi32>, %c: tensor<2x3x2x
   %0 = tosa.scatter %a, %b, %c : (tensor<1x4x2xf32>, tensor<1x3xi32>, tensor<2x3x2xf32>) -> tensor<1x4x2xf32>
   return
 }
+
+// -----
+
+// expected-error@+1 {{over the limit of 32}}
+func.func private @f(!tosa.shape<100000000000>)
