@@ -55,6 +55,12 @@ def test_rescale(channels, double_round, bits):
     assert result.tolist() == [scaled(*channel) for channel in channels]
 
 
+def test_inexact_rounding_is_that_of_f32():
+    """Halves go to the even side, 24 bits are kept, and the greatest value does not wrap."""
+    result = rescale(i32(2, 6, 2**24 + 1, 2**31 - 1), np.int16([1, 1, 4, 4]), i8(2, 2, 2, 2), mode="INEXACT_ROUND")
+    assert result.tolist() == [0, 2, 2**24, 2**31 - 1]
+
+
 def test_rescale_in_many_blocks():
     x = np.arange(-150_000, 150_000, dtype=np.int32).reshape(-1, 100, 3)
     np.testing.assert_array_equal(rescale(x, i32(1, 2, 3) << 20, i8(20, 20, 20)), x * [1, 2, 3])

@@ -78,7 +78,8 @@ class Case:
 
     def run_reference(self):
         """Floats are computed in f64, with the bounds that the checker needs."""
-        arm.call("tosa_reference_model", "--test_desc=./desc.json", "--precise_mode=1", cwd=self.folder)
+        precise = self._description["test_details"]["operator"] != "RESCALE"  # Its INEXACT_ROUND would change too.
+        arm.call("tosa_reference_model", "--test_desc=./desc.json", f"--precise_mode={precise:d}", cwd=self.folder)
         for tensor in self._description["meta"].get("compliance", {}).get("tensors", {}).values():
             if "max_relative_info" in tensor and self.name.endswith("_fs"):
                 self._correct_resize_bound(tensor["max_relative_info"])
@@ -91,16 +92,15 @@ class Case:
         (self.folder / "desc.json").write_text(json.dumps(self._description))
 
     def check(self, results):
-        """After `run_reference`: integers must be equal; floats and INEXACT_ROUND, within the spec's bounds."""
+        """After `run_reference`: integers must be equal; floats, within the spec's bounds."""
         outputs = zip(self._description["ofm_name"], self._description["ofm_file"], results, strict=True)
         for name, file, result in outputs:
             expected = np.load(self.folder / file)
-            needs_bounds = self._description["test_requirements"]["bounds_file_required"]
-            if expected.dtype.kind in "bi" and not needs_bounds:
+            if expected.dtype.kind in "bi":
                 np.testing.assert_array_equal(result, expected, strict=True)
                 continue
             np.save(self.folder / "ours.npy", result.view(np.uint8) if result.dtype.name == "float8_e5m2" else result)
             flags = [f"--ofm_name={name}", "--imp_result_file=ours.npy", f"--ref_result_file={file}"]
-            if needs_bounds:
+            if self._description["test_requirements"]["bounds_file_required"]:
                 flags.append(f"--bnd_result_file=bounds_{file}")
             arm.call("tosa_verify", "--test_desc=./desc.json", *flags, cwd=self.folder)

@@ -52,24 +52,31 @@ class Scale:
         return scaled
 
 
+def _scaled_in_f32(values: Array, multiplier: Array, shift: Array) -> Array:
+    """INEXACT_ROUND, which the spec only bounds, as Arm's reference model computes it. It checks no REQUIRE."""
+    rounded = np.rint(values.astype(np.float32) * np.ldexp(multiplier.astype(np.float32), -shift))
+    return np.asarray(rounded.astype(np.int64).clip(-(2**31), 2**31 - 1))
+
+
 def _read_as(values: Array, unsigned: bool) -> Array:
     return values.view(f"{'u' if unsigned else 'i'}{values.itemsize}")
 
 
 @KERNELS.kernel(tosa.RescaleOp)
 def rescale(op: tosa.RescaleOp, x: Array, multiplier: Array, shift: Array, input_zp: Array, output_zp: Array) -> Array:
-    """INEXACT_ROUND is computed as SINGLE_ROUND, which the spec allows."""
     source, multiplier, shift = widened(_read_as(x, op.input_unsigned), multiplier, shift)
     scale = Scale(multiplier, shift, op.rounding_mode == tosa.RoundingMode.DOUBLE_ROUND)
     result = np.empty(x.shape, dtype_of(op.result_element()))
     target = _read_as(result, op.output_unsigned).reshape(source.shape)
     input_zero = _read_as(input_zp, op.input_unsigned).item()
     output_zero = _read_as(output_zp, op.output_unsigned).item()
-    bounds, scale32 = np.iinfo(target.dtype), op.scale32
+    bounds, scale32, inexact = np.iinfo(target.dtype), op.scale32, op.rounding_mode == tosa.RoundingMode.INEXACT_ROUND
     low, high = np.int32(bounds.min), np.int32(bounds.max)
     for block in blocks(source.shape[:1], 2 * len(shift)):
         values = source[block] if x.itemsize >= 4 else np.subtract(source[block], input_zero, dtype=np.int32)
         scaled = scale.apply_32(values) if scale32 else scale.apply_16(values)
+        if inexact:
+            scaled = _scaled_in_f32(values, multiplier, shift)
         if output_zero:
             scaled += output_zero
             if not scale32:
