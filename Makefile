@@ -2,12 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto
 
-.PHONY: demo test lint exhaustive conformance bench reference clean
+# The tests run side by side, and the benchmarks are on one thread.
+export OPENBLAS_NUM_THREADS := 1
+
+.PHONY: demo test lint exhaustive conformance bench reference ready clean
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
 
-test: .venv/installed-test .venv-tosa/installed
+test: ready
 	$(BIN)/lit -sv --show-unsupported tests/filecheck examples
 	$(PYTEST) -m "not exhaustive"
 
@@ -16,17 +19,21 @@ lint: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-exhaustive: .venv/installed-test .venv-tosa/installed
+exhaustive: ready
 	$(PYTEST) -m exhaustive
 
-conformance: .venv/installed-test .venv-tosa/installed
+conformance: ready
 	$(BIN)/python -m tests.conformance
 
-bench: .venv/installed-test .venv-tosa/installed
+bench: ready
 	$(BIN)/python -m benchmarks
 
 reference: .venv/installed
 	$(BIN)/python tools/reference.py > docs/reference.md
+
+# Tests start the commands hundreds of times; where Python is told not to cache bytecode, each would compile it anew.
+ready: .venv/installed-test .venv-tosa/installed
+	$(BIN)/python -m compileall -q tosa_ext
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,7 +1,15 @@
+import importlib
 import os
+import pkgutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import tosa_ext
+
+# Hypothesis draws on the constants of whichever modules are loaded, so the examples would depend on the test order.
+for module in pkgutil.walk_packages(tosa_ext.__path__, "tosa_ext."):
+    importlib.import_module(module.name)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)

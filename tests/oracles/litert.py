@@ -39,7 +39,11 @@ def invoke(runtime, *inputs):
     for detail, array in zip(details, inputs, strict=True):
         runtime.set_tensor(detail["index"], array)
     runtime.invoke()
-    return tuple(np.asarray(runtime.get_tensor(detail["index"])) for detail in runtime.get_output_details())
+    # LiteRT may leave an empty result unallocated, and then refuses to hand it over.
+    return tuple(
+        np.empty(out["shape"], out["dtype"]) if 0 in out["shape"] else np.asarray(runtime.get_tensor(out["index"]))
+        for out in runtime.get_output_details()
+    )
 
 
 def run(model, *inputs):
