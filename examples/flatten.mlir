@@ -5,11 +5,11 @@
 func.func @main(%x: tensor<?x4x6xf32>) -> tensor<?x?xf32> {
   %zero = circle.pseudo_const {value = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>
   %one = circle.pseudo_const {value = dense<1> : tensor<1xi32>} : () -> tensor<1xi32>
-  %area = circle.pseudo_const {value = dense<24> : tensor<i32>} : () -> tensor<i32>
+  %rest = circle.pseudo_const {value = dense<-1> : tensor<i32>} : () -> tensor<i32>
   %shape = circle.shape %x : (tensor<?x4x6xf32>) -> tensor<3xi32>
   %batch = circle.strided_slice %shape, %zero, %one, %one {shrink_axis_mask = 1 : i32}
       : (tensor<3xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<i32>
-  %target = circle.pack %batch, %area : (tensor<i32>, tensor<i32>) -> tensor<2xi32>
+  %target = circle.pack %batch, %rest : (tensor<i32>, tensor<i32>) -> tensor<2xi32>
   %y = circle.reshape %x, %target : (tensor<?x4x6xf32>, tensor<2xi32>) -> tensor<?x?xf32>
   return %y : tensor<?x?xf32>
 }

@@ -1,18 +1,23 @@
 """Circle's reshape, in which -1 stands for the rest and 0 for the input's dimension."""
 
 import math
+from collections.abc import Collection
 
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes.core import Dim, Dims, Shape, element_count, format_shape
 
 
-def reshaped(shape: Shape, sizes: Dims, literal_zero: bool = False) -> Dims:
-    """The result's shape; None among `sizes` is one that is only known at run time."""
+def reshaped(shape: Shape, sizes: Dims, literal_zero: bool = False, kept: Collection[int] = ()) -> Dims:
+    """The result's shape. None among `sizes` is only known at run time; on the axes `kept`, it is the input's size."""
     if any(size is not None and size < -1 for size in sizes) or sizes.count(-1) > 1:
         raise Error(f"sizes must not be negative, but for one -1, got {format_shape(sizes)}")
-    dims = [_copied(shape, axis) if size == 0 and not literal_zero else size for axis, size in enumerate(sizes)]
-    rest = None
-    if None not in dims and shape is not None:
+    copied = {axis for axis, size in enumerate(sizes) if axis in kept or (size == 0 and not literal_zero)}
+    dims = tuple(_copied(shape, axis) if axis in copied else size for axis, size in enumerate(sizes))
+    if shape is None:
+        rest = None
+    elif None in dims:
+        rest = _rest_beside(copied, shape, dims)
+    else:
         rest = _rest(shape, [dim for dim in dims if dim is not None and dim != -1], sizes)
     return tuple(rest if dim == -1 else dim for dim in dims)
 
@@ -22,6 +27,15 @@ def _copied(shape: Shape, axis: int) -> Dim:
         return None
     require(axis < len(shape), f"size 0 copies the input's dimension {axis}, but the input has rank {len(shape)}")
     return shape[axis]
+
+
+def _rest_beside(copied: Collection[int], shape: Dims, dims: Dims) -> Dim:
+    """What -1 stands for, if the unknown sizes are the same on both sides and so cancel."""
+    count, product = (
+        element_count(tuple(dim for axis, dim in enumerate(side) if axis not in copied and dim != -1))
+        for side in (shape, dims)
+    )
+    return count // product if count and product and count % product == 0 else None
 
 
 def _rest(shape: Dims, given: list[int], sizes: Dims) -> Dim:

@@ -141,6 +141,27 @@ def test_every_op_that_cannot_run_is_listed(tmp_path):
         assert words in error.message
 
 
+def test_an_opaque_op_keeps_its_options(tmp_path):
+    model = Model()
+    x, y = model.input("x", [3]), lambda name: [model.output(name, [3])]
+    model.op("LOCAL_RESPONSE_NORMALIZATION", [x], y("a"), "LocalResponseNormalization", radius=2, bias=0.5)
+    model.op("VAR_HANDLE", [], y("b"), "VarHandle", sharedName='a "b"')
+    model.op("BUCKETIZE", [x], y("c"), "Bucketize", boundaries=[1.5])
+    model.op("CUMSUM", [x, x], y("d"), "Cumsum", reverse=True)
+    assert_round_trips(module := model.load(tmp_path))
+    kept = ["radius = 2", "bias = 5.0", r'shared_name = "a \22b\22"', "boundaries = dense<1.5", "reverse = true"]
+    assert [words for words in kept if words not in tosa_ext.to_text(module)] == []
+
+
+def test_an_unknown_op_may_read_scratch_memory_but_not_its_own_result(tmp_path):
+    model = Model()
+    y = model.op("CUSTOM", [model.tensor("scratch", [64], "UINT8")], [model.output("y", [3])], custom="npu")
+    assert 'op_name = "scratch tensor"' in tosa_ext.to_text(model.load(tmp_path))
+    model.graph.operators[0].inputs = [y]
+    with pytest.raises(tosa_ext.Error, match="cycle"):
+        model.load(tmp_path)
+
+
 def spoil(model, path, value):
     *steps, last = path.split(".")
     place = model.tables

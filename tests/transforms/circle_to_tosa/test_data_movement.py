@@ -13,6 +13,7 @@ from tests.dialects.circle.programs import inferred_shapes, ints, one_op, type_t
 from tests.dialects.circle.slicings import slicings
 from tests.importers.circle import models
 from tests.oracles import arm, litert
+from tests.shared import ROOT
 from tosa_ext.dialects import new_context
 from tosa_ext.transforms.circle_to_tosa import CircleToTosaPass
 
@@ -99,6 +100,7 @@ _BATCHED = "tensor<?x2x2x4xf32>"
     ("op", "operands", "attributes", "expected"),
     [
         ("reshape", [ints(-1, 16)], {}, _X.reshape(3, 16)),
+        ("reshape", [ints(0, -1, 8)], {}, _X.reshape(3, 2, 8)),
         ("expand_dims", [ints(1)], {}, _X[:, None]),
         ("transpose", [ints(0, 3, 1, 2)], {}, _X.transpose(0, 3, 1, 2)),
         ("pack", [], {"axis": 1}, _X[:, None]),
@@ -159,6 +161,43 @@ def test_extremes_among_nans(op, run):
 def test_branch(tmp_path, condition, run):
     inputs = [np.array([condition]), np.float32([1, -2, 3])]
     assert_lowers(models.branch().load(tmp_path), inputs, litert.run(models.branch().content(), *inputs), run)
+
+
+_OUTER_VALUES = """
+!t = tensor<3xui8>
+func.func @main(%p: tensor<i1>, %q: tensor<i1>, %x: !t, %y: !t) -> !t {
+  %k = circle.pseudo_const {value = dense<200> : !t} : () -> !t
+  %r = circle.if %p, %x : (tensor<i1>, !t) -> !t {
+  ^bb0(%a: !t):
+    %inner = circle.if %q : (tensor<i1>) -> !t {
+      %m = circle.maximum %a, %y : (!t, !t) -> !t
+      circle.yield %m : !t
+    } else {
+      circle.yield %k : !t
+    }
+    circle.yield %inner : !t
+  } else {
+  ^bb0(%a: !t):
+    circle.yield %y : !t
+  }
+  return %r : !t
+}"""
+
+
+@pytest.mark.parametrize("run", [tosa_ext.run, arm.run])
+@pytest.mark.parametrize(("p", "q", "expected"), [(1, 1, [4, 250, 6]), (1, 0, [200] * 3), (0, 1, [4, 5, 6])])
+def test_branches_that_use_outer_values(p, q, expected, run):
+    module = tosa_ext.parse(_OUTER_VALUES)
+    inputs = [np.array(p, bool), np.array(q, bool), np.uint8([1, 250, 3]), np.uint8([4, 5, 6])]
+    assert tosa_ext.run(module, *inputs)[0].tolist() == expected
+    assert_lowers(module, inputs, [np.uint8(expected)], run)
+
+
+@pytest.mark.parametrize(("source", "expected"), [("%x", (None, 24)), ("%other", (None, None))])
+def test_a_flatten_keeps_the_batch_that_it_read_from_its_input(source, expected):
+    text = (ROOT / "examples/flatten.mlir").read_text().replace("circle.shape %x", f"circle.shape {source}")
+    module = tosa_ext.parse(text.replace("@main(", "@main(%other: tensor<?x4x6xf32>, "))
+    assert inferred_shapes(module) == [expected]
 
 
 def test_loop_that_grows_a_tensor(tmp_path):

@@ -1,4 +1,4 @@
-"""Branches and loops. A model's subgraphs become their regions, which see nothing outside."""
+"""Branches and loops. A model's subgraphs become their regions."""
 
 from typing import ClassVar, Self
 
@@ -16,7 +16,7 @@ class TwoRegionOp(CircleOp):
     """`name %operands : type { first region } KEYWORD { second region }`."""
 
     outputs = var_result_def(TENSOR)
-    traits = traits_def(IsolatedFromAbove(), RecursiveMemoryEffect())
+    traits = traits_def(RecursiveMemoryEffect())
 
     KEYWORD: ClassVar[str]
 
@@ -37,7 +37,7 @@ class TwoRegionOp(CircleOp):
 
 @CIRCLE.op
 class IfOp(base.BranchOp, TwoRegionOp):
-    """Runs one of two regions on the inputs, as the condition says."""
+    """Runs one of two regions on the inputs, as the condition says; the regions may also use outer values."""
 
     name = "circle.if"
     condition = operand_def(TENSOR)
@@ -56,6 +56,7 @@ class WhileOp(base.LoopOp, TwoRegionOp):
     inputs = var_operand_def(TENSOR)
     condition = region_def()
     body = region_def()
+    traits = traits_def(IsolatedFromAbove())
 
     KEYWORD: ClassVar[str] = "do"
 

@@ -45,16 +45,23 @@ class MoveOp(CopyingOp):
     def move(self, *operands: Any, **_: Any) -> Array | list[Array]:
         raise NotImplementedError
 
+    def moved(self, operands: Sequence[Array | None]) -> list[Array]:
+        """An array for each result."""
+        results = self.move(*operands)
+        return [np.asarray(array) for array in (results if isinstance(results, list) else [results])]
+
+    def is_data(self, position: int) -> bool:
+        return position in range(len(self.operands))[self.DATA]
+
     def infer_entries(self, *operands: TensorInfo | None) -> Dims | None:
-        if not all(map(is_followed, results := self.inferred(operands))):
+        if not self.moves_data() or not all(map(is_followed, results := self.inferred(operands))):
             return None
-        data = range(len(operands))[self.DATA]
         arrays: list[Array | None] = []
         for position, operand in enumerate(operands):
-            array = None if operand is None else entries_of(operand)
-            if operand is not None and (array is None or (position not in data and None in array.ravel().tolist())):
+            array, is_data = None if operand is None else entries_of(operand), self.is_data(position)
+            if operand is not None and (array is None or (not is_data and None in array.ravel().tolist())):
                 return None
-            arrays.append(array if array is None or position in data else array.astype(np.int64))
+            arrays.append(array if array is None or is_data else array.astype(np.int64))
         return flattened(self.move(*arrays), results[0])
 
     def result_shape(self, *operands: Array | None) -> Sequence[int]:

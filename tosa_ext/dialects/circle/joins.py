@@ -48,9 +48,6 @@ class ConcatenationOp(JoinOp):
     def moves_data(self) -> bool:
         return self.fused_activation_function == "NONE"
 
-    def infer_entries(self, *inputs: TensorInfo | None) -> Dims | None:
-        return super().infer_entries(*inputs) if self.moves_data() else None
-
     def move(self, *inputs: Array) -> Array:
         return np.concatenate(inputs, self.axis)
 

@@ -17,6 +17,7 @@ from tosa_ext.dialects.circle.base import (
     size_list,
 )
 from tosa_ext.dialects.circle.entries import MoveOp
+from tosa_ext.dialects.circle.own_sizes import kept_axes
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import format_shape
@@ -48,7 +49,10 @@ class ReshapeOp(ReshapingOp):
     def infer(self, x: TensorInfo, shape: TensorInfo | None = None) -> TensorInfo:
         require(shape is not None or self.new_shape is not None, "needs a shape operand or the attribute 'new_shape'")
         sizes = self.new_shape if shape is None else index_list(shape, "shape")
-        return self.like(x, None if sizes is None else reshaped(x.shape, sizes, self.literal_zero))
+        if sizes is None:
+            return self.like(x, None)
+        kept = kept_axes(self.input, self.operands[1]) if None in sizes and -1 in sizes else ()
+        return self.like(x, reshaped(x.shape, sizes, self.literal_zero, kept))
 
 
 @CIRCLE.op

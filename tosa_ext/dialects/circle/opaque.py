@@ -1,6 +1,6 @@
 """What stands for a model's op that has no class here."""
 
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import var_operand_def, var_result_def
 
@@ -27,6 +27,7 @@ class OpaqueOp(CircleOp):
     outputs = var_result_def(TENSOR)
     op_name = str_prop()
     reason = str_prop(default="")
+    options = attr_prop(DictionaryAttr, "a dictionary", default=None)
     custom_options = attr_prop(DenseAttr, "a dense tensor of bytes", default=None)
 
     def infer(self, *inputs: TensorInfo | None) -> list[TensorInfo]:

@@ -51,9 +51,6 @@ class PadV2Op(PaddingOp):
     """Surrounds a tensor with a given value."""
 
     name = "circle.padv2"
-    # xDSL would put inherited operands last.
-    input = operand_def(TENSOR)
-    paddings = operand_def(TENSOR)
     value = opt_operand_def(OPTIONAL_TENSOR)
 
     def infer(self, x: TensorInfo, paddings: TensorInfo, value: TensorInfo | None = None) -> TensorInfo:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import NoneType
@@ -11,10 +12,10 @@ from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import DenseAttr, TensorInfo, attach, info_of, name_location, tensor_type
+from tosa_ext.dialects.base import TensorInfo, attach, info_of, name_location, tensor_type
 from tosa_ext.errors import Error, Place, require
 from tosa_ext.importers.circle.model_file import ModelFile, Table, entry, numbers, text
-from tosa_ext.importers.circle.operators import OP_TYPES, attributes, options_of
+from tosa_ext.importers.circle.operators import OP_TYPES, attributes, options_of, raw_options
 from tosa_ext.importers.circle.tensors import Constants, declared_shape, element_type
 from tosa_ext.shapes import Shape, element_count, static
 
@@ -80,19 +81,30 @@ class GraphReader:
         if isinstance(element, circle.OpaqueType):
             return _opaque(f"{element.schema_name.data} constant", [], [self._type(index)])
         dense = self._constants.of(tensor, element)
+        if dense is None and index in self._scratch:
+            return _opaque("scratch tensor", [], [self._type(index)])
         if dense is None:
             raise Error("a tensor is read before anything writes it: its data are missing, or the model has a cycle")
         return circle.PseudoConstOp.make(value=dense, result_types=[tensor_type(dense.type.get_shape(), element)])
+
+    @cached_property
+    def _scratch(self) -> set[int]:
+        """NPU compilers give their custom op its working memory as inputs that nothing writes."""
+        operators = self.table.operators or ()
+        unknown = [operator for operator in operators if self._file.opcode(operator) not in OP_TYPES]
+        read = {index for operator in unknown for index in numbers(operator.inputs)}
+        return read.difference(*(numbers(operator.outputs) for operator in operators))
 
     def _op(self, operator: Table, operands: list[SSAValue], types: Sequence[Attribute]) -> circle.CircleOp:
         """The op of that name, or an opaque one if that would misrepresent the operator."""
         opcode = self._file.opcode(operator)
         op_type = OP_TYPES.get(opcode)
+
+        def opaque(**reason: str) -> circle.OpaqueOp:
+            return _opaque(opcode, operands, types, **raw_options(operator), **reason)
+
         if op_type is None:
-            custom = operator.customOptions
-            return _opaque(
-                opcode, operands, types, **{} if custom is None else {"custom_options": DenseAttr.of(custom)}
-            )
+            return opaque()
         if issubclass(op_type, circle.TwoRegionOp):
             options = options_of(self._file, operator, op_type)
             regions = self._regions(op_type, options, [info_of(operand).shape for operand in operands])
@@ -100,14 +112,14 @@ class GraphReader:
         try:
             props = attributes(self._file, operator, op_type, self._infos(operands))
         except Error as error:
-            return _opaque(opcode, operands, types, reason=error.message)
+            return opaque(reason=error.message)
         used = operands[:1] if "new_shape" in props else operands
         op = _well_formed(opcode, op_type.make(*used, result_types=types, **props))
         try:
             op.verify_types()
         except Error as error:
             op.erase()
-            return _opaque(opcode, operands, types, reason=error.message)
+            return opaque(reason=error.message)
         return op
 
     def _settle_shapes(self, op: circle.CircleOp, tensors: Sequence[Table]) -> None:

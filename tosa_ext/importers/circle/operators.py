@@ -1,12 +1,17 @@
 """From an operator's code and options to an op class and its attributes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from xdsl.dialects.builtin import DictionaryAttr, FloatAttr, IntegerAttr, StringAttr, f32, i1, i64
+from xdsl.ir import Attribute
+
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import TensorInfo
+from tosa_ext.dialects.base import DenseAttr, TensorInfo
 from tosa_ext.errors import Error
-from tosa_ext.importers.circle.model_file import ModelFile, Table, default_options, enum_names, numbers
+from tosa_ext.importers.circle.model_file import ModelFile, Table, default_options, enum_names, numbers, text
 
 OP_TYPES: Mapping[str, type[circle.CircleOp]] = {
     op.name.removeprefix("circle.").upper(): op for op in circle.CIRCLE.ops
@@ -62,6 +67,28 @@ def attributes(
     if not any(operand and circle.kind_of(operand.element) == "qi16" for operand in operands):
         values.pop("pot_scale_int16", None)
     return values
+
+
+def raw_options(operator: Table) -> dict[str, Attribute]:
+    """An opaque op's attributes: a builtin op's options under the schema's names, and a custom op's bytes."""
+    found: dict[str, Attribute] = {}
+    if options := operator.builtinOptions or operator.builtinOptions2:
+        fields = {re.sub("(?=[A-Z])", "_", key).lower(): value for key, value in vars(options).items()}
+        found["options"] = DictionaryAttr({key: _field(value) for key, value in fields.items() if value is not None})
+    if operator.customOptions is not None:
+        found["custom_options"] = DenseAttr.of(operator.customOptions)
+    return found
+
+
+def _field(value: Any) -> Attribute:
+    match value:
+        case bytes():
+            return StringAttr(text(value))
+        case float():
+            return FloatAttr(value, f32)
+        case int():
+            return IntegerAttr(int(value), i1 if isinstance(value, bool) else i64)
+    return DenseAttr.of(np.asarray(value))
 
 
 def _reshape_attributes(file: ModelFile, new_shape: tuple[int, ...], shape: TensorInfo | None) -> dict[str, Any]:

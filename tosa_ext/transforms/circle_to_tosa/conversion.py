@@ -1,20 +1,19 @@
 """The walk that builds TOSA functions beside the Circle ones, and swaps them in only if every op was lowered."""
 
-import math
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp, NoneType, UnrealizedConversionCastOp
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
-from tosa_ext import limits
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, op_error, tensor_type
 from tosa_ext.dialects.functions import entry_function, functions_of
 from tosa_ext.errors import Error, ErrorList, quoted, require
 from tosa_ext.shapes import meet
+from tosa_ext.transforms.circle_to_tosa.control_flow import isolate
 from tosa_ext.transforms.circle_to_tosa.edges import check_argument, check_narrowing, flipped
 from tosa_ext.transforms.circle_to_tosa.folding import folded
 from tosa_ext.transforms.circle_to_tosa.lowering import PATTERNS, Lowered, Lowering
@@ -77,6 +76,9 @@ class _Conversion:
         for op in list(lowered.body.walk(reverse=True)):
             if op.parent is not None and is_trivially_dead(op):
                 op.parent.erase_op(op)
+        for op in lowered.body.walk(region_first=True):
+            if isinstance(op, tosa.IfOp):
+                isolate(op)
         lowered.update_function_type()
         return lowered
 
@@ -99,12 +101,13 @@ class _Conversion:
             self._op(op, Lowering.at_end(new, op.location))
         build = Lowering.at_end(new, last.location)
         results: list[SSAValue] = []
-        taken: set[SSAValue] = set(new.args)
+        taken: set[SSAValue] = set()
         for index, operand in enumerate(self._operands[value] for value in last.operands):
             try:
                 result = flipped(build, operand, operand.value) if at_edge else operand.value
                 # Arm's serializer names a tensor once, so each result must be made by an op of its own.
-                results.append(build.emit(tosa.IdentityOp, result) if result in taken else result)
+                own = isinstance(result, OpResult) and result.op.parent is new and result not in taken
+                results.append(result if own else build.emit(tosa.IdentityOp, result))
                 taken.add(result)
             except Error as error:
                 self._fail(owner, f"result {index}: {error.message}")
@@ -136,7 +139,7 @@ class _Conversion:
         if not isinstance(op, circle.CircleOp):
             return self._foreign(op, build)
         for tensor in (*filter(None, operands), *build.results):
-            limits.TENSOR_BYTES.check(math.prod(filter(None, tensor.info.shape or ())))
+            tensor.check_size()
         if (constants := folded(op, build, operands)) is not None:
             return constants
         if type(op) not in PATTERNS:

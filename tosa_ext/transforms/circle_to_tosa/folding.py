@@ -30,8 +30,7 @@ def folded(op: circle.CircleOp, build: Lowering, operands: Sequence[Operand | No
     requantizes = any(operand.quant != build.result.quant for operand in present[op.DATA])
     if requantizes or _count(build.results) > _count(present) + _FREE_GROWTH:
         return None
-    moved = op.move(*(operand and operand.constant for operand in operands))
-    return [np.asarray(array) for array in (moved if isinstance(moved, list) else [moved])]
+    return op.moved([None if operand is None else operand.constant for operand in operands])
 
 
 def _count(tensors: Sequence[Tensor]) -> float:

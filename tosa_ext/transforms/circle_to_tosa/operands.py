@@ -4,6 +4,7 @@ TOSA has signless integers only. A quantized tensor becomes its stored integers.
 the i8 `q - 128`, so that it orders and saturates as an int8 does, with a zero point 128 lower. An i64 becomes an i32.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ import numpy as np
 from xdsl.dialects.builtin import bf16, f16, f32, i1, i8, i16, i32
 from xdsl.ir import Attribute, SSAValue
 
+from tosa_ext import limits
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorInfo, dtype_of, storage_of
 from tosa_ext.dialects.circle.numerics import element_affine
@@ -97,6 +99,10 @@ class Tensor:
 
     def sizes(self) -> tuple[int, ...]:
         return tuple(map(self.size, range(len(self.dims))))
+
+    def check_size(self) -> None:
+        if not isinstance(element := self.info.element, circle.OpaqueType):
+            limits.TENSOR_BYTES.check(math.prod(filter(None, self.info.shape or ())) * dtype_of(element).itemsize)
 
     def lowered(self, array: Array) -> Array:
         """Circle values of this type as TOSA holds them."""

@@ -247,12 +247,12 @@ func.func @branches_differ(%c: tensor<i1>, %x: tensor<2xf32>, %y: tensor<3xf32>)
 
 // -----
 
-func.func @outer_value(%c: tensor<i1>, %x: tensor<2xf32>) {
-  %0 = circle.if %c : (tensor<i1>) -> tensor<2xf32> {
+func.func @outer_value(%c: tensor<i1>) {
+  circle.while : () -> () {
     // expected-error @+1 {{is defined outside a region that is isolated from above}}
-    circle.yield %x : tensor<2xf32>
-  } else {
-    circle.yield %x : tensor<2xf32>
+    circle.yield %c : tensor<i1>
+  } do {
+    circle.yield
   }
   return
 }
