@@ -45,6 +45,17 @@ func.func @main(%v: tensor<1x3x2xf32>, %i: tensor<1x5xi32>) -> tensor<1x5x2xf32>
   return %0 : tensor<1x5x2xf32>
 }"""
 
+BRANCH = """func.func @main(%c: tensor<i1>, %a: T, %b: T) -> T {
+  %r = "tosa.cond_if"(%c) ({
+    %0 = tosa.add %a, %b : (T, T) -> T
+    %1 = tosa.sub %0, %b : (T, T) -> T
+    tosa.yield %1 : T
+  }, {
+    tosa.yield %a : T
+  }) : (tensor<i1>) -> T
+  return %r : T
+}""".replace("T", "tensor<9xf32>")
+
 LOOP = """
 func.func @main(%n: tensor<i32>) -> tensor<i32> {
   %r = "tosa.while_loop"(START) ({
@@ -94,17 +105,14 @@ def test_follows_loops(body):
 
 
 def test_follows_branches_past_ops_within_the_tolerance():
-    text = """func.func @main(%c: tensor<i1>, %a: T, %b: T) -> T {
-      %r = "tosa.cond_if"(%c) ({
-        %0 = tosa.add %a, %b : (T, T) -> T
-        %1 = tosa.sub %0, %b : (T, T) -> T
-        tosa.yield %1 : T
-      }, {
-        tosa.yield %a : T
-      }) : (tensor<i1>) -> T
-      return %r : T
-    }""".replace("T", "tensor<9xf32>")
-    assert "first op that differs: tosa.sub at <string>:4:" in str(check(text, "nudge,swap-sub"))
+    assert "first op that differs: tosa.sub at <string>:4:" in str(check(BRANCH, "nudge,swap-sub"))
+
+
+def test_says_so_if_no_input_takes_a_branch():
+    never = '%c = "tosa.const"() <{values = dense<false> : tensor<i1>}> : () -> tensor<i1> %r ='
+    report = check(BRANCH.replace("%c: tensor<i1>, ", "").replace("%r =", never), "swap-sub")
+    assert "not compared; the first is: tosa.add at <string>:3:" in str(report)
+    assert not check(BRANCH, "cse").outcomes[0].notes
 
 
 def test_functions_in_a_nested_module_are_not_passed_over(tmp_path, capsys):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import CallOp, FuncOp
 
 from tosa_ext.dialects.base import op_error
 from tosa_ext.dialects.value_names import name_of
@@ -25,6 +25,10 @@ def public_functions(module: ModuleOp) -> list[FuncOp]:
         for function in functions_of(module).values()
         if not function.is_declaration and function.sym_visibility in (None, StringAttr("public"))
     ]
+
+
+def called_names(module: ModuleOp) -> set[str]:
+    return {op.callee.root_reference.data for op in module.walk() if isinstance(op, CallOp)}
 
 
 def refuse_nested_modules(module: ModuleOp) -> None:
@@ -65,3 +69,10 @@ def input_names(function: FuncOp) -> list[str | None]:
         name.data if isinstance(name := given.get(argument.index), StringAttr) else name_of(argument)
         for argument in function.args
     ]
+
+
+def unknown_input(key: str | int, names: Sequence[str]) -> Error:
+    """For a key of `--input-shape` that is none of these names, and no index."""
+    known = list(dict.fromkeys(names))
+    listed = f"; the inputs are {', '.join(map(quoted, known[:20]))}" if known else ""
+    return Error(f"there is no input {quoted(str(key))}{listed}{suggestion(str(key), known)}")

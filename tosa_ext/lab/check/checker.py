@@ -14,11 +14,11 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tosa_ext.dialects.base import DenseAttr, TensorInfo, op_error
-from tosa_ext.dialects.functions import functions_of, public_functions, refuse_nested_modules
+from tosa_ext.dialects.functions import called_names, functions_of, public_functions, refuse_nested_modules
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.lab.check.cases import CaseMaker
 from tosa_ext.lab.check.comparison import Comparison, Found, is_comparable
-from tosa_ext.lab.check.report import Case, Fault, Mismatch, Outcome, Report, Settings
+from tosa_ext.lab.check.report import Case, Fault, Mismatch, Outcome, Report, Settings, described
 from tosa_ext.lab.check.shapes import candidate_shapes
 from tosa_ext.lab.check.sides import LongLoop, Refused, Side
 from tosa_ext.lab.check.surgery import alone, function_of
@@ -39,8 +39,7 @@ def check_module(
     refuse_nested_modules(module)
     progress.show("running the passes")
     lowered = workbench.transformed(module, passes)
-    called = {op.callee.root_reference.data for op in module.walk() if isinstance(op, CallOp)}
-    public, kept = set(public_functions(module)), functions_of(lowered)
+    called, public, kept = called_names(module), set(public_functions(module)), functions_of(lowered)
     outcomes, notes = [], []
     for name, function in functions_of(module).items():
         if function.is_declaration or (name in called and function not in public):
@@ -84,6 +83,8 @@ class _FunctionCheck:
             self._try([self._looped])
         if outcome.compared and not outcome.mismatch and not self._comparison.saw_values:
             outcome.compared, outcome.notes = 0, {"nothing to compare": "it returns no values, and expects none"}
+        if outcome.passed and (missed := self._comparison.first_unreached()):
+            outcome.notes["no input reaches some ops, so they were not compared; the first is"] = described(missed)
         return outcome
 
     def _try_shapes(self) -> None:

@@ -26,7 +26,7 @@ from tosa_ext.lab.check.precision import Precision
 from tosa_ext.lab.check.report import Case, Fault, Settings
 from tosa_ext.lab.check.sides import FEW_ITERATIONS, Refused, Side, as_source
 from tosa_ext.lab.check.surgery import alone, also_returning, function_of
-from tosa_ext.lab.self_check import reaches_expectation
+from tosa_ext.lab.self_check import reached_functions, reaches_expectation
 from tosa_ext.mistakes import Mistake
 
 
@@ -49,6 +49,7 @@ class Comparison:
         self.saw_values = reaches_expectation(source.module, self.function)
         """Whether any run so far had something to compare."""
         self._lowered = replace(source, module=lowered or source.workbench.transformed(source.module, passes))
+        self._reached: set[Operation] = set()
         self._variants: dict[object, Side | None] = {}
 
     def fault(self, case: Case) -> Fault | None:
@@ -62,6 +63,11 @@ class Comparison:
     def first_fault(self, case: Case) -> Fault | None:
         """The fault of the first op that differs on the same inputs."""
         return self._lockstep(case.inputs, self._all_ops)
+
+    def first_unreached(self) -> Operation | None:
+        """An op that no run so far has come to, as in a branch that was never taken."""
+        ops = (op for function in reached_functions(self.source.module, self.function) for op in function.walk())
+        return next((op for op in ops if op not in self._reached and is_comparable(op)), None)
 
     @cached_property
     def _all_ops(self) -> frozenset[Operation]:
@@ -89,6 +95,7 @@ class Comparison:
 
     def _run_source(self, inputs: Sequence[Array], observed: dict[Operation, Sequence[Array]]) -> list[Array]:
         def follow(op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
+            self._reached.add(op)
             steps = self.precision.steps.get(op, 0)
             others = observed.pop(op, None) or (self._run_alone(op, operands) if steps else None)
             if others is None:

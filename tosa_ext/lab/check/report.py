@@ -69,10 +69,14 @@ class Mismatch:
             f"first pass that differs: {self.pass_name} (number {self.pass_number})",
         ]
         if op := self.fault.op:
-            place = place_of(op.location)
-            position = f" at {place.file}:{place.line}:{place.column}" if place.file and place.line else ""
-            lines.append(f"first op that differs: {op.name}{position}{f' {quoted(place.name)}' if place.name else ''}")
+            lines.append(f"first op that differs: {described(op)}")
         return "\n  ".join([*lines, self.fault.description])
+
+
+def described(op: Operation) -> str:
+    place = place_of(op.location)
+    position = f" at {place.file}:{place.line}:{place.column}" if place.file and place.line else ""
+    return f"{op.name}{position}{f' {quoted(place.name)}' if place.name else ''}"
 
 
 @dataclass
