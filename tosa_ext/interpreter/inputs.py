@@ -85,7 +85,7 @@ def random_inputs(function: FuncOp, seed: int) -> list[Array]:
         info = TensorInfo.of_type(argument.type)
         shape = static(info.shape)
         if shape is None:
-            message = f"has the dynamic type {argument.type}; fix its size with --input-shape {argument.index}=AxBx..."
+            message = f"has the dynamic type {argument.type}; fix the file's input sizes with --input-shape"
             raise _input_error(function, argument.index, message)
         arrays.append(random_array(generator, shape, info.element))
     return arrays

@@ -1,14 +1,15 @@
 """Fixing the sizes of dynamic inputs."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.rewriter import Rewriter
 
 from tosa_ext.dialects.base import TensorInfo, tensor_type
-from tosa_ext.dialects.functions import input_names, public_functions
-from tosa_ext.errors import Error, quoted, require, suggestion
+from tosa_ext.dialects.functions import called_names, input_names, public_functions, unknown_input
+from tosa_ext.errors import quoted, require
 from tosa_ext.shapes import compatible, format_shape
 from tosa_ext.transforms.infer_shapes import infer_shapes
 
@@ -16,31 +17,33 @@ from tosa_ext.transforms.infer_shapes import infer_shapes
 def fix_input_shapes(module: ModuleOp, shapes: Mapping[str | int, Sequence[int]]) -> None:
     """Give inputs these shapes, and infer all that follows.
 
-    A name is looked up in every public function. An index means `main`'s input or, without a `main`, that of each.
+    A key means the inputs that can take the shape: by name, of each public function; by index, of `main` or, without a
+    `main`, of each. A function that others call gets its shapes from them.
     """
-    public = public_functions(module)
-    main = [function for function in public if function.sym_name.data == "main"]
-    names = {function: input_names(function) for function in public}
-    for key, shape in shapes.items():
-        inputs = [(function, i) for function in public for i, name in enumerate(names[function]) if name == key]
+    public, called = public_functions(module), called_names(module)
+    entries = [function for function in public if function.sym_name.data not in called] or public
+    main = [function for function in entries if function.sym_name.data == "main"]
+    names = {function: input_names(function) for function in entries}
+    for key, given in shapes.items():
+        inputs = [(function, i) for function in entries for i, name in enumerate(names[function]) if name == key]
         if not inputs and str(key).isdecimal():
-            inputs = [(function, int(key)) for function in main or public if int(key) < len(function.args)]
+            inputs = [(function, int(key)) for function in main or entries if int(key) < len(function.args)]
         if not inputs:
-            known = list(dict.fromkeys(name for function in public for name in names[function] if name))
-            listed = f"; the inputs are {', '.join(map(quoted, known[:20]))}" if known else ""
-            raise Error(f"there is no input {quoted(str(key))}{listed}{suggestion(str(key), known)}")
-        for function, index in inputs:
-            _fix(function, index, tuple(shape), str(key))
+            raise unknown_input(key, [name for function in entries for name in names[function] if name])
+        shape, types = tuple(given), [function.args[index].type for function, index in inputs]
+        fitting = [compatible(TensorInfo.of_type(type).shape, shape) for type in types]
+        require(
+            any(fitting),
+            f"input {quoted(str(key))} has type {types[0]}, which cannot take the shape {format_shape(shape)}",
+        )
+        for function, index in compress(inputs, fitting):
+            _fix(function, index, shape)
     infer_shapes(module)
 
 
-def _fix(function: FuncOp, index: int, shape: tuple[int, ...], key: str) -> None:
+def _fix(function: FuncOp, index: int, shape: tuple[int, ...]) -> None:
     argument = function.args[index]
     declared = TensorInfo.of_type(argument.type)
-    require(
-        compatible(declared.shape, shape),
-        f"input {quoted(key)} has type {argument.type}, which cannot take the shape {format_shape(shape)}",
-    )
     if declared.shape != shape:
         Rewriter.replace_value_with_new_type(argument, tensor_type(shape, declared.element))
         function.update_function_type()

@@ -8,7 +8,8 @@ from functools import partial
 
 from onnx import GraphProto, NodeProto, TensorProto
 
-from tosa_ext.errors import Error, ErrorList, Place, quoted, require, suggestion
+from tosa_ext.dialects.functions import unknown_input
+from tosa_ext.errors import Error, ErrorList, Place, quoted, require
 from tosa_ext.importers.onnx.attributes import read_attributes
 from tosa_ext.importers.onnx.model import Model
 from tosa_ext.importers.onnx.nodes import all_nodes, is_resize, node_name, subgraphs
@@ -43,8 +44,7 @@ def _with_shapes(declared: Mapping[str, Tensor], shapes: Mapping[str | int, Sequ
     for key, shape in shapes.items():
         name = by_key.get(key) if isinstance(key, str) else dict(enumerate(names)).get(key)
         if name is None:
-            listed = f"; the inputs are {', '.join(map(quoted, names[:20]))}" if names else ""
-            raise Error(f"there is no input {quoted(str(key))}{listed}{suggestion(str(key), names)}")
+            raise unknown_input(key, names)
         require(
             compatible(inputs[name].shape, tuple(shape)),
             f"input {quoted(name)} has shape {format_shape(inputs[name].shape)}, "
