@@ -1,5 +1,6 @@
 """Trying Arm's conformance tests of one operator on us."""
 
+import re
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ _LOST_IN_TRANSLATION = {
     # The translator gives a loop's results the types of its operands.
     ("while_loop", "InputListOutputListMismatch"),
 }
+_WRONG_COUNTS = "WrongInputList", "WrongOutputList"
 
 PASSED, REFUSED, NO_FORM = "passed", "refused", "no MLIR form"
 
@@ -63,8 +65,9 @@ def try_valid(case):
 
 def try_invalid(case, operator):
     text = case.mlir()
-    if text is None or (operator, case.error) in _LOST_IN_TRANSLATION:
+    if (operator, case.error) in _LOST_IN_TRANSLATION or (text is None and case.error in _WRONG_COUNTS):
         return NO_FORM
+    assert text, "the translator gave no MLIR"
     try:
         module = tosa_ext.parse(text)
         run(case, module)
@@ -77,5 +80,5 @@ def try_invalid(case, operator):
         assert name in error.message, f"refused, but not for its operator: {error}"
         return REFUSED
     # A wrong size that is negative reads as `?` in MLIR, and that agrees with any size.
-    assert "?" in text, "accepted"
+    assert "Mismatch" in case.error and re.search(r"[<x]\?x", text), "accepted"
     return NO_FORM
