@@ -27,11 +27,11 @@ class _Job(NamedTuple):
 
 
 JOBS: Mapping[str, _Job] = {
-    "ops": _Job(programs.redundant, 500),
-    "resizes": _Job(programs.resizes, 100),
-    "functions and calls": _Job(programs.calls, 100, stages=[stage for stage in _STAGES if stage != "tosa-validate"]),
-    "regions": _Job(programs.regions, 100),
-    "ops in .tflite": _Job(partial(model_files.tflite, elements=8), 200, ".tflite"),
+    "ops": _Job(programs.redundant, 150),
+    "resizes": _Job(programs.resizes, 30),
+    "functions and calls": _Job(programs.calls, 30, stages=[stage for stage in _STAGES if stage != "tosa-validate"]),
+    "regions": _Job(programs.regions, 25),
+    "ops in .tflite": _Job(partial(model_files.tflite, elements=8), 50, ".tflite"),
     "ops in .onnx": _Job(partial(model_files.onnx, elements=8), 30, ".onnx", ("load",)),
     "weights": _Job(programs.constant, 1_000_000),
     "weights in .tflite": _Job(partial(model_files.tflite, 10), 100_000, ".tflite"),

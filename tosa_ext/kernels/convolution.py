@@ -22,8 +22,6 @@ from tosa_ext.shapes.windows import Window
 _BLAS_ROWS = 256
 """BLAS repacks the weights at each call, which a matrix of fewer rows does not repay."""
 
-_FEW_CHANNELS = 4
-
 
 class Filter(NamedTuple):
     """The weights, where they lie, and the zero points of the image and of the weights."""
@@ -61,19 +59,11 @@ def convolution(form: Form, filter: Filter, store: Store | None = None) -> Stage
         matrix = centered(weights, weight_zero, work).reshape(-1, depth).T
         for band in bands:
             out = result[band]
-            rows = centered(_rows(patches[band], out.ndim - 1, depth), zero, work)
+            rows = centered(patches[band].reshape(-1, depth), zero, work)
             store.write(out, (rows @ matrix).reshape(out.shape))
         return result
 
     return by_matrix
-
-
-def _rows(patches: Array, rank: int, depth: int) -> Array:
-    """A row for each patch, which the first `rank` axes count."""
-    if patches.shape[-1] > _FEW_CHANNELS or patches.flags.c_contiguous:
-        return patches.reshape(-1, depth)
-    # numpy copies short runs slowly, so fill the matrix column by column.
-    return patches.transpose(*range(rank, patches.ndim), *range(rank)).reshape(depth, -1).T
 
 
 def _grouped(form: Form, filter: Filter, store: Store) -> Stage:
