@@ -10,17 +10,17 @@ SMALL = [
     "micro_speech_i8.tflite",
     "resnet8_f32.tflite",
     "resnet8_i8.tflite",
-    "toy_llm_f32.tflite",
     "while_f32.tflite",
-    "hand_recrop_f32.tflite",
-    "yolo_fastest_i8.tflite",
 ]
 LARGE = [
     "blazeface_full_f16.tflite",
     "conformer_f32.tflite",
     "conv_pool_f32.circle",
     "deeplabv3_u8.tflite",
+    "hand_recrop_f32.tflite",
     "movenet_i8.tflite",
+    "toy_llm_f32.tflite",
+    "yolo_fastest_i8.tflite",
 ]
 
 

@@ -25,6 +25,10 @@ def test_lowered_model_equals_litert(name, run):
     litert.assert_agrees(run_lowered(module, inputs, expected, run), expected)
 
 
+def test_a_large_integer_graph_is_exact():
+    test_lowered_model_equals_litert("yolo_fastest_i8.tflite", tosa_ext.run)
+
+
 @pytest.mark.parametrize("name", [*_MODELS, "kws_hybrid.tflite"])
 def test_check_passes(name):
     report = tosa_ext.check(tosa_ext.load(shared_file(f"models/{name}")), PIPELINE)
