@@ -58,6 +58,19 @@ def _powers_of_two():
         yield f"{op.lower()}_by_shifts", OneOp(op, [x, finer], [x], op.title(), {"potScaleInt16": True})
 
 
+def _narrow_biases():
+    """With an int32 bias, the sums of int16 are scaled as those of int8 are."""
+    x, result = (
+        _quantized(_all_values(np.int16).reshape(1, 256, 256, 1), 1e-3, np.int16),
+        _quantized(0, 0.00137, np.int16),
+    )
+    weights, bias = _quantized([[[[77]]]], 0.0171, constant=True), _quantized([5], 1.71e-5, np.int32, constant=True)
+    options = _STRIDES | {"quantizedBiasType": 2}
+    yield "conv_with_int32_bias", OneOp("CONV_2D", [x, weights, bias], [result], "Conv2D", options)
+    operands = [constant(x.array.shape), weights, x, bias]
+    yield "transpose_conv_with_int32_bias", OneOp("TRANSPOSE_CONV", operands, [result], "TransposeConv", options)
+
+
 def _dense_ties():
     """A channel for each sum next to a step, at a scale so fine that 31 bits cannot place all steps."""
     x, weights_scale, result = _quantized([[0]], 0.0123), np.float32(1.7e-5), _quantized(0, 0.77)
@@ -98,5 +111,5 @@ def _rare_resizes():
                 yield f"bilinear_{x.array.dtype}_{size}_to_{length}", model
 
 
-_GROUPS = (_all_inputs(), _powers_of_two(), _dense_ties(), _special_floats(), _rare_resizes())
+_GROUPS = (_all_inputs(), _powers_of_two(), _narrow_biases(), _dense_ties(), _special_floats(), _rare_resizes())
 EDGES = dict(chain(_near_ties(np.int8), _near_ties(np.uint8), *_GROUPS))

@@ -37,3 +37,13 @@ CASES = [
 def test_is_refused(model, message):
     with pytest.raises(tosa_ext.Error, match=message):
         tosa_ext.run(model.load([tensor.array for tensor in model.results]), *model.inputs)
+
+
+def test_an_unknown_last_dimension_must_be_the_depth():
+    module = tosa_ext.parse("""
+        func.func @main(%x: tensor<2x?xf32>, %w: tensor<5x4xf32>) -> tensor<*xf32> {
+          %y = circle.fully_connected %x, %w : (tensor<2x?xf32>, tensor<5x4xf32>) -> tensor<*xf32>
+          return %y : tensor<*xf32>
+        }""")
+    with pytest.raises(tosa_ext.Error, match="the weights' depth, 4, got 8"):
+        tosa_ext.run(module, np.ones((2, 8), np.float32), np.ones((5, 4), np.float32))

@@ -79,6 +79,9 @@ class GeluOp(ActivationOp):
     name = "circle.gelu"
     approximate = bool_prop(default=False)
 
+    # The runtime's table for 16 bits depends on the last bits of the C library's erfc and tanh.
+    TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qu8")
+
 
 @CIRCLE.op
 class HardSwishOp(ActivationOp):

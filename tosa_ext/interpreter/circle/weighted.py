@@ -7,8 +7,9 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle
+from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.circle.numerics import affine_of, stored_bounds, sums_are_wide, transposed_windows, windows_of
-from tosa_ext.errors import require
+from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.circle.base import FLOAT_ACTIVATIONS, KERNELS, activated
 from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
@@ -98,6 +99,9 @@ def transpose_conv(
 @KERNELS.kernel(circle.FullyConnectedOp)
 def fully_connected(op: circle.FullyConnectedOp, x: Array, weights: Array, bias: Array | None = None) -> Array:
     weights, *zeros = _factors(op.input, op.weights, x, weights)
+    declared = TensorInfo.of_type(op.input.type).shape
+    if declared and declared[-1] is None and x.shape[-1] != weights.shape[1]:
+        raise Error(f"an unknown last dimension must be the weights' depth, {weights.shape[1]}, got {x.shape[-1]}")
     sums = matmul(x.reshape(-1, weights.shape[1]), weights.T, *zeros)
     if op.keep_num_dims:
         sums = sums.reshape(*x.shape[:-1], len(weights))
