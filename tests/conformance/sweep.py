@@ -12,8 +12,6 @@ import tosa_ext
 from tests.conformance.operators import generator_runs
 from tests.oracles import arm
 from tests.oracles.arm import ArmError
-from tosa_ext.dialects.base import TensorInfo, dtype_of
-from tosa_ext.dialects.functions import entry_function
 
 _LOST_IN_TRANSLATION = {
     # The translator gives a loop's results the types of its operands.
@@ -43,11 +41,6 @@ def sweep(generate, operator, size, seed, quick=False):
     return tally
 
 
-def run(case, module):
-    arguments = entry_function(module, None).args
-    return tosa_ext.run(module, *case.inputs([dtype_of(TensorInfo.of_type(arg.type).element) for arg in arguments]))
-
-
 def try_valid(case):
     text = case.mlir()
     assert text, "the translator refused a valid test"
@@ -59,7 +52,7 @@ def try_valid(case):
         with pytest.raises(ArmError):
             arm.validate(module)
     case.run_reference()
-    case.check(run(case, module))
+    case.check(tosa_ext.run(module, *case.inputs()))
     return PASSED
 
 
@@ -70,7 +63,7 @@ def try_invalid(case, operator):
     assert text, "the translator gave no MLIR"
     try:
         module = tosa_ext.parse(text)
-        run(case, module)
+        tosa_ext.run(module, *case.inputs())
         if case.error == "WrongRank":
             # Where an operator takes any rank, the wrong one is past the level's limit.
             tosa_ext.transform(module, "tosa-validate")

@@ -7,7 +7,7 @@ import pytest
 
 import tosa_ext
 from tests.conformance.operators import OPERATORS
-from tests.conformance.sweep import PASSED, run, sweep
+from tests.conformance.sweep import PASSED, sweep
 from tests.oracles.arm import ArmError
 from tests.oracles.arm_conformance import generator
 from tosa_ext.dialects.tosa import TOSA
@@ -45,7 +45,7 @@ def test_every_operator_that_has_generated_tests_is_tried():
 @pytest.mark.parametrize("dtype", ["int32", "fp32"])
 def test_a_wrong_result_is_caught(generate, tmp_path, dtype):
     (case,) = generate(tmp_path, "add", 1, 1, "--target-dtype", dtype, "--target-rank", "1", "--no-special-tests")
-    (result,) = run(case, tosa_ext.parse(case.mlir()))
+    (result,) = tosa_ext.run(tosa_ext.parse(case.mlir()), *case.inputs())
     case.run_reference()
     case.check([result])
     result.view(np.int32)[0] += 2  # Two units in the last place, where the spec allows a half.

@@ -72,9 +72,9 @@ class Case:
     def _load(self, name):
         return np.load(self.folder / f"{name}.npy")
 
-    def inputs(self, dtypes):
-        """bf16 and fp8 are stored as raw bytes."""
-        return [self._load(name).view(dtype) for name, dtype in zip(self._input_names, dtypes, strict=True)]
+    def inputs(self):
+        """As they are on disk, where bf16 and fp8 are raw bytes."""
+        return [self._load(name) for name in self._input_names]
 
     def run_reference(self):
         """Floats are computed in f64, with the bounds that the checker needs."""

@@ -58,8 +58,6 @@ def _is_foreign(dtype: np.dtype[Any]) -> bool:
 
 
 def _narrowed(array: Array, dtype: np.dtype[Any]) -> Array:
-    if array.dtype.kind == "V" and array.itemsize == dtype.itemsize:
-        return array.view(dtype)
     if array.dtype != np.float32:
         return array
     with np.errstate(all="ignore"):

@@ -15,6 +15,9 @@ from tosa_ext.errors import Error, Place, quoted
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import compatible, element_count, format_shape, static
 
+_RAW_FORMS = {"bfloat16": ["V2"], "float8_e4m3fn": ["V1"], "float8_e5m2": ["V1", "u1"]}
+"""A .npy file cannot name these types, so their bits come back from one, such as Arm's tools write, as these."""
+
 
 def integer_range(element: Attribute) -> tuple[int, int] | None:
     """The least and greatest value of an integer element type; None for a float."""
@@ -48,6 +51,8 @@ def _checked_input(type: Attribute, given: Any) -> Array:
         raise Error(f"is not an array: {error}") from None
     info = TensorInfo.of_type(type)
     dtype = dtype_of(info.element)
+    if array.dtype in _RAW_FORMS.get(dtype.name, ()):
+        array = array.view(dtype)
     if array.dtype.newbyteorder("=") != dtype or not compatible(array.shape, info.shape):
         raise Error(
             f"is {array.dtype.name} of shape {format_shape(array.shape)}, "
