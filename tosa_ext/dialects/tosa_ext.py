@@ -2,6 +2,7 @@
 
 from tosa_ext.dialects.base import EnumAttr, OpSet, enum_prop
 from tosa_ext.dialects.tosa.resize import ResizeLikeOp
+from tosa_ext.errors import Error
 from tosa_ext.sampling.modes import NearestMode
 
 TOSA_EXT = OpSet()
@@ -19,3 +20,10 @@ class ResizeOp(ResizeLikeOp):
 
     name = "tosa_ext.resize"
     nearest_mode = enum_prop(NearestModeAttr, default=NearestMode.ROUND_PREFER_CEIL)
+
+    def verify_types(self) -> None:
+        # Whatever else says how to sample, such as align_corners, would be ignored. Other tools' notes have a prefix.
+        for key in self.attributes:
+            if "." not in key or key.startswith("tosa_ext."):
+                raise Error(f"has no attribute '{key}'; scale and offset say where it samples, and nearest_mode how")
+        super().verify_types()

@@ -95,10 +95,11 @@ class ResizeOp(ResizeLikeOp):
 
     name = "tosa.resize"
 
-    FOREIGN: ClassVar[Mapping[str, str]] = {
-        "nearest_mode": "nearest_mode is no attribute of tosa.resize, and other tools would silently ignore it; "
-        "use tosa_ext.resize, which lower-resize-modes turns into legal TOSA"
-    }
+    FOREIGN: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("nearest_mode", "tosa_ext.nearest_mode"),
+        "nearest_mode is no attribute of tosa.resize, and other tools would silently ignore it; "
+        "use tosa_ext.resize, which lower-resize-modes turns into legal TOSA",
+    )
 
     def check_ranges(self, axis: Axis, label: str) -> None:
         for fault in axis.range_faults(label):

@@ -11,7 +11,6 @@ from tosa_ext import limits
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.importers.onnx.nodes import all_nodes, node_name, schema_of, standard_opset, subgraphs
 
-
 _Key = tuple[str, str, str]
 
 

@@ -88,3 +88,10 @@ func.func @mistyped_attribute_with_a_bare_case(%x: tensor<1x4x4x1xf32>) {
   // expected-error @+1 {{'nearest_mod', which the op does not have; did you mean 'nearest_mode'?}}
   %y = tosa_ext.resize %x {nearest_mod = FLOOR}
 }
+
+// -----
+
+func.func @attribute_of_another_tool_with_a_bare_case(%x: tensor<1x4x4x1xf32>) {
+  // expected-error @+1 {{'nearest_mod', which the op does not have; did you mean 'nearest_mode'?}}
+  %y = tosa_ext.resize %x {nearest_mod = FLOOR}
+}
