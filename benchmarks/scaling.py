@@ -1,7 +1,7 @@
 """Ten times the ops, the weights or the pixels, in each stage from reading to running."""
 
-import gc
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,8 @@ from tosa_ext.dialects.functions import entry_function
 from tosa_ext.interpreter.inputs import random_inputs
 
 _ROUNDS = 3
+_SECONDS = 0.4
+"""A quick stage gets more rounds, until they have taken this long."""
 _STAGES = ("load", "print", "run", "clone and run", *transforms.PASSES)
 
 
@@ -27,11 +29,11 @@ class _Job(NamedTuple):
 
 
 JOBS: Mapping[str, _Job] = {
-    "ops": _Job(programs.redundant, 150),
-    "resizes": _Job(programs.resizes, 30),
-    "functions and calls": _Job(programs.calls, 30, stages=[stage for stage in _STAGES if stage != "tosa-validate"]),
-    "regions": _Job(programs.regions, 25),
-    "ops in .tflite": _Job(partial(model_files.tflite, elements=8), 50, ".tflite"),
+    "ops": _Job(programs.redundant, 100),
+    "resizes": _Job(programs.resizes, 20),
+    "functions and calls": _Job(programs.calls, 20, stages=[stage for stage in _STAGES if stage != "tosa-validate"]),
+    "regions": _Job(programs.regions, 20),
+    "ops in .tflite": _Job(partial(model_files.tflite, elements=8), 30, ".tflite"),
     "ops in .onnx": _Job(partial(model_files.onnx, elements=8), 30, ".onnx", ("load",)),
     "weights": _Job(programs.constant, 1_000_000),
     "weights in .tflite": _Job(partial(model_files.tflite, 10), 100_000, ".tflite"),
@@ -52,18 +54,18 @@ def growths(name: str, job: _Job) -> Iterator[tuple[Figure, Figure]]:
         small, large = (_stages(job, size, Path(folder)) for size in (job.size, 10 * job.size))
         for stage in small:
             work, calls = f"10× the {name}: {stage}", (large[stage], small[stage])
-            for call in calls:
-                call()
-            rounds = [(_mean_time(calls[0], 1), _mean_time(calls[1], 10)) for _ in range(_ROUNDS)]
-            ours, peer = map(min, zip(*rounds, strict=True))
+            ours, peer = _best_times(*calls)
             most, peer_most = map(peak_memory, calls)
             yield Figure(work, ours, peer, at_most=12), Figure(work, most, peer_most, "MB", at_most=12)
 
 
-def _mean_time(call: Callable[[], object], count: int) -> float:
+def _best_times(large: Callable[[], object], small: Callable[[], object]) -> tuple[float, float]:
     """Ten small jobs are timed against one large one, so that both meet as much noise and as many collections."""
-    gc.collect()
-    return cpu_time(lambda: [call() for _ in range(count)]) / count
+    end, larges, smalls = time.process_time() + _SECONDS, list[float](), list[float]()
+    while len(larges) < _ROUNDS or time.process_time() < end:
+        larges.append(cpu_time(large))
+        smalls.append(sum(cpu_time(small) for _ in range(10)) / 10)
+    return min(larges), min(smalls)
 
 
 def _stages(job: _Job, size: int, folder: Path) -> dict[str, Callable[[], object]]:

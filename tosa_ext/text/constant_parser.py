@@ -1,6 +1,7 @@
 """Reading numbers, `array<...>`, `dense<...>` and `dense_resource<...>` with the bits that MLIR gives them."""
 
 import binascii
+import io
 import math
 import re
 from typing import Any
@@ -31,6 +32,8 @@ from tosa_ext.kernels import Array
 from tosa_ext.text.attribute_parser import AttributeParser
 from tosa_ext.text.source import Source
 
+_HEX_CHUNK = 2**16
+"""Digits are decoded in pieces, so that weights are not copied whole once more."""
 _NUMBERS = (MLIRTokenKind.INTEGER_LIT, MLIRTokenKind.FLOAT_LIT)
 _ELEMENTS = re.compile(r"(?:[^<>:/{}%]++|//[^\n]*+)*+")
 _COMMENT = re.compile(r"//.*")
@@ -105,10 +108,13 @@ class ConstantParser(AttributeParser):
         limits.TENSOR_BYTES.check((span.len - 4) // 2)
         if not self.source.text.startswith('"0x', span.start):
             self.raise_error("a hex string must start with 0x", span)
+        data, end = io.BytesIO(), span.end - 1
         try:
-            return binascii.unhexlify(self.source.text[span.start + 3 : span.end - 1])
+            for start in range(span.start + 3, end, _HEX_CHUNK):
+                data.write(binascii.unhexlify(self.source.text[start : min(start + _HEX_CHUNK, end)]))
         except ValueError:
             self.raise_error("a hex string must hold pairs of hex digits", span)
+        return data.getvalue()
 
     def _parse_dense_type(self) -> TensorType:
         self.parse_punctuation(":", " and the constant's type")
