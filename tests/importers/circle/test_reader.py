@@ -108,6 +108,16 @@ def test_a_select_of_single_elements_has_the_declared_shape(tmp_path):
     litert.assert_agrees(tosa_ext.run(model.load(tmp_path), *inputs), litert.run(model.content(), *inputs))
 
 
+@pytest.mark.parametrize("scaled", [0, 1])
+def test_a_copy_may_gain_or_lose_its_scale(tmp_path, scaled):
+    model, x = Model(), np.uint8([[0, 100, 255]])
+    model.op(
+        "TRANSPOSE", [model.input("x", [1, 3], "UINT8"), model.constant([1, 0])], [model.output("y", [3, 1], "UINT8")]
+    )
+    model.graph.tensors[2 * scaled].quantization = table("QuantizationParameters", scale=[0.25], zeroPoint=[127])
+    litert.assert_agrees(tosa_ext.run(model.load(tmp_path), x), litert.run(model.content(), x))
+
+
 def test_a_buffer_after_the_tables(tmp_path):
     model = Model()
     model.tables.buffers.append(table("Buffer", offset=2, size=_X.nbytes))

@@ -18,7 +18,15 @@ from tosa_ext.dialects.circle.activations import (
     SoftmaxOp,
     TanhOp,
 )
-from tosa_ext.dialects.circle.base import CIRCLE, CircleOp, PureCircleOp, SingleResultOp, element_type, kind_of
+from tosa_ext.dialects.circle.base import (
+    CIRCLE,
+    CircleOp,
+    CopyingOp,
+    PureCircleOp,
+    SingleResultOp,
+    element_type,
+    kind_of,
+)
 from tosa_ext.dialects.circle.binary import (
     AddOp,
     BinaryOp,
@@ -150,6 +158,7 @@ __all__ = [
     "Conv2DOp",
     "ConversionOp",
     "ConvolutionOp",
+    "CopyingOp",
     "CosOp",
     "DepthToSpaceOp",
     "DepthwiseConv2DOp",

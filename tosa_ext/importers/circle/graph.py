@@ -12,7 +12,7 @@ from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import TensorInfo, attach, info_of, name_location, tensor_type
+from tosa_ext.dialects.base import TensorInfo, attach, info_of, name_location, storage_of, tensor_type
 from tosa_ext.errors import Error, Place, require
 from tosa_ext.importers.circle.model_file import ModelFile, Table, entry, numbers, text
 from tosa_ext.importers.circle.operators import OP_TYPES, attributes, options_of, raw_options
@@ -115,12 +115,22 @@ class GraphReader:
             return opaque(reason=error.message)
         used = operands[:1] if "new_shape" in props else operands
         op = _well_formed(opcode, op_type.make(*used, result_types=types, **props))
+        if isinstance(op, circle.CopyingOp):
+            self._relabel_input(op)
         try:
             op.verify_types()
         except Error as error:
             op.erase()
             return opaque(reason=error.message)
         return op
+
+    def _relabel_input(self, op: circle.CopyingOp) -> None:
+        """The runtime copies bytes, so a file may give scales to only the input or only the result."""
+        if not op.operands or not op.results:
+            return
+        source, target = circle.element_type(x := op.operands[op.MAIN]), op.result_element()
+        if circle.kind_of(source) != circle.kind_of(target) and storage_of(source) == storage_of(target):
+            op.operands[op.MAIN] = self._insert(circle.CastOp.make(x, element=target), []).results[0]
 
     def _settle_shapes(self, op: circle.CircleOp, tensors: Sequence[Table]) -> None:
         """Replace the sizes that the file only recorded for one run by what the shape rule can promise."""
