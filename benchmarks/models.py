@@ -20,7 +20,7 @@ from tosa_ext.kernels import Array
 FLOAT = ("blazeface_full_f16", "conformer_f32", "hand_recrop_f32")
 QUANTIZED = ("yolo_fastest_i8", "movenet_i8", "deeplabv3_u8")
 
-_ROUNDS = 7
+_ROUNDS = 15
 
 
 def model_path(name: str) -> Path:

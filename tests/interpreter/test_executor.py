@@ -191,3 +191,14 @@ def test_calls_that_double_at_each_depth_stop_at_the_limit(monkeypatch):
     calls = "".join(f"func.func @f{i}() {{ {body} return }}" for i, body in enumerate([*bodies, ""]))
     with pytest.raises(tosa_ext.Error, match="number of calls in one run is 1001"):
         tosa_ext.run(tosa_ext.parse(calls), entry="f0")
+
+
+def test_a_large_sum_saturates_in_every_block():
+    rows, row = "tensor<1100x1000xf32>", "tensor<1000xf32>"
+    module = tosa_ext.parse(f"""func.func @main(%x: {rows}, %y: {row}) -> {rows} {{
+      %sum = circle.add %x, %y : ({rows}, {row}) -> {rows}
+      return %sum : {rows}
+    }}""")
+    x, y = np.arange(1_100_000, dtype=np.float32).reshape(1100, 1000), np.arange(1000, dtype=np.float32)
+    x[::100, 7] = np.inf
+    np.testing.assert_array_equal(tosa_ext.run(module, x, y)[0], np.minimum(x + y, np.finfo(np.float32).max))

@@ -47,12 +47,17 @@ def _pool(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: f
         shape = (*image.shape[:axis], outputs, *image.shape[axis + 1 :])
         limits.WORK.check(math.prod(shape) * min(window.size, length))
         check_steps(min(window.size, outputs))
-        pooled = np.full(shape, initial, dtype)
         before: Index = (slice(None),) * axis
+        taps = list(window.taps(length, outputs)) if window.size <= outputs else []
+        pack = _packed if axis == len(windows) and window.stride > 1 else np.asarray
+        if combine is np.maximum and len(taps) > 1 and taps[0][1] == taps[1][1] == slice(0, outputs):
+            # Two taps that reach every output leave nothing to fill.
+            pooled = np.maximum(pack(image[*before, taps.pop(0)[2]]), pack(image[*before, taps.pop(0)[2]]))
+        else:
+            pooled = np.full(shape, initial, dtype)
         if window.size <= outputs:
-            for _, written, read in window.taps(length, outputs):
-                target, source = pooled[*before, written], image[*before, read]
-                combine(target, _packed(source) if axis == len(windows) and window.stride > 1 else source, out=target)
+            for _, written, read in taps:
+                combine(pooled[*before, written], pack(image[*before, read]), out=pooled[*before, written])
         else:
             for output, (start, end) in enumerate(zip(*_bounds(window, length), strict=True)):
                 combine.reduce(image[*before, start:end], axis, dtype, pooled[*before, output], initial=initial)

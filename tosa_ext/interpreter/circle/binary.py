@@ -11,12 +11,14 @@ from tosa_ext.dialects.circle.numerics import affine_of, is_quantized, scales_of
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
 from tosa_ext.kernels import Array, Form, Stage
-from tosa_ext.kernels.blocks import along_line
+from tosa_ext.kernels.blocks import along_line, blocks
 from tosa_ext.kernels.quantized import binary
 from tosa_ext.kernels.quantized.binary import Scales
 
 _WORTH_A_TABLE = 1 << 11
 """From this size on, bytes are looked up in a table of all pairs, which is kept for later runs."""
+
+_PAST_THE_CACHE = 1 << 20
 
 _FUNCTIONS: Mapping[type[circle.BinaryOp], Callable[[Array, Array], Array]] = {
     circle.LogicalAndOp: np.logical_and,
@@ -40,6 +42,17 @@ def _quantized(op: circle.BinaryOp, function: Callable[..., Array], x: Array, y:
     return np.asarray(_pair_table(function, scales, *arguments).take(pairs))
 
 
+def _plain(op: circle.BinaryOp, function: np.ufunc, x: Array, y: Array) -> Array:
+    """With the activation, which meets a large result block by block, in the cache."""
+    if max(x.size, y.size) < _PAST_THE_CACHE:
+        return activated(function(x, y), op)
+    x, y = np.broadcast_arrays(x, y)
+    result = np.empty(x.shape, x.dtype)
+    for block in blocks(result.shape):
+        activated(function(x[block], y[block], out=result[block]), op)
+    return result
+
+
 def _require_divisor(op: circle.BinaryOp, y: Array) -> None:
     require(y.dtype.kind == "f" or (y != affine_of(op.rhs).zero).all(), "integer division by zero")
 
@@ -53,8 +66,8 @@ def function(op: circle.BinaryOp, x: Array, y: Array) -> Array:
 def add(op: circle.AddOp | circle.SubOp, x: Array, y: Array) -> Array:
     sign = 1 if isinstance(op, circle.AddOp) else -1
     if x.dtype.kind == "f" or not is_quantized(op.output):
-        total = x + y if sign > 0 else x - y
-    elif op.pot_scale_int16 and (exponents := scales_of(op).exponents()):
+        return _plain(op, np.add if sign > 0 else np.subtract, x, y)
+    if op.pot_scale_int16 and (exponents := scales_of(op).exponents()):
         total = affine_of(op.output).stored(binary.add_shifted(x, y, exponents, sign))
     else:
         total = _quantized(op, binary.add, x, y, sign)
@@ -63,8 +76,9 @@ def add(op: circle.AddOp | circle.SubOp, x: Array, y: Array) -> Array:
 
 @KERNELS.kernel(circle.MulOp)
 def mul(op: circle.MulOp, x: Array, y: Array) -> Array:
-    product = _quantized(op, binary.mul, x, y) if is_quantized(op.output) else x * y
-    return activated(product, op)
+    if x.dtype.kind == "f" or not is_quantized(op.output):
+        return _plain(op, np.multiply, x, y)
+    return activated(_quantized(op, binary.mul, x, y), op)
 
 
 @KERNELS.kernel(circle.DivOp)
