@@ -35,9 +35,10 @@ JOBS: Mapping[str, _Job] = {
     "regions": _Job(programs.regions, 20),
     "ops in .tflite": _Job(partial(model_files.tflite, elements=8), 30, ".tflite"),
     "ops in .onnx": _Job(partial(model_files.onnx, elements=8), 30, ".onnx", ("load",)),
-    "weights": _Job(programs.constant, 1_000_000),
-    "weights in .tflite": _Job(partial(model_files.tflite, 10), 100_000, ".tflite"),
-    "weights in .onnx": _Job(partial(model_files.onnx, 10), 100_000, ".onnx", ("load",)),
+    # Each pair of sizes lies on one side of the 32 MB from which glibc gives every block fresh pages.
+    "weights": _Job(programs.constant, 150_000),
+    "weights in .tflite": _Job(partial(model_files.tflite, 10), 15_000, ".tflite"),
+    "weights in .onnx": _Job(partial(model_files.onnx, 10), 15_000, ".onnx", ("load",)),
     "pixels": _Job(lambda height: programs.circle_resize((height, 960, 3)), 1080),
 }
 

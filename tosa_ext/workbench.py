@@ -1,8 +1,10 @@
 """The dialects, kernels and passes in force, and the steps that use them."""
 
+import gc
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -32,6 +34,18 @@ InputShapes: TypeAlias = Mapping[Any, Sequence[int]]
 
 Proposals: TypeAlias = Sequence["Proposal | str | os.PathLike[str]"]
 """Proposals, or the paths of their files."""
+
+
+@contextmanager
+def _building() -> Iterator[None]:
+    """Pause the garbage collector, which would cross a growing module again and again and find nothing."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Workbench:
@@ -65,10 +79,12 @@ class Workbench:
         return [*self._kernel_sets, builtin_kernels(dialect)]
 
     @excerpts()
+    @_building()
     def parse(self, text: str | Source, input_shapes: InputShapes | None = None) -> ModuleOp:
         source = text if isinstance(text, Source) else Source("<string>", text)
         return _finished(parse_module(self.context(), source), _checked_shapes(input_shapes))
 
+    @_building()
     def load(self, path: str | os.PathLike[str], input_shapes: InputShapes | None = None) -> ModuleOp:
         path = Path(path)
         if not importers.is_model(path):
@@ -98,6 +114,7 @@ class Workbench:
                 module_pass.apply(context, module)
             verify(module)
 
+    @_building()
     def transformed(self, module: ModuleOp, passes: Sequence[ModulePass]) -> ModuleOp:
         """A new module: this one after the passes."""
         result = module.clone()

@@ -36,7 +36,7 @@ def depthwise_convolution(form: Form, filter: Filter, store: Store | None = None
 
     if (pad := padding(form, weights, windows, shape, zero)) is None or weights.size * shape[2] > MOST_SCRATCH:
         return by_taps
-    bands, lines = list(_bands(windows[0], shape)), _lines(form, filter, shape, work)
+    bands, lines = list(_bands(windows, shape)), _lines(form, filter, shape, work)
 
     def by_lines(image: Array) -> Array:
         padded, result = pad(image), np.empty(shape, store.dtype)
@@ -49,10 +49,11 @@ def depthwise_convolution(form: Form, filter: Filter, store: Store | None = None
     return by_lines
 
 
-def _bands(down: Window, shape: Sequence[int]) -> Iterator[tuple[Index, Index]]:
+def _bands(windows: Sequence[Window], shape: Sequence[int]) -> Iterator[tuple[Index, Index]]:
     """Runs of whole images, or of the lines of one: their place in the output, and in the padded image."""
-    batch, height, width, channels = shape
-    for block in blocks((batch, height), width * channels // 2, down.extent // down.stride):
+    (down, across), (batch, height, width, channels) = windows, shape
+    read = width * channels * down.stride * min(across.stride, across.size)
+    for block in blocks((batch, height), read // 2, down.extent // down.stride):
         if len(block) < 2:
             yield block, block
         else:
