@@ -120,9 +120,7 @@ def _target(attributes: Attributes, look_up: Callable[[str], Tensor]) -> tuple[s
         f"got {element_name(tensor.element)} of shape {format_shape(tensor.shape)}{tensor.gap}",
     )
     if tensor.value is None:
-        hint = (
-            tensor.gap or f"; make it a constant (an initializer) or, if it is computed from shapes, {_WAY_OUT}"
-        )
+        hint = tensor.gap or f"; make it a constant (an initializer) or, if it is computed from shapes, {_WAY_OUT}"
         raise Error(f"{kind} ({quoted(attributes.inputs[kind])}) is only known at run time{hint}")
     return kind, tensor.value.tolist(), tensor.gap
 
