@@ -11,7 +11,7 @@ from tosa_ext import limits
 from tosa_ext.dialects.base import TensorInfo, TensorOp, dtype_of
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import compatible, element_count, format_shape, static
+from tosa_ext.shapes import compatible, extent, format_shape, static
 
 _SHORT_LIST = 64
 
@@ -78,7 +78,7 @@ def _expected_results(op: Operation, operands: Sequence[TensorInfo | None]) -> l
     for info in expected:
         if not isinstance(info.element, NoneType):
             limits.RANK.check(info.rank or 0)
-            limits.TENSOR_BYTES.check((element_count(info.shape) or 0) * dtype_of(info.element).itemsize)
+            limits.TENSOR_BYTES.check(extent(info.shape) * dtype_of(info.element).itemsize)
     return expected
 
 

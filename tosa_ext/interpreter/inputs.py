@@ -13,7 +13,7 @@ from tosa_ext.dialects.base import TensorInfo, dtype_of, place_of, storage_of
 from tosa_ext.dialects.functions import input_names
 from tosa_ext.errors import Error, Place, quoted
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import compatible, element_count, format_shape, static
+from tosa_ext.shapes import compatible, extent, format_shape, static
 
 _RAW_FORMS = {"bfloat16": ["V2"], "float8_e4m3fn": ["V1"], "float8_e5m2": ["V1", "u1"]}
 """A .npy file cannot name these types, so their bits come back from one, such as Arm's tools write, as these."""
@@ -76,7 +76,7 @@ def random_array(generator: np.random.Generator, shape: tuple[int, ...], element
     """Floats in [-1, 1); integers of up to 16 bits over their whole range, and wider ones over that of 8 bits."""
     dtype, bounds = dtype_of(element), integer_range(element)
     limits.RANK.check(len(shape))
-    limits.TENSOR_BYTES.check((element_count(shape) or 0) * dtype.itemsize)
+    limits.TENSOR_BYTES.check(extent(shape) * dtype.itemsize)
     if bounds is None:
         return np.asarray(generator.random(shape, np.float32) * 2 - 1).astype(dtype, copy=False)
     low, high = bounds if dtype.itemsize <= 2 else (max(bounds[0], -128), 127)

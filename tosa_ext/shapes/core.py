@@ -25,6 +25,11 @@ def element_count(shape: Shape) -> Dim:
     return None if known is None else math.prod(known)
 
 
+def extent(shape: Shape) -> int:
+    """The product of the known sizes other than 0. Limits count this: even an empty array's axes cost work."""
+    return math.prod(filter(None, shape or ()))
+
+
 def compatible(a: Shape, b: Shape) -> bool:
     """Whether one tensor could have both shapes."""
     if a is None or b is None or a == b:

@@ -82,3 +82,14 @@ def test_strided_slice_means_what_numpy_means(slicing):
     module = one_op("strided_slice", [type_text(x.shape, "f32"), *bounds], **masks)
     assert inferred_shapes(module) == [x[index].shape]
     np.testing.assert_array_equal(tosa_ext.run(module, x)[0], x[index], strict=True)
+
+
+def test_a_size_past_64_bits_is_refused():
+    with pytest.raises(tosa_ext.Error, match="does not fit in 64 bits"):
+        one_op("concatenation", [f"tensor<{2**62}xf32>"] * 2)
+
+
+def test_an_empty_result_counts_its_other_sizes_against_the_limit():
+    module = one_op("pad", ["tensor<0x1xf32>", np.int64([[0, 0], [2**62, 0]])])
+    with pytest.raises(tosa_ext.Error, match="over the limit"):
+        tosa_ext.run(module, np.empty((0, 1), np.float32))

@@ -28,7 +28,7 @@ from tosa_ext.dialects.base.properties import Prop
 from tosa_ext.dialects.base.syntax import parse_attributes, print_attributes
 from tosa_ext.errors import Error, suggestion
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import Dims, compatible
+from tosa_ext.shapes import Dims, compatible, format_shape
 
 TENSOR = base(TensorType) | base(UnrankedTensorType)
 """The constraint for an operand or result that is a ranked or unranked tensor."""
@@ -78,6 +78,8 @@ class TensorOp(IRDLOperation):
         if len(results) != len(self.results):
             raise Error(f"has {len(self.results)} results, but its operands and attributes give {len(results)}")
         for result, info in zip(self.results, results, strict=True):
+            if any(dim and dim >= 2**63 for dim in info.shape or ()):
+                raise Error(f"the inferred shape {format_shape(info.shape)} has a size that does not fit in 64 bits")
             declared = TensorInfo.of_type(result.type)
             if declared.element != info.element or not compatible(declared.shape, info.shape):
                 which = "result" if len(results) == 1 else f"result {result.index}"

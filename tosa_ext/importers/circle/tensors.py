@@ -15,7 +15,7 @@ from tosa_ext.dialects.circle import OpaqueType
 from tosa_ext.dialects.quant import Quantization, UniformType
 from tosa_ext.errors import Error, require
 from tosa_ext.importers.circle.model_file import ModelFile, Table, enum_names, numbers
-from tosa_ext.shapes import Shape, format_shape
+from tosa_ext.shapes import Shape, extent, format_shape
 
 _NUMPY_NAMES = "BOOL FLOAT16 FLOAT32 FLOAT64 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64"
 _ELEMENTS: Mapping[str, Attribute] = {
@@ -87,7 +87,7 @@ def _dense(contents: memoryview, stored: Attribute, shape: tuple[int, ...]) -> D
     size = (count + 1) // 2 if packed else count * dtype.itemsize
     if contents.nbytes != size or min(shape, default=0) < 0:
         raise Error(f"a buffer of {contents.nbytes} bytes does not fit {stored} of shape {format_shape(shape)}")
-    limits.TENSOR_BYTES.check(math.prod(filter(None, shape)) * dtype.itemsize)
+    limits.TENSOR_BYTES.check(extent(shape) * dtype.itemsize)
     flat = np.frombuffer(contents, np.uint8 if dtype == np.bool_ else dtype)
     if packed:
         # The low half of a byte comes first; shifting right extends the sign.

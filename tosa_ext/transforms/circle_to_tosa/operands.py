@@ -4,7 +4,6 @@ TOSA has signless integers only. A quantized tensor becomes its stored integers.
 the i8 `q - 128`, so that it orders and saturates as an int8 does, with a zero point 128 lower. An i64 becomes an i32.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +21,7 @@ from tosa_ext.dialects.quant import Quantization, quantization_of
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.affine import Affine
-from tosa_ext.shapes import Dims, format_shape, static
+from tosa_ext.shapes import Dims, extent, format_shape, static
 
 UINT8_SHIFT = 128
 FIX_SHAPES = "fix the inputs' sizes with --input-shape"
@@ -102,7 +101,7 @@ class Tensor:
 
     def check_size(self) -> None:
         if not isinstance(element := self.info.element, circle.OpaqueType):
-            limits.TENSOR_BYTES.check(math.prod(filter(None, self.info.shape or ())) * dtype_of(element).itemsize)
+            limits.TENSOR_BYTES.check(extent(self.info.shape) * dtype_of(element).itemsize)
 
     def lowered(self, array: Array) -> Array:
         """Circle values of this type as TOSA holds them."""
