@@ -19,6 +19,9 @@ _COMBINERS: Mapping[type[circle.ReductionOp], np.ufunc] = {
     circle.ReduceAllOp: np.logical_and,
     circle.ReduceAnyOp: np.logical_or,
     circle.ReduceProdOp: np.multiply,
+    circle.ReduceMaxOp: np.maximum,
+    circle.ReduceMinOp: np.minimum,
+    circle.SumOp: np.add,
 }
 
 
@@ -31,7 +34,7 @@ def _truncated_quotient(x: Array, y: Array | int) -> Array:
     return quotient
 
 
-@KERNELS.kernel(*_COMBINERS)
+@KERNELS.kernel(circle.ReduceAllOp, circle.ReduceAnyOp, circle.ReduceProdOp)
 def reduce(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
     return np.asarray(_COMBINERS[type(op)].reduce(x, _axes(op, x, axes), x.dtype, keepdims=op.keep_dims))
 
@@ -39,15 +42,16 @@ def reduce(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
 @KERNELS.kernel(circle.ReduceMaxOp, circle.ReduceMinOp)
 def extreme(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
     limits = np.finfo(x.dtype) if x.dtype.kind == "f" else np.iinfo(x.dtype)
-    find, initial = (np.max, limits.min) if isinstance(op, circle.ReduceMaxOp) else (np.min, limits.max)
-    return np.asarray(find(x, _axes(op, x, axes), keepdims=op.keep_dims, initial=initial))
+    initial = limits.min if isinstance(op, circle.ReduceMaxOp) else limits.max
+    return np.asarray(_COMBINERS[type(op)].reduce(x, _axes(op, x, axes), keepdims=op.keep_dims, initial=initial))
 
 
 @KERNELS.kernel(circle.SumOp, circle.MeanOp)
 def total(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
     reduced, is_mean = _axes(op, x, axes), isinstance(op, circle.MeanOp)
     count = math.prod(x.shape[axis] for axis in reduced)
-    sums = np.asarray(x.sum(reduced, x.dtype if x.dtype.kind == "f" else np.int64, keepdims=op.keep_dims))
+    dtype = x.dtype if x.dtype.kind == "f" else np.dtype(np.int64)
+    sums = np.asarray(_COMBINERS[circle.SumOp].reduce(x, reduced, dtype, keepdims=op.keep_dims))
     if x.dtype.kind == "f":
         return sums / count if is_mean else sums
     require(count or not is_mean, "integer division by zero: the mean is of no elements")
