@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tosa_ext
-from tests.one_op import run_op
+from tests.tosa_programs import run_op
 
 
 def run(op, result, *operands):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays, mutually_broadcastable_shapes
 
 import tosa_ext
-from tests.one_op import run_op
+from tests.tosa_programs import run_op
 from tosa_ext.dialects.base import element_of
 
 FLOATS = [np.float16, ml_dtypes.bfloat16, np.float32]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tosa_ext
-from tests.one_op import type_of
+from tests.tosa_programs import type_of
 
 SHAPES = [(2, 3, 4), (4, 3, 2), (2, 2, 6), (6, 4), (24,)]
 

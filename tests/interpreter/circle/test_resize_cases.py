@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import tosa_ext
-from tests.one_op import type_of
 from tests.shared import shared_cases
+from tests.tosa_programs import type_of
 from tests.transforms.circle_to_tosa.comparing import run_lowered
 
 
