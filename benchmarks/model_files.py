@@ -4,7 +4,7 @@ import flatbuffers
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from tests.importers.circle.models import Model
+from tests.formats.circle.models import Model
 from tosa_ext.kernels import Array
 
 

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any
 from tosa_ext.errors import Error
 
 if TYPE_CHECKING:
+    from xdsl.context import Context
     from xdsl.dialects.builtin import ModuleOp
 
     from tosa_ext.kernels import Array
     from tosa_ext.lab.check import Report, SweepReport
-    from tosa_ext.workbench import InputShapes, Proposals, Workbench
+    from tosa_ext.workbench import InputShapes, Pipeline, Proposals, Workbench
 
-__all__ = ["Error", "check", "load", "parse", "run", "sweep", "to_text", "transform"]
+__all__ = ["Error", "check", "context", "load", "parse", "run", "save", "sweep", "to_text", "transform"]
 
 
 def _workbench(proposals: Proposals) -> Workbench:
@@ -44,22 +45,35 @@ def parse(text: str, *, proposals: Proposals = ()) -> ModuleOp:
     return _workbench(proposals).parse(text)
 
 
-def transform(module: ModuleOp, pipeline: str, *, proposals: Proposals = ()) -> ModuleOp:
-    """A new, verified module: `module` after the passes, which are named with commas between."""
+def transform(module: ModuleOp, pipeline: Pipeline, *, proposals: Proposals = ()) -> ModuleOp:
+    """A new, verified module: `module` after the passes. Name them with commas between, or list names and objects."""
     workbench = _workbench(proposals)
-    return workbench.transformed(module, workbench.passes(pipeline))
+    return workbench.transformed(workbench.adopted(module), workbench.passes(pipeline))
+
+
+def context(*, proposals: Proposals = ()) -> Context:
+    """An xDSL context with our dialects beside xDSL's, for its own parser and passes."""
+    return _workbench(proposals).context()
+
+
+def save(module: ModuleOp, path: str | os.PathLike[str]) -> None:
+    """Write the module in the format that the path ends with, or else as MLIR text. A failure harms no file."""
+    from tosa_ext import formats
+
+    formats.write(module, os.fspath(path))
 
 
 def to_text(module: ModuleOp, generic: bool = False) -> str:
     """The module as MLIR text: in LLVM 22's custom form, or in the generic form that every version reads."""
-    from tosa_ext.text import print_module
+    from tosa_ext.formats.mlir import print_module
 
     return print_module(module, generic=generic)
 
 
 def run(module: ModuleOp, *inputs: Any, entry: str | None = None, proposals: Proposals = ()) -> tuple[Array, ...]:
     """Run a function on numpy arrays. `entry` defaults to `main`, else to the only public function."""
-    return _workbench(proposals).run(module, inputs, entry)
+    workbench = _workbench(proposals)
+    return workbench.run(workbench.adopted(module), inputs, entry)
 
 
 def check(
@@ -78,7 +92,7 @@ def check(
 
     workbench, settings = _workbench(proposals), Settings(seed, rtol, atol, non_finite)
     with Progress() as progress:
-        return check_module(workbench, module, workbench.passes(pipeline), settings, progress)
+        return check_module(workbench, workbench.adopted(module), workbench.passes(pipeline), settings, progress)
 
 
 def sweep(

@@ -40,6 +40,10 @@ class Error(Exception):
         return f"{prefix}error: {self.message}{node}\n{self.excerpt}".rstrip("\n")
 
 
+class InvalidOp(Error):
+    """The builder was asked for an op that does not verify."""
+
+
 class ErrorList(Error):
     """Several errors, reported at once."""
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tosa_ext.errors import Error, Place
+from tosa_ext.errors import Error, InvalidOp, Place
 
 
 class Mistake(Error):
@@ -51,6 +51,8 @@ class Origin:
         let_through: tuple[type[Exception], ...] = (Mistake, BrokenPipeError, *intended)
         try:
             yield
+        except InvalidOp as error:
+            raise self.blame(error, what) from error
         except let_through:
             raise
         except (Exception, SystemExit) as error:

@@ -1,30 +1,29 @@
 """The dialects, kernels and passes in force, and the steps that use them."""
 
-import gc
 import operator
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
-from xdsl.utils.arg_spec import parse_pipeline
-from xdsl.utils.exceptions import ArgSpecParseError
 
-from tosa_ext import importers, transforms
+from tosa_ext import formats, transforms
+from tosa_ext.adoption import adopted, apply_amendments
 from tosa_ext.dialects import new_context
+from tosa_ext.dialects.context import InForce, WorkbenchContext
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.dialects.verifier import verify
-from tosa_ext.errors import Error, quoted, require, suggestion
-from tosa_ext.interpreter import Executor, KernelSet, Listener, builtin_kernels
+from tosa_ext.errors import Error, require, suggestion
+from tosa_ext.formats import ModelBytes, Source
+from tosa_ext.formats.mlir import excerpts
+from tosa_ext.formats.mlir.origins import keeping_locations
+from tosa_ext.interpreter import Executor, KernelSet, Listener, builtin_kernels, evaluator
 from tosa_ext.kernels import Array
-from tosa_ext.text import Source, excerpts, parse_module
-from tosa_ext.text.origins import keeping_locations
-from tosa_ext.text.source import read_source, reading
 from tosa_ext.transforms.input_shapes import fix_input_shapes
+from tosa_ext.transforms.pipeline import parse_pipeline
 
 if TYPE_CHECKING:
     from tosa_ext.proposal import Proposal
@@ -35,86 +34,102 @@ InputShapes: TypeAlias = Mapping[Any, Sequence[int]]
 Proposals: TypeAlias = Sequence["Proposal | str | os.PathLike[str]"]
 """Proposals, or the paths of their files."""
 
+Pipeline: TypeAlias = str | ModulePass | Sequence[str | ModulePass]
 
-@contextmanager
-def _building() -> Iterator[None]:
-    """Pause the garbage collector, which would cross a growing module again and again and find nothing."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+PassWatcher: TypeAlias = Callable[[ModulePass, ModuleOp], AbstractContextManager[object]]
+"""Encloses each pass and the verification after it."""
 
 
 class Workbench:
-    def __init__(self, proposals: Proposals = ()) -> None:
-        self._proposals: list[Proposal] = []
-        self._kernel_sets: list[KernelSet] = []
+    def __init__(self, proposals: Proposals = (), *, allow_unregistered: bool = False) -> None:
+        self.allow_unregistered = allow_unregistered
+        self._passes: Mapping[str, type[ModulePass]] = {}
+        self._kernel_sets: Sequence[KernelSet] = ()
+        added = InForce()
         if proposals:
             # It imports the whole TOSA dialect, which most commands can do without.
             from tosa_ext.proposal.loading import combined
 
-            self._proposals, self._kernel_sets = combined(proposals)
-        self._passes = {name: each for proposal in self._proposals for name, each in proposal.passes.items()}
+            added, self._passes, self._kernel_sets = combined(proposals)
+        self.in_force = replace(added, evaluate=evaluator(self.kernel_sets))
 
-    def context(self) -> Context:
-        context = new_context()
-        for proposal in self._proposals:
-            for op in proposal.definitions.ops:
-                context.load_op(op)
-            for attribute in proposal.definitions.attributes:
-                context.load_attr_or_type(attribute)
-        return context
+    def context(self) -> WorkbenchContext:
+        return new_context(self.in_force, self.allow_unregistered)
 
     def pass_names(self) -> list[str]:
-        return [*transforms.PASSES, *self._passes]
+        """Ours and the proposals'. xDSL's are found by `pass_type` too."""
+        return list(dict.fromkeys([*transforms.PASSES, *self._passes]))
+
+    def has_pass(self, name: str) -> bool:
+        return name in self._passes or transforms.builtin_pass(name) is not None
 
     def pass_type(self, name: str) -> type[ModulePass]:
-        require(name in self.pass_names(), f"unknown pass '{name}'{suggestion(name, self.pass_names())}")
-        return self._passes.get(name) or transforms.builtin_pass(name)
+        found = self._passes.get(name) or transforms.builtin_pass(name)
+        if found is None:
+            raise Error(f"unknown pass '{name}'{suggestion(name, self.pass_names())}")
+        return found
 
     def kernel_sets(self, dialect: str) -> Sequence[KernelSet]:
         return [*self._kernel_sets, builtin_kernels(dialect)]
 
-    @excerpts()
-    @_building()
     def parse(self, text: str | Source, input_shapes: InputShapes | None = None) -> ModuleOp:
-        source = text if isinstance(text, Source) else Source("<string>", text)
-        return _finished(parse_module(self.context(), source), _checked_shapes(input_shapes))
+        return self.read(text if isinstance(text, Source) else Source("<string>", text), input_shapes)
 
-    @_building()
     def load(self, path: str | os.PathLike[str], input_shapes: InputShapes | None = None) -> ModuleOp:
-        path = Path(path)
-        if not importers.is_model(path):
-            return self.parse(read_source(path), input_shapes)
-        shapes = _checked_shapes(input_shapes)
-        with reading(path):
-            module, shapes_applied = importers.import_model(path, shapes)
-        return _finished(module, {} if shapes_applied else shapes)
-
-    def passes(self, pipeline: str) -> list[ModulePass]:
-        try:
-            return [self.pass_type(spec.name).from_spec(spec) for spec in parse_pipeline(pipeline)]
-        except ArgSpecParseError:
-            raise Error(
-                f"bad pipeline {quoted(pipeline)}: write pass names with commas between, and no spaces or nesting, "
-                "as in 'cse,tosa-validate{level=none}'"
-            ) from None
-        except ValueError as error:
-            raise Error(f"bad pipeline: {error}") from None
+        return self.read(formats.open_file(path), input_shapes)
 
     @excerpts()
-    def apply(self, module: ModuleOp, passes: Sequence[ModulePass]) -> None:
+    def read(self, file: Source | ModelBytes, input_shapes: InputShapes | None = None) -> ModuleOp:
+        """The file's module: verified, and with its input shapes fixed."""
+        context, shapes = self.context(), _checked_shapes(input_shapes)
+        module = formats.read(file, context, shapes)
+        apply_amendments(module, self.in_force)
+        verify(module)
+        if shapes and not (isinstance(file, ModelBytes) and file.format.applies_input_shapes):
+            with keeping_locations(module):
+                fix_input_shapes(module, shapes, self.in_force)
+            verify(module)
+        return module
+
+    @excerpts()
+    def adopted(self, module: ModuleOp) -> ModuleOp:
+        """A caller's module, or a copy of it, made of the ops and attributes that are in force."""
+        require(isinstance(module, ModuleOp), f"expected a module, as `load` gives, got {type(module).__name__}")
+        return adopted(module, self.context())
+
+    def passes(self, pipeline: Pipeline) -> list[ModulePass]:
+        passes = []
+        for entry in pipeline if isinstance(pipeline, list | tuple) else [pipeline]:
+            if isinstance(entry, str):
+                passes += parse_pipeline(entry, self.pass_type)
+            elif isinstance(entry, ModulePass):
+                passes.append(entry)
+            else:
+                raise Error(f"a pipeline holds names and pass objects, such as MyPass(), got {entry!r}")
+        return passes
+
+    @excerpts()
+    def apply(self, module: ModuleOp, passes: Sequence[ModulePass], watcher: PassWatcher | None = None) -> None:
         """Run the passes in place, and verify after each."""
         context = self.context()
         for module_pass in passes:
-            with keeping_locations(module):
-                module_pass.apply(context, module)
+            with watcher(module_pass, module) if watcher else nullcontext():
+                with keeping_locations(module):
+                    self._apply_added_patterns(module, module_pass)
+                    transforms.apply_pass(module_pass, context, module)
+                apply_amendments(module, self.in_force)
+                verify(module)
+
+    def _apply_added_patterns(self, module: ModuleOp, module_pass: ModulePass) -> None:
+        """A pass that repeats its patterns until none applies takes the added ones in among them."""
+        patterns = self.in_force.patterns.get(getattr(module_pass, "name", ""))
+        if patterns and not getattr(module_pass, "TAKES_ADDED_PATTERNS", False):
+            from tosa_ext.transforms.driver import apply_patterns
+
+            apply_patterns(module, patterns)
+            apply_amendments(module, self.in_force)
             verify(module)
 
-    @_building()
     def transformed(self, module: ModuleOp, passes: Sequence[ModulePass]) -> ModuleOp:
         """A new module: this one after the passes."""
         result = module.clone()
@@ -138,12 +153,3 @@ def _checked_shapes(input_shapes: InputShapes | None) -> dict[str | int, tuple[i
             raise Error(f"the shape of input {key!r} must be a sequence of integers, got {shape!r}") from None
         require(all(0 <= size < 2**63 for size in sizes), f"the shape of input {key!r} has a bad size: {list(sizes)}")
     return shapes
-
-
-def _finished(module: ModuleOp, input_shapes: InputShapes) -> ModuleOp:
-    verify(module)
-    if input_shapes:
-        with keeping_locations(module):
-            fix_input_shapes(module, input_shapes)
-        verify(module)
-    return module

@@ -7,9 +7,9 @@ import numpy as np
 
 import tosa_ext
 from tests import one_ops
+from tests.formats.circle.models import SAMPLES
 from tests.fuzz.harness import counts, fuzz
 from tests.fuzz.mutator import BINARY
-from tests.importers.circle.models import SAMPLES
 from tests.one_ops.draw import Draw
 from tests.oracles.litert import Tensor
 

@@ -8,8 +8,8 @@ import tosa_ext
 from tests.fuzz.harness import counts, fuzz
 from tests.fuzz.mutator import TEXT
 from tosa_ext.dialects.functions import public_functions
+from tosa_ext.formats.mlir import Source
 from tosa_ext.interpreter.inputs import random_inputs
-from tosa_ext.text import Source
 from tosa_ext.workbench import Workbench
 
 PIPELINES = ("infer-shapes,canonicalize,cse", "circle-to-tosa,lower-resize-modes,tosa-validate")

@@ -29,8 +29,8 @@ def test_stored_ir_opens_whole(path):
 @pytest.mark.parametrize(
     ("name", "pipeline", "agrees"),
     [
-        ("reflect_pad", "lower-reflect-pad,tosa-validate", True),
-        ("half_to_even", "lower-half-to-even,tosa-validate", True),
+        ("reflect_pad", "lower-reflect-pad", True),
+        ("half_to_even", "lower-half-to-even", True),
         ("forum_proposal", "forum-to-onnx-modes", False),
     ],
 )

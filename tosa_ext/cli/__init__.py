@@ -88,7 +88,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
 
 def _report(error: Error) -> int:
-    from tosa_ext.text import add_excerpts
+    from tosa_ext.formats.mlir import add_excerpts
 
     print(add_excerpts(error), file=sys.stderr)
     return 1

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.lib import format as npy
 
 from tosa_ext import limits
-from tosa_ext.cli.output import output_file
 from tosa_ext.errors import Error, Place, require
+from tosa_ext.formats.mlir.source import reading
+from tosa_ext.formats.output import output_file
 from tosa_ext.kernels import Array
-from tosa_ext.text.source import reading
 
 _LONGEST_HEADER = 2**14
 _SHOWN_IN_FULL = 1024

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tosa_ext.cli.job import parse_job
-from tosa_ext.cli.output import output_file
 from tosa_ext.cli.run import seed
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error
+from tosa_ext.formats.output import output_file
 from tosa_ext.lab.check import Settings, check_module, reproducer
 from tosa_ext.lab.check.sides import Side
 from tosa_ext.lab.progress import Progress

@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tosa_ext.cli.job import Job, add_input_shape
-from tosa_ext.cli.output import output_file
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import require
+from tosa_ext.formats.output import output_file
 from tosa_ext.lab.explain.report import report
 from tosa_ext.lab.explain.subjects import Subject, from_module, from_sizes
 from tosa_ext.sampling.modes import NearestMode

@@ -4,18 +4,17 @@ import argparse
 import re
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from tosa_ext import importers
+from tosa_ext import formats
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error
-from tosa_ext.text.source import Source, read_source
-from tosa_ext.workbench import InputShapes, Workbench
+from tosa_ext.formats import ModelBytes, Source
+from tosa_ext.workbench import InputShapes, PassWatcher, Workbench
 
 
 @dataclass(frozen=True)
@@ -25,40 +24,44 @@ class Job:
     passes: Sequence[ModulePass]
     input_shapes: InputShapes
 
-    @property
-    def is_model(self) -> bool:
-        return importers.is_model(Path(self.file))
+    def open(self) -> Source | ModelBytes:
+        return _opened(self.file)
 
-    def source(self) -> Source:
-        """FILE as MLIR text."""
-        return Source.decode("<stdin>", sys.stdin.buffer.read()) if self.file == "-" else read_source(Path(self.file))
+    def load(self, file: Source | ModelBytes | None = None) -> ModuleOp:
+        """FILE, or this in its place: verified, with its input shapes fixed, before any pass."""
+        return self.workbench.read(file or self.open(), self.input_shapes)
 
-    def load(self, source: Source | None = None) -> ModuleOp:
-        """FILE, or this text in its place: verified, with its input shapes fixed, before any pass."""
-        if self.is_model:
-            return self.workbench.load(self.file, self.input_shapes)
-        return self.workbench.parse(source or self.source(), self.input_shapes)
-
-    def transformed(self, source: Source | None = None) -> ModuleOp:
+    def transformed(self, file: Source | ModelBytes | None = None, watcher: PassWatcher | None = None) -> ModuleOp:
         """The same, after the passes."""
-        module = self.load(source)
-        self.workbench.apply(module, self.passes)
+        module = self.load(file)
+        self.workbench.apply(module, self.passes, watcher)
         return module
 
 
-def parse_job(parser: CommandParser, arguments: Sequence[str]) -> tuple[Job, argparse.Namespace]:
+def _opened(name: str) -> Source | ModelBytes:
+    return formats.recognized("<stdin>", sys.stdin.buffer.read()) if name == "-" else formats.open_file(name)
+
+
+def parse_job(
+    parser: CommandParser, arguments: Sequence[str], second_file: bool = False
+) -> tuple[Job, argparse.Namespace]:
     """Add the shared options to a command's own, and parse them all."""
     # A proposal brings passes, and so flags: it is loaded before the other arguments are read.
     early = argparse.ArgumentParser(parser.prog, add_help=False, allow_abbrev=False)
     _add_load(early)
-    workbench = Workbench(early.parse_known_args([_respelled(each, ["--load"], ()) for each in arguments])[0].load)
+    workbench = Workbench(
+        early.parse_known_args([_respelled(each, ["--load"], lambda name: False) for each in arguments])[0].load
+    )
     pass_names = workbench.pass_names()
 
     _add_shared(parser, pass_names)
+    if second_file:
+        parser.add_argument("other", nargs="?", metavar="OTHER", help="a second file, to compare with")
     options = parser.parse(
-        [_respelled(argument, parser.flags(), pass_names) for argument in arguments],
+        [_respelled(argument, parser.flags(), workbench.has_pass) for argument in arguments],
         [f"--{name}" for name in pass_names],
     )
+    workbench.allow_unregistered = options.allow_unregistered_dialect
     try:
         passes = [each for pipeline in options.passes for each in workbench.passes(pipeline)]
     except Error as error:
@@ -88,7 +91,16 @@ def _add_shared(parser: CommandParser, pass_names: Sequence[str]) -> None:
         "file", nargs="?", default="-", metavar="FILE", help="MLIR text (standard input by default), or a model"
     )
     parser.add_argument(
-        "-p", "--passes", action="append", default=[], metavar="PIPELINE", help="pass names with commas between"
+        "-p",
+        "--passes",
+        "--pass-pipeline",
+        action="append",
+        default=[],
+        metavar="PIPELINE",
+        help="pass names with commas between",
+    )
+    parser.add_argument(
+        "--allow-unregistered-dialect", action="store_true", help="keep ops of unknown dialects, in the generic form"
     )
     add_input_shape(parser)
     _add_load(parser)
@@ -96,12 +108,14 @@ def _add_shared(parser: CommandParser, pass_names: Sequence[str]) -> None:
     parser.epilog = f"passes (each is also a flag, --NAME or --NAME='key=value ...'):\n{listing}\n\n{parser.epilog}"
 
 
-def _respelled(argument: str, flags: Sequence[str], pass_names: Sequence[str]) -> str:
+def _respelled(argument: str, flags: Sequence[str], is_pass: Callable[[str], bool]) -> str:
     """Read flags as mlir-opt does: with one dash or two, and a pass's name as a pipeline of that pass."""
     flag, _, value = argument.partition("=")
-    if flag.startswith("-") and (name := flag.lstrip("-")) in pass_names:
+    if f"-{flag}" in flags:
+        return f"-{argument}"
+    if flag.startswith("-") and flag not in flags and is_pass(name := flag.lstrip("-")):
         return f"--passes={name}{{{value}}}" if value else f"--passes={name}"
-    return f"-{argument}" if f"-{flag}" in flags else argument
+    return argument
 
 
 def _input_shape(text: str) -> tuple[str, tuple[int, ...]]:

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tosa_ext import formats
 from tosa_ext.cli.job import Job, parse_job
-from tosa_ext.cli.output import output_text
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error, ErrorList
-from tosa_ext.text import Source
-from tosa_ext.text.expectations import check_expectations
-from tosa_ext.text.printer import write_module
-from tosa_ext.text.source import SPLIT_MARKER
+from tosa_ext.formats.mlir import Source
+from tosa_ext.formats.mlir.expectations import check_expectations
+from tosa_ext.formats.mlir.printer import write_module
+from tosa_ext.formats.mlir.source import SPLIT_MARKER
+from tosa_ext.formats.output import output_text
 
 _EXAMPLES = """
 tosa-ext opt model.onnx -p lower-resize-modes -o model.mlir
@@ -33,17 +34,30 @@ def main(arguments: Sequence[str]) -> int:
     for flag, summary in _SWITCHES.items():
         parser.add_argument(flag, action="store_true", help=summary)
     job, options = parse_job(parser, arguments)
-    if job.is_model and (options.split_input_file or options.verify_diagnostics):
+    as_text = options.split_input_file or options.verify_diagnostics
+    if as_text and formats.format_named(job.file):
         parser.error("--split-input-file and --verify-diagnostics need MLIR text, not a model")
+    if formats.format_named(options.output):
+        if as_text:
+            parser.error("--split-input-file and --verify-diagnostics write MLIR text, not a model")
+        formats.write(job.transformed(), options.output)
+        return 0
 
-    source = None if job.is_model else job.source()
+    file = job.open()
+    if as_text and not isinstance(file, Source):
+        parser.error("--split-input-file and --verify-diagnostics need MLIR text, not a model")
+    parts = file.split() if isinstance(file, Source) and options.split_input_file else [file]
     errors = []
     with output_text(options.output) as stream:
-        for index, part in enumerate(source.split() if source and options.split_input_file else [source]):
+        for index, part in enumerate(parts):
             if index:
                 stream.write(f"{SPLIT_MARKER}\n")
             try:
-                module = _as_expected(job, part) if part and options.verify_diagnostics else job.transformed(part)
+                module = (
+                    _as_expected(job, part)
+                    if isinstance(part, Source) and options.verify_diagnostics
+                    else job.transformed(part)
+                )
             except Error as error:
                 errors.append(error)
                 continue

@@ -12,7 +12,7 @@ from tosa_ext.cli.usage import CommandParser
 from tosa_ext.dialects.base import TensorInfo, dtype_of, place_of, tensor_type
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.errors import Error, quoted
-from tosa_ext.importers import is_model
+from tosa_ext.formats import format_named
 from tosa_ext.interpreter.inputs import random_inputs
 from tosa_ext.kernels import Array
 from tosa_ext.lab.self_check import run_tests, tests_of
@@ -34,7 +34,7 @@ def main(arguments: Sequence[str]) -> int:
     given.add_argument("--random", type=seed, metavar="SEED", help="make the inputs from this seed")
     parser.add_argument("-o", "--output", metavar="OUT.npz", help="also save the results, as result_0, result_1, ...")
     job, options = parse_job(parser, arguments)
-    if job.file == "-" and any(path.suffix == ".mlir" or is_model(path) for path in options.input):
+    if job.file == "-" and any(path.suffix == ".mlir" or format_named(path) for path in options.input):
         parser.error("give FILE before --input, which takes all the names after it")
 
     module = job.transformed()

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 from importlib import import_module
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import Builtin
 from xdsl.dialects.func import Func
 from xdsl.ir import Dialect
 
 from tosa_ext.dialects.base import OpSet
+from tosa_ext.dialects.context import InForce, WorkbenchContext
 
 OP_SETS: Mapping[str, str] = {
     "tosa": "TOSA",
@@ -28,16 +28,24 @@ def op_set(dialect: str) -> OpSet:
     return ops
 
 
-def _dialect(name: str) -> Dialect:
-    ops = op_set(name)
-    return Dialect(name, ops.ops, ops.attributes)
+def _dialect(name: str, in_force: InForce) -> Dialect:
+    own, replaced = op_set(name), {op.name for op in in_force.ops} | {each.name for each in in_force.attributes}
+    return Dialect(
+        name,
+        [op for op in own.ops if op.name not in replaced],
+        [attribute for attribute in own.attributes if attribute.name not in replaced],
+    )
 
 
-def new_context() -> Context:
+def new_context(in_force: InForce | None = None, allow_unregistered: bool = False) -> WorkbenchContext:
     """A context of our own: stock xDSL has another dialect named `tosa`, and must not see this one."""
-    context = Context()
+    context = WorkbenchContext(allow_unregistered, in_force=in_force or InForce())
     context.load_dialect(Builtin)
     context.load_dialect(Func)
     for name in OP_SETS:
-        context.register_dialect(name, partial(_dialect, name))
+        context.register_dialect(name, partial(_dialect, name, context.in_force))
+    for op in context.in_force.ops:
+        context.load_op(op)
+    for attribute in context.in_force.attributes:
+        context.load_attr_or_type(attribute)
     return context

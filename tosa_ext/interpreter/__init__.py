@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
-from tosa_ext.interpreter.executor import Executor, Listener
+from tosa_ext.interpreter.executor import Executor, Listener, evaluator
 from tosa_ext.interpreter.kernel_set import KernelSet
 
-__all__ = ["Executor", "KernelSet", "Listener", "builtin_kernels"]
+__all__ = ["Executor", "KernelSet", "Listener", "builtin_kernels", "evaluator"]
 
 _DIALECTS_WITH_KERNELS = ("tosa", "tosa_ext", "circle", "check", "tensor")
 

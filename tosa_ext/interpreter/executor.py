@@ -13,6 +13,7 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, Region
+from xdsl.traits import Pure
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorInfo, TensorOp, attach, op_error
@@ -207,3 +208,19 @@ def _unshared(results: Sequence[Any], inputs: Sequence[Array]) -> tuple[Array, .
 
 def _owner(array: Array) -> Array:
     return array.base if isinstance(array.base, np.ndarray) else array
+
+
+def evaluator(
+    kernel_sets: Callable[[str], Sequence[KernelSet]],
+) -> Callable[[Operation, Sequence[Array | None]], Sequence[Array] | None]:
+    """See `InForce.evaluate`."""
+
+    def evaluate(op: Operation, operands: Sequence[Array | None]) -> Sequence[Array] | None:
+        executor = Executor(ModuleOp([]), kernel_sets)
+        runner = executor._runner_of(type(op))
+        if runner is None or runner.needs_executor or not op.has_trait(Pure):
+            return None
+        with np.errstate(all="ignore"):
+            return executor._compute(Step(op, runner, (), (), (), True, False, ()), operands)
+
+    return evaluate

@@ -3,7 +3,6 @@
 from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, result_def, var_operand_def, var_result_def
 
-from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import (
     TENSOR,
     EnumAttr,
@@ -25,11 +24,12 @@ from tosa_ext.dialects.tosa_ext import ResizeOp as ExtendedResizeOp
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.tosa.resize import resample
 from tosa_ext.kernels import Array
+from tosa_ext.proposal import tosa
 from tosa_ext.proposal.definition import Proposal
 from tosa_ext.proposal.loading import load_proposal
-from tosa_ext.proposal.rewriting import Builder
 from tosa_ext.sampling.axis import Axis, split_axes
 from tosa_ext.sampling.modes import NearestMode
+from tosa_ext.transforms.builder import Builder
 
 __all__ = [
     "TENSOR",

@@ -1,38 +1,34 @@
-"""A proposal's ops, attributes, kernels and passes. Each is wrapped so that its mistakes point to the user's line."""
+"""The decorators that define a proposal's parts."""
 
 import inspect
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
-from functools import wraps
 from typing import Any, TypeVar
 
-import numpy as np
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
 from xdsl.passes import ModulePass
-from xdsl.utils.exceptions import ParseError, VerifyException
+from xdsl.pattern_rewriter import RewritePattern
 
 from tosa_ext import transforms
 from tosa_ext.dialects import new_context
-from tosa_ext.dialects.base import OpSet, TensorInfo, TensorOp
-from tosa_ext.dialects.base.op import AttributeT, OpT
+from tosa_ext.dialects.base import OpSet, TensorOp
+from tosa_ext.dialects.base.op_set import AttributeT, OpT, define_op
 from tosa_ext.dialects.base.properties import Prop
-from tosa_ext.dialects.verifier import verify
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import KernelSet
-from tosa_ext.interpreter.checks import Verdict
 from tosa_ext.interpreter.kernel_set import Kernel, KernelT
-from tosa_ext.kernels import Array
 from tosa_ext.mistakes import Origin
-from tosa_ext.proposal.rewriting import Rewrite, RewritePass
+from tosa_ext.proposal import guards
+from tosa_ext.proposal.kernel_guard import guarded_kernel
+from tosa_ext.transforms.driver import PatternPass
 
 PassT = TypeVar("PassT", bound=ModulePass)
-RewriteT = TypeVar("RewriteT", bound=Rewrite)
+RewriteT = TypeVar("RewriteT", bound=Callable[..., Any])
 
 _TAKEN_NAMES = {*dir(TensorOp), *inspect.get_annotations(Operation), "element"}
-_OP_HOOKS = ("infer", "infer_entries", "verify_types", "verify_", "moves_data", "parse", "print")
-_ATTRIBUTE_HOOKS = ("parse_parameter", "parse_parameters", "print_parameter", "print_parameters", "verify")
+_PROFILES = ("pro_int", "pro_fp")
+_CLOSED_DIALECTS = ("builtin", "func", "tosa", "tosa_ext", "circle", "quant", "check")
+"""In any other dialect, a proposal's op or attribute takes the place of one of its name."""
 
 
 class Proposal:
@@ -40,24 +36,45 @@ class Proposal:
 
     def __init__(self) -> None:
         self.definitions = OpSet()
+        self.amendments: list[type[TensorOp]] = []
+        self.extensions: dict[str, Sequence[str]] = {}
         self.kernels = KernelSet()
         self.custom_kernels: dict[str, Kernel] = {}
         self.passes: dict[str, type[ModulePass]] = {}
-        self._rewrites: dict[str, dict[type[Operation], tuple[Rewrite, Origin]]] = {}
+        self.added_patterns: dict[str, list[RewritePattern]] = {}
+        self.conversions: dict[str, dict[type[Operation], Callable[..., Any]]] = {}
+        self.joined: dict[str, Origin] = {}
+        """The passes that this proposal adds to, which are looked for once all proposals are at hand."""
+        self._own_patterns: dict[str, list[RewritePattern]] = {}
 
     def op(self, cls: type[OpT]) -> type[OpT]:
-        """Define a `TensorOp`, in a new dialect or in an existing one."""
+        """Define a `TensorOp`, in a new dialect or in an existing one. It may derive from another op."""
         origin = Origin.of_caller()
         with origin.guard("cannot define the op"):
             require(isinstance(cls, type) and issubclass(cls, TensorOp), "it must be a class derived from TensorOp")
             name = _qualified_name(cls, [op.name for op in self.definitions.ops])
-            require(new_context().get_optional_op(name) is None, f"'{name}' is built in; choose another name")
+            require(
+                name.partition(".")[0] not in _CLOSED_DIALECTS or new_context().get_optional_op(name) is None,
+                f"'{name}' is built in; choose another name, or change that op with @proposal.amend",
+            )
             require(cls.infer is not TensorOp.infer, "it needs a shape rule, `def infer(self, ...) -> TensorInfo`")
-            for key, member in vars(cls).items():
-                _check_member(key, member)
-            self.definitions.op(cls)
-        setattr(cls, "infer", _checking_rule(cls.infer))  # noqa: B010
-        _guard_hooks(cls, _OP_HOOKS, origin)
+            self.definitions.ops.append(_defined(cls, origin))
+        return cls
+
+    def amend(self, cls: type[OpT]) -> type[OpT]:
+        """Put a class that derives from an op in that op's place, to add attributes or types, or to change a rule."""
+        origin = Origin.of_caller()
+        with origin.guard("cannot amend the op"):
+            derives = isinstance(cls, type) and issubclass(cls, TensorOp) and hasattr(cls, "ORIGINAL")
+            require(derives, "the class must derive from the op, as in `class Resize(tosa.ResizeOp)`")
+            require("name" not in vars(cls), "an amended op keeps its name; for a new one, use @proposal.op")
+            require(all(each.name != cls.name for each in self.amendments), f"'{cls.name}' is amended twice")
+            operands = len(cls.get_irdl_definition().operands)
+            self.amendments.append(_defined(cls, origin))
+            require(
+                len(cls.get_irdl_definition().operands) == operands,
+                "an amended op keeps its operands, since passes and stored IR count on them; use @proposal.op",
+            )
         return cls
 
     def attribute(self, cls: type[AttributeT]) -> type[AttributeT]:
@@ -65,11 +82,20 @@ class Proposal:
         origin = Origin.of_caller()
         with origin.guard("cannot define the attribute"):
             name, context = _qualified_name(cls, [each.name for each in self.definitions.attributes]), new_context()
-            taken = context.get_optional_attr(name) or context.get_optional_type(name)
-            require(not taken, f"'{name}' is built in; choose another name")
+            if name.partition(".")[0] in _CLOSED_DIALECTS:
+                taken = context.get_optional_attr(name) or context.get_optional_type(name)
+                require(not taken, f"'{name}' is built in; choose another name")
             self.definitions.attribute(cls)
-        _guard_hooks(cls, _ATTRIBUTE_HOOKS, origin)
+        guards.guard_hooks(cls, guards.ATTRIBUTE_HOOKS, origin)
         return cls
+
+    def extension(self, name: str, profiles: Sequence[str] = _PROFILES) -> str:
+        """Declare an extension of these TOSA profiles, which `tosa-validate` admits when it is named."""
+        with Origin.of_caller().guard("cannot declare the extension"):
+            require(name.isidentifier() and name.islower(), f"'{name}' is no name for one, as 'nearest_mode' is")
+            require(profiles and set(profiles) <= set(_PROFILES), f"profiles is a list from {', '.join(_PROFILES)}")
+        self.extensions[name] = tuple(profiles)
+        return name
 
     def kernel(self, *op_types: type[Operation]) -> Callable[[KernelT], KernelT]:
         """Give ops their meaning: `kernel(op, *arrays)` returns an array, or a tuple with one for each result."""
@@ -77,7 +103,7 @@ class Proposal:
         _require_op_types(op_types, "@proposal.kernel(MyOp)", origin)
 
         def register(function: KernelT) -> KernelT:
-            self.kernels.kernel(*op_types)(_guarded_kernel(function, origin))
+            self.kernels.kernel(*op_types)(guarded_kernel(function, origin))
             return function
 
         return register
@@ -89,57 +115,98 @@ class Proposal:
             raise origin.mistake('name the operator, as in @proposal.custom_kernel("gelu")')
 
         def register(function: KernelT) -> KernelT:
-            self.custom_kernels[operator_name] = _guarded_kernel(function, origin)
+            self.custom_kernels[operator_name] = guarded_kernel(function, origin)
             return function
 
         return register
 
     def rewrite(self, pass_name: str, *op_types: type[Operation]) -> Callable[[RewriteT], RewriteT]:
-        """Make `rewrite(op, builder)` part of a pass. It returns the op's new results, or None to leave the op."""
+        """Make `rewrite(op, builder)`, or a `RewritePattern` class, part of a pass of this proposal.
+
+        The function returns the op's new results, or None to leave the op to the next rewrite.
+        """
         origin = Origin.of_caller()
-        _require_op_types(op_types, '@proposal.rewrite("my-pass", MyOp)', origin)
-        if pass_name not in self._rewrites:
-            rewrites = self._rewrites[pass_name] = {}
-            self._add_pass(type("Pass", (RewritePass,), {"name": pass_name, "REWRITES": rewrites}), origin)
+        _require_pass_name(pass_name, '@proposal.rewrite("my-pass", MyOp)', origin)
+        if pass_name not in self._own_patterns:
+            patterns = self._own_patterns[pass_name] = []
+            self._add_pass(type("Pass", (PatternPass,), {"name": pass_name, "PATTERNS": patterns}), origin)
+        return _registering(self._own_patterns[pass_name], op_types, origin)
+
+    def add_to(self, pass_name: str, *op_types: type[Operation]) -> Callable[[RewriteT], RewriteT]:
+        """The same for a pass that exists already. The rewrite is tried before the pass's own work."""
+        origin = Origin.of_caller()
+        _require_pass_name(pass_name, '@proposal.add_to("canonicalize", MyOp)', origin)
+        self.joined[pass_name] = origin
+        return _registering(self.added_patterns.setdefault(pass_name, []), op_types, origin)
+
+    def conversion(self, pass_name: str, *op_types: type[Operation]) -> Callable[[RewriteT], RewriteT]:
+        """Make `convert(op, builder, *operands)` part of a pass that converts types too, such as `circle-to-tosa`."""
+        origin = Origin.of_caller()
+        _require_op_types(op_types, '@proposal.conversion("circle-to-tosa", MyOp)', origin)
+        self.joined[pass_name] = origin
 
         def register(function: RewriteT) -> RewriteT:
-            for op_type in self._rewrites[pass_name].keys() & op_types:
-                raise origin.mistake(f"'{pass_name}' has a rewrite of '{op_type.name}' already")
-            self._rewrites[pass_name].update(dict.fromkeys(op_types, (function, origin)))
+            for op_type in op_types:
+                guard = origin.guard(f"in the conversion of '{op_type.name}'", Error)
+                self.conversions.setdefault(pass_name, {})[op_type] = guard(function)
             return function
 
         return register
 
     def module_pass(self, cls: type[PassT]) -> type[PassT]:
-        """Define any xDSL `ModulePass`, for work that goes beyond one op or that takes options."""
+        """Define any xDSL `ModulePass`, for work that goes beyond patterns or that takes options."""
         self._add_pass(cls, Origin.of_caller())
         return cls
 
     def parts(self) -> list[str]:
         """What the proposal defines, in words."""
+        kernels = (op.name for op in self.kernels.runners)
         return [
             *(f"the op '{op.name}'" for op in self.definitions.ops),
+            *(f"an amendment of '{op.name}'" for op in self.amendments),
             *(f"the attribute '{attribute.name}'" for attribute in self.definitions.attributes),
+            *(f"the extension '{name}'" for name in self.extensions),
             *(f"the pass '{name}'" for name in self.passes),
-            *(f"a kernel for '{name}'" for name in [*(op.name for op in self.kernels.runners), *self.custom_kernels]),
+            *(f"a kernel for '{name}'" for name in dict.fromkeys([*kernels, *self.custom_kernels])),
+            *(f"a conversion of '{op.name}' in '{name}'" for name, ops in self.conversions.items() for op in ops),
         ]
 
     def _add_pass(self, cls: type[ModulePass], origin: Origin) -> None:
         with origin.guard("cannot define the pass"):
             require(isinstance(cls, type) and issubclass(cls, ModulePass), "it must be a class derived from ModulePass")
             require(not inspect.isabstract(cls), "it needs `def apply(self, ctx, op)`")
-            name, apply = cls.name, cls.apply
+            name = cls.name
             require(name.replace("-", "_").isidentifier(), f"'{name}' is no name for a pass, as 'lower-my-op' is")
-            require(name not in self.passes and name not in transforms.PASSES, f"the name '{name}' is taken")
+            require(name not in self.passes, f"the name '{name}' is taken")
+            require(name not in transforms.RESERVED, f"the name '{name}' is taken; @proposal.add_to adds to that pass")
+        guards.guard_pass(cls, origin)
+        self.passes[cls.name] = cls
 
-        def apply_and_verify(instance: ModulePass, ctx: Context, op: ModuleOp) -> None:
-            with origin.guard(f"in the pass '{name}'", Error):
-                apply(instance, ctx, op)
-            with origin.guard(f"the pass '{name}' left invalid IR"):
-                verify(op)
 
-        setattr(cls, "apply", apply_and_verify)  # noqa: B010
-        self.passes[name] = cls
+def _defined(cls: type[OpT], origin: Origin) -> type[OpT]:
+    for key, member in vars(cls).items():
+        _check_member(key, member)
+    define_op(cls)
+    if not cls.infer.__module__.startswith("tosa_ext."):
+        setattr(cls, "infer", guards.checking_rule(cls.infer))  # noqa: B010
+    guards.guard_hooks(cls, guards.OP_HOOKS, origin)
+    return cls
+
+
+def _registering(
+    patterns: list[RewritePattern], op_types: tuple[type[Operation], ...], origin: Origin
+) -> Callable[[RewriteT], RewriteT]:
+    def register(rewrite: Any) -> Any:
+        if isinstance(rewrite, type) and issubclass(rewrite, RewritePattern):
+            with origin.guard("cannot define the rewrite"):
+                require(not op_types, "a RewritePattern finds its ops itself; name only the pass")
+                patterns.append(guards.GuardedPattern(rewrite(), origin))
+        else:
+            _require_op_types(op_types, '@proposal.rewrite("my-pass", MyOp)', origin)
+            patterns.append(guards.GuardedFunctionPattern(op_types, rewrite, origin))
+        return rewrite
+
+    return register
 
 
 def _qualified_name(cls: type[Operation] | type[Attribute], taken: Container[str]) -> str:
@@ -164,56 +231,11 @@ def _check_member(key: str, member: object) -> None:
         raise Error(f"the default of '{key}' must be {member.expected}, got {member.default!r}")
 
 
+def _require_pass_name(name: object, example: str, origin: Origin) -> None:
+    if not isinstance(name, str):
+        raise origin.mistake(f"name the pass first, as in {example}")
+
+
 def _require_op_types(op_types: tuple[object, ...], example: str, origin: Origin) -> None:
     if not op_types or not all(isinstance(each, type) and issubclass(each, Operation) for each in op_types):
         raise origin.mistake(f"name the op's class, as in {example}")
-
-
-def _guard_hooks(cls: Any, hooks: tuple[str, ...], origin: Origin) -> None:
-    for hook in hooks:
-        guard = origin.guard(f"in `{hook}` of '{cls.name}'", Error, ParseError, VerifyException)
-        member = inspect.getattr_static(cls, hook, None)
-        if isinstance(member, classmethod):
-            setattr(cls, hook, classmethod(guard(member.__func__)))
-        elif inspect.isfunction(member):
-            setattr(cls, hook, guard(member))
-
-
-def _checking_rule(infer: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(infer)
-    def checked(*arguments: Any) -> TensorInfo | list[TensorInfo]:
-        returned = infer(*arguments)
-        return list(map(_checked_info, returned)) if isinstance(returned, list | tuple) else _checked_info(returned)
-
-    return checked
-
-
-def _checked_info(info: object) -> TensorInfo:
-    """With a shape of plain integers, where a rule may well have built a list, or computed with numpy."""
-    if not isinstance(info, TensorInfo) or not isinstance(info.element, Attribute):
-        raise TypeError(f"it must return a TensorInfo, such as x.with_shape((2, 3)), got {info!r}")
-    if info.shape is None:
-        return info
-    if not all(size is None or (isinstance(size, int | np.integer) and size >= 0) for size in info.shape):
-        raise TypeError(f"a shape is a tuple of sizes, each None or an integer from 0 up, got {info.shape!r}")
-    return info.with_shape(tuple(None if size is None else int(size) for size in info.shape))
-
-
-def _guarded_kernel(function: Kernel, origin: Origin) -> Kernel:
-    def kernel(op: Operation, *operands: Array | None) -> list[Array]:
-        what = f"in the kernel of '{op.name}'"
-        with origin.guard(what, Error, MemoryError):
-            returned = function(op, *map(_read_only, operands))
-        with origin.guard(what):
-            results = returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
-            return Verdict(op, operands).checked(results)
-
-    return kernel
-
-
-def _read_only(array: Array | None) -> Array | None:
-    """Other ops may still read an operand, so writing to it is a mistake that must not pass in silence."""
-    if array is not None:
-        array = array.view()
-        array.flags.writeable = False
-    return array

@@ -2,19 +2,25 @@
 
 import os
 import runpy
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import RewritePattern
+
+from tosa_ext import transforms
 from tosa_ext.dialects import tosa
-from tosa_ext.errors import quoted, require
+from tosa_ext.dialects.context import InForce
+from tosa_ext.errors import quoted, require, suggestion
+from tosa_ext.formats.mlir.source import reading
 from tosa_ext.interpreter.kernel_set import Kernel, KernelSet
 from tosa_ext.kernels import Array
 from tosa_ext.mistakes import Origin
 from tosa_ext.proposal.definition import Proposal
-from tosa_ext.text.source import reading
 
 
 def load_proposal(path: str | os.PathLike[str]) -> Proposal:
@@ -25,7 +31,7 @@ def load_proposal(path: str | os.PathLike[str]) -> Proposal:
 
 @lru_cache(maxsize=64)
 def _loaded(name: str, *identity: object) -> Proposal:
-    """An unchanged file runs once, since a module parsed with one run's op classes is foreign to another's kernels."""
+    """An unchanged file runs once. Each run makes new classes, for which a module has to be read anew."""
     with Origin(name).guard("cannot load the proposal"):
         proposal = runpy.run_path(name, run_name="tosa_ext_proposal").get("proposal")
     if not isinstance(proposal, Proposal):
@@ -33,14 +39,44 @@ def _loaded(name: str, *identity: object) -> Proposal:
     return proposal
 
 
-def combined(given: Sequence[Proposal | str | os.PathLike[str]]) -> tuple[list[Proposal], list[KernelSet]]:
-    """The proposals, each once, and their kernels."""
+def combined(
+    given: Sequence[Proposal | str | os.PathLike[str]],
+) -> tuple[InForce, dict[str, type[ModulePass]], list[KernelSet]]:
+    """What the proposals put in force, their passes and their kernels."""
     require(isinstance(given, list | tuple), "`proposals` must be a list of proposals or of their paths")
     proposals = list(dict.fromkeys(each if isinstance(each, Proposal) else load_proposal(each) for each in given))
     for part, count in Counter(part for proposal in proposals for part in proposal.parts()).items():
         require(count == 1, f"two proposals define {part}")
+    passes = {name: each for proposal in proposals for name, each in proposal.passes.items()}
+    patterns: dict[str, list[RewritePattern]] = defaultdict(list)
+    conversions: dict[str, dict[type[Operation], Callable[..., Any]]] = defaultdict(dict)
+    for proposal in proposals:
+        _check_joined(proposal, passes)
+        for name, added in proposal.added_patterns.items():
+            patterns[name] += added
+        for name, table in proposal.conversions.items():
+            conversions[name] |= table
+    ops = [op for each in proposals for op in each.definitions.ops] + [op for p in proposals for op in p.amendments]
+    in_force = InForce(
+        ops=list({op.name: op for op in ops}.values()),
+        attributes=[attribute for proposal in proposals for attribute in proposal.definitions.attributes],
+        patterns=dict(patterns),
+        conversions=dict(conversions),
+        extensions={name: profiles for proposal in proposals for name, profiles in proposal.extensions.items()},
+        redefined=[op for proposal in proposals for op in proposal.kernels.runners],
+    )
     custom = {name: kernel for proposal in proposals for name, kernel in proposal.custom_kernels.items()}
-    return proposals, [_custom_dispatch(custom), *(proposal.kernels for proposal in proposals)]
+    return in_force, passes, [_custom_dispatch(custom), *(proposal.kernels for proposal in proposals)]
+
+
+def _check_joined(proposal: Proposal, passes: Mapping[str, type[ModulePass]]) -> None:
+    """A pattern for a pass that does not exist would silently never run."""
+    for name, origin in proposal.joined.items():
+        found = passes.get(name) or transforms.builtin_pass(name)
+        if found is None:
+            raise origin.mistake(f"there is no pass '{name}'{suggestion(name, [*transforms.PASSES, *passes])}")
+        if name in proposal.conversions and not getattr(found, "TAKES_CONVERSIONS", False):
+            raise origin.mistake(f"'{name}' converts no types; add a rewrite to it with @proposal.add_to")
 
 
 def _custom_dispatch(kernels: dict[str, Kernel]) -> KernelSet:

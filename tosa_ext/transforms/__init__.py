@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from importlib import import_module
 
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 PASSES: Mapping[str, str] = {
@@ -16,8 +18,26 @@ PASSES: Mapping[str, str] = {
     "dce": "xdsl.transforms.dead_code_elimination:DeadCodeElimination",
 }
 
+RESERVED = (
+    "infer-shapes",
+    "lower-resize-modes",
+    "circle-to-tosa",
+    "tosa-validate",
+    "strip-debuginfo",
+    "canonicalize",
+    "cse",
+    "dce",
+)
+"""A proposal's pass may have any other name, and then comes first: a new pass here must not break a proposal."""
 
-def builtin_pass(name: str) -> type[ModulePass]:
+
+def builtin_pass(name: str) -> type[ModulePass] | None:
+    if name not in PASSES:
+        return None
     module, _, member = PASSES[name].partition(":")
     pass_type: type[ModulePass] = getattr(import_module(module), member)
     return pass_type
+
+
+def apply_pass(module_pass: ModulePass, context: Context, module: ModuleOp) -> None:
+    module_pass.apply(context, module)

@@ -14,6 +14,7 @@ from xdsl.rewriter import Rewriter
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorInfo, TensorOp, attach, info_of, tensor_type
+from tosa_ext.dialects.context import InForce, in_force
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Shape, element_count, join, meet
@@ -27,11 +28,11 @@ class InferShapesPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for module in [inner for inner in op.walk() if isinstance(inner, ModuleOp)]:
-            infer_shapes(module)
+            infer_shapes(module, in_force(ctx))
 
 
-def infer_shapes(module: ModuleOp) -> None:
-    analysis = ShapeAnalysis(module)
+def infer_shapes(module: ModuleOp, in_force: InForce) -> None:
+    analysis = ShapeAnalysis(module, in_force)
     fixed = _values_of_fixed_type(module, analysis.recursive_results)
     for value, info in analysis.known.items():
         refinable = isinstance(value.type, TensorType | UnrankedTensorType) and value not in fixed
@@ -48,7 +49,8 @@ def infer_shapes(module: ModuleOp) -> None:
 class ShapeAnalysis:
     """All that the shape rules can tell of each value in a module, which is left unchanged."""
 
-    def __init__(self, module: ModuleOp) -> None:
+    def __init__(self, module: ModuleOp, in_force: InForce | None = None) -> None:
+        self._in_force = in_force or InForce()
         self.known: dict[SSAValue, TensorInfo] = {}
         self.recursive_results: list[SSAValue] = []
         """Results of calls that were met before their callee's shapes were known."""

@@ -8,13 +8,14 @@ from xdsl.dialects.func import FuncOp
 from xdsl.rewriter import Rewriter
 
 from tosa_ext.dialects.base import TensorInfo, tensor_type
+from tosa_ext.dialects.context import InForce
 from tosa_ext.dialects.functions import called_names, input_names, public_functions, unknown_input
 from tosa_ext.errors import quoted, require
 from tosa_ext.shapes import compatible, format_shape
 from tosa_ext.transforms.infer_shapes import infer_shapes
 
 
-def fix_input_shapes(module: ModuleOp, shapes: Mapping[str | int, Sequence[int]]) -> None:
+def fix_input_shapes(module: ModuleOp, shapes: Mapping[str | int, Sequence[int]], in_force: InForce) -> None:
     """Give inputs these shapes, and infer all that follows.
 
     A key means the inputs that can take the shape: by name, of each public function; by index, of `main` or, without a
@@ -38,7 +39,7 @@ def fix_input_shapes(module: ModuleOp, shapes: Mapping[str | int, Sequence[int]]
         )
         for function, index in compress(inputs, fitting):
             _fix(function, index, shape)
-    infer_shapes(module)
+    infer_shapes(module, in_force)
 
 
 def _fix(function: FuncOp, index: int, shape: tuple[int, ...]) -> None:

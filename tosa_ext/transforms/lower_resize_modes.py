@@ -2,46 +2,45 @@
 
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation, OpResult, SSAValue
-from xdsl.passes import ModulePass
-from xdsl.rewriter import Rewriter
+from xdsl.ir import OpResult, SSAValue
 
 from tosa_ext.dialects import tosa, tosa_ext
-from tosa_ext.dialects.base import TensorInfo, attach, dtype_of, info_of
-from tosa_ext.errors import Error, ErrorList, require
+from tosa_ext.dialects.base import TensorInfo, dtype_of, info_of
+from tosa_ext.errors import Error, require
 from tosa_ext.sampling.lowering import legal_bilinear, plan_nearest
 from tosa_ext.shapes import element_count
-from tosa_ext.transforms.emit_resize import emit_plans, emit_resize, max_numerator
+from tosa_ext.transforms.builder import Builder
+from tosa_ext.transforms.driver import PatternPass, rewrites
+from tosa_ext.transforms.to_tosa.resize import emit_plans, emit_resize, max_numerator
 
 _LEVEL_8K_BYTES = 2**32 - 1
 
 
+@rewrites(tosa_ext.ResizeOp)
+def _lower_resize(op: tosa_ext.ResizeOp, build: Builder) -> SSAValue:
+    for key in op.added_attributes():
+        raise Error(f"cannot be lowered: the pass does not know the attribute '{key}'")
+    result = _lower(op, build)
+    assert isinstance(result, OpResult)
+    result.op.attributes.update(op.attributes)
+    return result
+
+
 @dataclass(frozen=True)
-class LowerResizeModesPass(ModulePass):
+class LowerResizeModesPass(PatternPass):
     """Rewrites each `tosa_ext.resize` as legal TOSA 1.0, level 8K, that gives the same result."""
 
     name = "lower-resize-modes"
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        errors = []
-        for resize in [inner for inner in op.walk() if isinstance(inner, tosa_ext.ResizeOp)]:
-            try:
-                _replace(resize, _lower(resize))
-            except Error as error:
-                errors.append(attach(error, resize))
-        if errors:
-            raise ErrorList(errors)
+    PATTERNS = (_lower_resize,)
 
 
-def _lower(op: tosa_ext.ResizeOp) -> SSAValue:
+def _lower(op: tosa_ext.ResizeOp, build: Builder) -> SSAValue:
     image, *parameters = map(info_of, op.operands)
     axes = op.axes()
     require(axes, "cannot be lowered: scale, offset and border must come from tosa.const_shape")
     for info in (image, op.infer(image, *parameters)):
         _check_level(info)
-    build, sides = tosa.TosaBuilder.before(op), list(zip(axes, image.dims(4)[1:3], "yx", strict=True))
+    sides = list(zip(axes, image.dims(4)[1:3], "yx", strict=True))
     if op.mode == tosa.ResizeMode.BILINEAR:
         is_float = dtype_of(image.element).kind not in "iu"
         y, x = (legal_bilinear(axis, size, is_float, label) for axis, size, label in sides)
@@ -59,15 +58,3 @@ def _check_level(info: TensorInfo) -> None:
         size <= _LEVEL_8K_BYTES,
         f"cannot be lowered: a tensor at level 8K has at most {_LEVEL_8K_BYTES} bytes, got {size}; split the image",
     )
-
-
-def _replace(op: tosa_ext.ResizeOp, result: SSAValue) -> None:
-    assert isinstance(result, OpResult)
-    result.op.attributes.update(op.attributes)
-    result = Rewriter.replace_value_with_new_type(result, op.output.type)
-    result.name_hint = op.output.name_hint
-    parameters = {value.owner for value in op.operands[1:]}
-    Rewriter.replace_op(op, [], [result])
-    for parameter in parameters:
-        if isinstance(parameter, Operation) and parameter.results[0].first_use is None:
-            Rewriter.erase_op(parameter)

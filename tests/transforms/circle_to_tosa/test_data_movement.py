@@ -11,7 +11,7 @@ import tosa_ext
 from tests import one_ops
 from tests.dialects.circle.programs import inferred_shapes, ints, one_op, type_text
 from tests.dialects.circle.slicings import slicings
-from tests.importers.circle import models
+from tests.formats.circle import models
 from tests.oracles import arm, litert
 from tests.shared import ROOT
 from tosa_ext.dialects import new_context

@@ -1,12 +1,12 @@
 """What every dialect is built from, a user's proposal included."""
 
-from tosa_ext.dialects.base.builder import OpBuilder
 from tosa_ext.dialects.base.control_flow import BranchOp, LoopOp, YieldOp
 from tosa_ext.dialects.base.dense import DenseAttr
-from tosa_ext.dialects.base.elements import WrapsStorage, dtype_of, element_of, storage_of
-from tosa_ext.dialects.base.info import TensorInfo, TensorLikeType, tensor_type
+from tosa_ext.dialects.base.elements import HasDtype, WrapsStorage, dtype_of, element_of, storage_of
+from tosa_ext.dialects.base.info import ObjectType, TensorInfo, TensorLikeType, tensor_type
 from tosa_ext.dialects.base.locations import attach, name_location, op_error, place_of
-from tosa_ext.dialects.base.op import TENSOR, ConstantOp, OpSet, TensorOp, info_of
+from tosa_ext.dialects.base.op import TENSOR, ConstantOp, TensorOp, info_of
+from tosa_ext.dialects.base.op_set import OpSet
 from tosa_ext.dialects.base.properties import (
     EnumAttr,
     Prop,
@@ -26,8 +26,9 @@ __all__ = [
     "ConstantOp",
     "DenseAttr",
     "EnumAttr",
+    "HasDtype",
     "LoopOp",
-    "OpBuilder",
+    "ObjectType",
     "OpSet",
     "Prop",
     "TensorInfo",

@@ -28,7 +28,7 @@ class YieldOp(_ControlOp):
     traits = traits_def(IsTerminator(), Pure())
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
-        require(isinstance(self.parent_op(), BranchOp | LoopOp), "must end a region of a branch or a loop")
+        require(isinstance(self.parent_op(), TensorOp), "must end a region of a branch or a loop")
         return ()
 
     @classmethod

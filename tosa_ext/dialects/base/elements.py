@@ -26,6 +26,13 @@ class WrapsStorage:
         raise NotImplementedError
 
 
+class HasDtype:
+    """An element type whose values are those of a numpy type, such as one of `ml_dtypes`."""
+
+    def dtype(self) -> DTypeLike:
+        raise NotImplementedError
+
+
 def storage_of(element: Attribute) -> Attribute:
     return element.storage_type() if isinstance(element, WrapsStorage) else element
 
@@ -37,6 +44,8 @@ def dtype_of(element: Attribute) -> np.dtype[Any]:
 
 @lru_cache(maxsize=256)
 def _stored_dtype(stored: Attribute) -> np.dtype[Any]:
+    if isinstance(stored, HasDtype):
+        return np.dtype(stored.dtype())
     if isinstance(stored, IndexType):
         return np.dtype(np.int64)
     if stored == builtin.i1:

@@ -21,6 +21,10 @@ class TensorLikeType:
         raise NotImplementedError
 
 
+class ObjectType:
+    """A type whose values are no arrays, such as a token or a buffer's handle. To kernels they are Python objects."""
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class TensorInfo:
     """A value's shape and element type, and as much of its contents as is known."""
@@ -74,6 +78,10 @@ class TensorInfo:
         if self.value.size > MAX_ENTRIES:
             raise Error(f"expected a short list of integers, got shape {format_shape(self.shape)}")
         return tuple(self.value.ravel().tolist())
+
+    def type(self) -> Attribute:
+        """The tensor type, or an `ObjectType` itself."""
+        return self.element if isinstance(self.element, ObjectType) else tensor_type(self.shape, self.element)
 
     def with_shape(self, shape: Shape) -> TensorInfo:
         return TensorInfo(shape, self.element)

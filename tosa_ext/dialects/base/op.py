@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from xdsl.dialects.builtin import NoneType, TensorType, UnrankedTensorType
-from xdsl.ir import Attribute, OpResult, Region, SSAValue
+from xdsl.interfaces import HasFolderInterface
+from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 from xdsl.irdl import (
-    AnyAttr,
     IRDLOperation,
-    OptPropertyDef,
     base,
-    irdl_attr_definition,
-    irdl_op_definition,
-    operand_def,
     traits_def,
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import Pure
+from xdsl.traits import ConstantLike, Pure
 
 from tosa_ext.dialects.base.dense import DenseAttr
 from tosa_ext.dialects.base.elements import dtype_of, storage_of
-from tosa_ext.dialects.base.info import TensorInfo, tensor_type
+from tosa_ext.dialects.base.info import TensorInfo
 from tosa_ext.dialects.base.properties import Prop
 from tosa_ext.dialects.base.syntax import parse_attributes, print_attributes
 from tosa_ext.errors import Error, suggestion
@@ -33,16 +29,13 @@ from tosa_ext.shapes import Dims, compatible, format_shape
 TENSOR = base(TensorType) | base(UnrankedTensorType)
 """The constraint for an operand or result that is a ranked or unranked tensor."""
 
-_OPERAND_FIELD = type(operand_def())
-
-OpT = TypeVar("OpT", bound="TensorOp")
-AttributeT = TypeVar("AttributeT", bound=Attribute)
-
 
 class TensorOp(IRDLOperation):
     """An op with a shape rule and the shared custom syntax."""
 
     PROPS: ClassVar[Mapping[str, Prop[Any]]]
+    ORIGINAL: ClassVar[type[TensorOp]]
+    """The first defined op among the class's ancestors: itself, unless it amends or derives from another op."""
     FOREIGN: ClassVar[Mapping[str, str]] = {}
     """Attributes that users may expect on this op but that it lacks, each with the error to give."""
 
@@ -69,6 +62,16 @@ class TensorOp(IRDLOperation):
         """The interpreter's message if it has no kernel for this op."""
         return "has no kernel, so it cannot be run"
 
+    def attributes_beyond(self, ancestor: type[Operation]) -> list[str]:
+        """The attributes that `ancestor` lacks, and that this op has at other values than their defaults."""
+        known = getattr(ancestor, "PROPS", ())
+        stated = (key for key in self.properties if key not in known and key in self.PROPS)
+        return [key for key in stated if getattr(self, key) != self.PROPS[key].default]
+
+    def added_attributes(self) -> list[str]:
+        """Those beyond the op that this one amends or derives from. Code written for that op would ignore them."""
+        return [] if self.ORIGINAL is type(self) else self.attributes_beyond(self.ORIGINAL)
+
     def result_element(self, index: int = 0) -> Attribute:
         return TensorInfo.of_type(self.results[index].type).element
 
@@ -83,7 +86,7 @@ class TensorOp(IRDLOperation):
             declared = TensorInfo.of_type(result.type)
             if declared.element != info.element or not compatible(declared.shape, info.shape):
                 which = "result" if len(results) == 1 else f"result {result.index}"
-                found = tensor_type(info.shape, info.element)
+                found = info.type()
                 raise Error(f"{which} type {result.type} is incompatible with the inferred type {found}")
         return results
 
@@ -120,10 +123,10 @@ class TensorOp(IRDLOperation):
         if result_types is not None:
             return cls.create(operands=operands, result_types=result_types, properties=properties, regions=regions)
         infos = [operand_info(operand) for operand in operands]
-        unranked = UnrankedTensorType(element or info_of(operands[0]).element)
+        unranked = UnrankedTensorType(element or (info_of(operands[0]).element if operands else NoneType()))
         draft = cls.create(operands=operands, result_types=[unranked], properties=properties, regions=regions)
         try:
-            types = [tensor_type(info.shape, info.element) for info in draft._apply_rule(infos)]
+            types = [info.type() for info in draft._apply_rule(infos)]
         finally:
             draft.operands = ()
             for region in regions:
@@ -161,9 +164,13 @@ class TensorOp(IRDLOperation):
         parser.parse_punctuation(":", " and the op's function type")
         start = parser.pos
         type = parser.parse_function_type()
-        return cls.from_parsed(
-            parser.resolve_operands(operands or (), type.inputs.data, start), type.outputs.data, entries
-        )
+        resolved = parser.resolve_operands(operands or (), type.inputs.data, start)
+        return cls.from_parsed(resolved, type.outputs.data, entries, cls.parse_regions(parser))
+
+    @classmethod
+    def parse_regions(cls, parser: Parser) -> Sequence[Region]:
+        first = parser.parse_optional_region if cls.get_irdl_definition().regions else lambda: None
+        return parser.parse_optional_undelimited_comma_separated_list(first, parser.parse_region) or ()
 
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")
@@ -171,12 +178,21 @@ class TensorOp(IRDLOperation):
         print_attributes(printer, self)
         printer.print_string(" : ")
         printer.print_function_type(self.operand_types, self.result_types)
+        self.print_regions(printer)
+
+    def print_regions(self, printer: Printer) -> None:
+        if self.regions:
+            printer.print_string(" ")
+            printer.print_list(self.regions, printer.print_region)
 
 
-class ConstantOp(TensorOp):
+class ConstantOp(TensorOp, HasFolderInterface):
     """An op whose one result is a dense attribute."""
 
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), ConstantLike())
+
+    def fold(self) -> Sequence[SSAValue | Attribute]:
+        return [self.dense()]
 
     def moves_data(self) -> bool:
         return True
@@ -210,30 +226,3 @@ def info_of(value: SSAValue) -> TensorInfo:
 def operand_info(value: SSAValue) -> TensorInfo | None:
     """A shape rule's argument for this operand: None for an absent one."""
     return None if isinstance(value.type, NoneType) else info_of(value)
-
-
-class OpSet:
-    """The ops and attributes of a dialect or a proposal; its two decorators define a class and list it."""
-
-    def __init__(self) -> None:
-        self.ops: list[Any] = []
-        self.attributes: list[type[Attribute]] = []
-
-    def op(self, cls: type[OpT]) -> type[OpT]:
-        members = {key: value for parent in reversed(cls.__mro__) for key, value in vars(parent).items()}
-        props = {key: value for key, value in members.items() if isinstance(value, Prop)}
-        # xDSL would list a class's own operands before those that it inherits.
-        for key, value in members.items():
-            if isinstance(value, _OPERAND_FIELD):
-                if key in vars(cls):
-                    delattr(cls, key)
-                setattr(cls, key, value)
-        irdl_op_definition(cls)
-        cls.PROPS = props
-        cls.get_irdl_definition().properties.update({key: OptPropertyDef(AnyAttr()) for key in cls.PROPS})
-        self.ops.append(cls)
-        return cls
-
-    def attribute(self, cls: type[AttributeT]) -> type[AttributeT]:
-        self.attributes.append(irdl_attr_definition(cls))
-        return cls

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overloa
 
 from xdsl.dialects.builtin import DenseArrayBase, FloatAttr, IntegerAttr, IntegerType, StringAttr, f32, i1, i32, i64
 from xdsl.ir import Attribute, Data, Operation
+from xdsl.irdl import AnyAttr, AttrConstraint, base, eq
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
@@ -37,9 +38,12 @@ class Prop(_Member, Generic[T]):
         wrap: Callable[[Any], Attribute],
         default: Any,
         enum: type[EnumAttr[Any]] | None = None,
+        constraint: AttrConstraint | None = None,
     ) -> None:
         self.expected, self.accepts, self.unwrap, self.wrap = expected, accepts, unwrap, wrap
         self.default, self.enum = default, enum
+        self.constraint = constraint or (base(enum) if enum else AnyAttr())
+        """For an `assembly_format`, which leaves out of the text what this fixes."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.key = name
@@ -96,6 +100,7 @@ def int_prop(type: IntegerType = i32, *, default: int | None = REQUIRED) -> Prop
         lambda attribute: attribute.value.data,
         lambda value: IntegerAttr(int(value), type),
         default,
+        constraint=IntegerAttr.constr(type=eq(type)),
     )
 
 

@@ -1,7 +1,9 @@
 """Branches and loops. A model's subgraphs become their regions."""
 
-from typing import ClassVar, Self
+from collections.abc import Sequence
+from typing import ClassVar
 
+from xdsl.ir import Region
 from xdsl.irdl import operand_def, region_def, traits_def, var_operand_def, var_result_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -21,15 +23,12 @@ class TwoRegionOp(CircleOp):
     KEYWORD: ClassVar[str]
 
     @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        op = super().parse(parser)
-        op.add_region(parser.parse_region())
+    def parse_regions(cls, parser: Parser) -> Sequence[Region]:
+        first = parser.parse_region()
         parser.parse_keyword(cls.KEYWORD)
-        op.add_region(parser.parse_region())
-        return op
+        return first, parser.parse_region()
 
-    def print(self, printer: Printer) -> None:
-        super().print(printer)
+    def print_regions(self, printer: Printer) -> None:
         for text, region in zip((" ", f" {self.KEYWORD} "), self.regions, strict=True):
             printer.print_string(text)
             printer.print_region(region)

@@ -23,7 +23,6 @@ from tosa_ext.dialects.tosa.binary import (
     SelectOp,
     SubOp,
 )
-from tosa_ext.dialects.tosa.builder import TosaBuilder
 from tosa_ext.dialects.tosa.constants import ConstOp, ConstShapeOp
 from tosa_ext.dialects.tosa.control_flow import IfOp, WhileOp, YieldOp
 from tosa_ext.dialects.tosa.conversion import ApplyScaleOp, CastOp, RescaleOp, RoundingMode, TableOp
@@ -142,7 +141,6 @@ __all__ = [
     "TanhOp",
     "TargetEnvAttr",
     "TileOp",
-    "TosaBuilder",
     "TosaOp",
     "TransposeConv2DOp",
     "TransposeOp",

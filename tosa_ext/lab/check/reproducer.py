@@ -12,13 +12,13 @@ from xdsl.passes import ModulePass
 
 from tosa_ext.dialects.base import DenseAttr, TensorInfo, storage_of
 from tosa_ext.errors import Error
+from tosa_ext.formats.mlir import print_module
 from tosa_ext.kernels import Array
 from tosa_ext.lab.check.checker import INPUTS_KEY, check_module
 from tosa_ext.lab.check.report import Outcome, Settings
 from tosa_ext.lab.check.sides import Side
 from tosa_ext.lab.check.surgery import alone, function_of
 from tosa_ext.lab.progress import Progress
-from tosa_ext.text import print_module
 
 
 def reproducer(

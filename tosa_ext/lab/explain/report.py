@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tosa_ext.dialects import tosa
 from tosa_ext.errors import Error
+from tosa_ext.formats.mlir import print_module
 from tosa_ext.lab.explain.picks import departures, heading, length_of, picks_of
 from tosa_ext.lab.explain.subjects import Side, Subject
 from tosa_ext.sampling.axis import Axis, side_faults
@@ -14,8 +15,7 @@ from tosa_ext.sampling.lowering import plan_nearest
 from tosa_ext.sampling.modes import NearestMode
 from tosa_ext.sampling.plan import MAX_PIECES, AxisPlan, plan_table
 from tosa_ext.sampling.shift import legal_shift
-from tosa_ext.text import print_module
-from tosa_ext.transforms.emit_resize import max_numerator
+from tosa_ext.transforms.to_tosa.resize import max_numerator
 from tosa_ext.workbench import Workbench
 
 _COLUMNS = 16

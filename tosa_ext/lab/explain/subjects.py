@@ -14,6 +14,7 @@ from tosa_ext import limits
 from tosa_ext.dialects import circle, tosa, tosa_ext
 from tosa_ext.dialects.base import DenseAttr, TensorInfo, attach, info_of, place_of, tensor_type
 from tosa_ext.dialects.circle.images import ResizeOp as CircleResizeOp
+from tosa_ext.dialects.context import InForce
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.kernels import Array
 from tosa_ext.sampling.axis import IDENTITY, Axis, join_axes
@@ -22,6 +23,7 @@ from tosa_ext.sampling.onnx import static_axis
 from tosa_ext.sampling.tflite import nearest_indices
 from tosa_ext.sampling.tflite_line import exact_line, rounding
 from tosa_ext.shapes import Dims, format_shape, static
+from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.infer_shapes import infer_shapes
 
 
@@ -58,7 +60,7 @@ def from_sizes(sizes: Sequence[int], lengths: Sequence[int], sampling: str, mode
     programs = []
     for mode in modes:
         function = FuncOp("main", ([image], []))
-        build = tosa.TosaBuilder.at_end(function.body.block, UnknownLoc())
+        build = Builder.at_end(function.body.block, UnknownLoc())
         operands = [function.args[0], *map(build.const_shape, join_axes(y, x))]
         result = build.emit(tosa_ext.ResizeOp, *operands, mode=tosa.ResizeMode.NEAREST_NEIGHBOR, nearest_mode=mode)
         programs.append((mode, _returning(function, result)))
@@ -68,7 +70,7 @@ def from_sizes(sizes: Sequence[int], lengths: Sequence[int], sampling: str, mode
 
 def from_module(module: ModuleOp) -> list[Subject]:
     module = module.clone()
-    infer_shapes(module)
+    infer_shapes(module, InForce())
     subjects = []
     for op in module.walk():
         try:

@@ -9,10 +9,10 @@ from xdsl.ir import Operation, Region, SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import TensorOp, dtype_of, info_of
-from tosa_ext.dialects.base.builder import OpT
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim, Dims, format_shape
+from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.circle_to_tosa.operands import FIX_SHAPES, Tensor
 
 Lowered: TypeAlias = SSAValue | Array
@@ -41,7 +41,7 @@ def dims_of(value: SSAValue) -> Dims:
     return Tensor(info_of(value)).dims
 
 
-class Lowering(tosa.TosaBuilder):
+class Lowering(Builder):
     """Emits TOSA for one op. Steps that would change nothing are left out, and constants are rearranged at once."""
 
     results: Sequence[Tensor]
@@ -53,14 +53,10 @@ class Lowering(tosa.TosaBuilder):
     def result(self) -> Tensor:
         return self.results[0]
 
-    def insert(self, op: OpT) -> OpT:
+    def verify(self, op: Operation) -> None:
+        # The shape rule has just run, and the whole module is verified after the pass.
         if isinstance(op, tosa.TosaOp):
-            try:
-                op.verify_types()
-            except Error as error:
-                op.erase()
-                raise Error(f"{op.name} {error.message}") from None
-        return super().insert(op)
+            op.verify_types()
 
     def scalar(self, number: float, like: SSAValue) -> SSAValue:
         """A constant with the element type and the rank of `like`."""

@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import bf16, f16, f32, i1, i8, i16, i32
 from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext import limits
-from tosa_ext.dialects import circle, tosa
+from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo, dtype_of, storage_of
 from tosa_ext.dialects.circle.numerics import element_affine
 from tosa_ext.dialects.quant import Quantization, quantization_of
@@ -22,6 +22,7 @@ from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.affine import Affine
 from tosa_ext.shapes import Dims, extent, format_shape, static
+from tosa_ext.transforms.builder import Builder
 
 UINT8_SHIFT = 128
 FIX_SHAPES = "fix the inputs' sizes with --input-shape"
@@ -116,7 +117,7 @@ class Tensor:
 class Operand(Tensor):
     """A Circle value, and the TOSA value that holds it. A constant is only emitted if a pattern asks for `value`."""
 
-    build: tosa.TosaBuilder
+    build: Builder
     emitted: SSAValue | None = None
 
     @cached_property

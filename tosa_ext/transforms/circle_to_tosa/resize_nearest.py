@@ -13,7 +13,7 @@ from tosa_ext.sampling.tflite import nearest_indices
 from tosa_ext.sampling.tflite_line import exact_line, rounding
 from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
 from tosa_ext.transforms.circle_to_tosa.operands import Operand
-from tosa_ext.transforms.emit_resize import emit_plans
+from tosa_ext.transforms.to_tosa.resize import emit_plans
 
 
 @pattern(circle.ResizeNearestNeighborOp)

@@ -1,0 +1,64 @@
+"""Bringing a module in line with the ops and attributes that are in force.
+
+Patterns and kernels find an op by its class. A module that was made with other classes of the same names, by an
+earlier version of a proposal or by stock xDSL, would slip past them all.
+"""
+
+from collections.abc import Iterator
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnregisteredOp
+from xdsl.ir import Attribute, Operation, ParametrizedAttribute
+
+from tosa_ext.dialects.context import InForce, WorkbenchContext
+from tosa_ext.dialects.verifier import verify
+from tosa_ext.errors import Error
+from tosa_ext.formats.mlir import Source, parse_module, print_module
+
+
+def apply_amendments(module: ModuleOp, in_force: InForce) -> None:
+    """Readers and passes build the ops that they know; each becomes its amended form."""
+    amended = {op.name: op for op in in_force.ops}
+    for op in module.walk() if amended else ():
+        if (op_type := amended.get(op.name)) and issubclass(op_type, type(op)):
+            op.__class__ = op_type
+
+
+def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
+    """The module itself if it is in line, and otherwise what its text reads as now."""
+    samples = {type(op): op for op in module.walk()}.values()
+    if all(_is_current(op, context) for op in samples) and not _has_stale_attribute(module, context.in_force):
+        return module
+    try:
+        copy = parse_module(context, Source("<module>", print_module(module, generic=True, debuginfo=True)))
+        verify(copy)
+    except Error as error:
+        first = error.each()[0]
+        message = f"the module was made with other definitions, and does not fit those in force: {first.message}"
+        raise Error(message, first.place) from None
+    return copy
+
+
+def _is_current(op: Operation, context: WorkbenchContext) -> bool:
+    """An op of a proposal that is not in force stays as it is; it has no kernel, and no pass takes it for another."""
+    current = context.get_optional_op(op.op_name.data if isinstance(op, UnregisteredOp) else op.name)
+    return current is None or issubclass(current, UnregisteredOp) or isinstance(op, current)
+
+
+def _has_stale_attribute(module: ModuleOp, in_force: InForce) -> bool:
+    names = {attribute.name for attribute in in_force.attributes}
+    return any(
+        part.name in names and type(part) not in in_force.attributes
+        for op in (module.walk() if names else ())
+        for attribute in (*op.result_types, *op.properties.values(), *op.attributes.values())
+        for part in _parts(attribute)
+    )
+
+
+def _parts(attribute: Attribute) -> Iterator[Attribute]:
+    yield attribute
+    if isinstance(attribute, ParametrizedAttribute | ArrayAttr):
+        for part in attribute.data if isinstance(attribute, ArrayAttr) else attribute.parameters:
+            yield from _parts(part)
+    elif isinstance(attribute, DictionaryAttr):
+        for part in attribute.data.values():
+            yield from _parts(part)

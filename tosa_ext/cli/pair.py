@@ -1,0 +1,28 @@
+"""How `check` and `prove` are told the second program: as a file, as a pipeline, or as a tool."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from tosa_ext.cli.job import Job, parse_job
+from tosa_ext.cli.usage import CommandParser
+from tosa_ext.lab.tool import ToolPass
+
+
+def parse_pair(parser: CommandParser, arguments: Sequence[str]) -> tuple[Job, argparse.Namespace]:
+    """`parse_job`, with `--tool` as the job's last pass, and with `options.other`, a second file or None."""
+    parser.add_argument("--tool", metavar="COMMAND", help="a program to run in the place of a pass")
+    parser.add_argument("--tool-timeout", type=float, default=60, metavar="SECONDS", help="default: 60")
+    job, options = parse_job(parser, arguments, second_file=True)
+    if options.tool is not None:
+        job = replace(job, passes=[*job.passes, ToolPass(options.tool, options.tool_timeout)])
+    if options.other is not None and job.passes:
+        parser.error("give a second file, or else passes or --tool, but not both")
+    return job, options
+
+
+def second_program(job: Job, options: argparse.Namespace) -> ModuleOp | Sequence[ModulePass]:
+    return job.passes if options.other is None else replace(job, file=options.other).load()

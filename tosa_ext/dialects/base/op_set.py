@@ -1,0 +1,98 @@
+"""Turning a class into an op or an attribute of a dialect or a proposal."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar
+
+from xdsl.ir import Attribute
+from xdsl.irdl import (
+    AnyAttr,
+    OpDef,
+    OptPropertyDef,
+    ParsePropInAttrDict,
+    PropertyDef,
+    get_accessors_from_op_def,
+    irdl_attr_definition,
+    operand_def,
+)
+
+from tosa_ext.dialects.base.op import TensorOp
+from tosa_ext.dialects.base.properties import Prop
+
+OpT = TypeVar("OpT", bound=TensorOp)
+AttributeT = TypeVar("AttributeT", bound=Attribute)
+
+_FIELD = type(operand_def()).__base__ or object
+"""What xDSL's `operand_def`, `result_def`, `region_def` and the like return."""
+
+
+class OpSet:
+    """The ops and attributes of a dialect or a proposal; its two decorators define a class and list it."""
+
+    def __init__(self) -> None:
+        self.ops: list[Any] = []
+        self.attributes: list[type[Attribute]] = []
+
+    def op(self, cls: type[OpT]) -> type[OpT]:
+        self.ops.append(define_op(cls))
+        return cls
+
+    def attribute(self, cls: type[AttributeT]) -> type[AttributeT]:
+        self.attributes.append(irdl_attr_definition(cls))
+        return cls
+
+
+def define_op(cls: type[OpT]) -> type[OpT]:
+    """xDSL's `irdl_op_definition`, for a class that has `Prop`s and may derive from an op that is defined already."""
+    members: dict[str, Any] = {}
+    for parent in reversed(cls.__mro__):
+        # Defining an op replaces its fields by accessors, so the fields are kept for the classes that derive from it.
+        members |= vars(parent) | vars(parent).get("__fields__", {})
+    fields = {key: value for key, value in members.items() if isinstance(value, _FIELD)}
+    # xDSL would list a class's own operands before those that it inherits.
+    for key in fields.keys() & vars(cls).keys():
+        delattr(cls, key)
+    props = {key: value for key, value in members.items() if isinstance(value, Prop)}
+    _set_all(cls, {**fields, "__fields__": fields, "PROPS": props, "ORIGINAL": getattr(cls, "ORIGINAL", cls)})
+    for parent in cls.__mro__[: cls.__mro__.index(TensorOp)]:
+        _mark_constants(parent)
+
+    definition, own_rules = OpDef.from_pyrdl(cls), cls.verify_
+    definition.properties.update({key: OptPropertyDef(AnyAttr()) for key in props})
+    accessors = get_accessors_from_op_def(replace(definition, assembly_format=None), None)
+    if definition.assembly_format is not None:
+        accessors |= _custom_form(definition, props)
+    _set_all(cls, accessors | {"verify_": _verifier(cls, definition, own_rules)})
+    return cls
+
+
+def _set_all(cls: type, members: dict[str, Any]) -> None:
+    for key, value in members.items():
+        setattr(cls, key, value)
+
+
+def _mark_constants(cls: type) -> None:
+    """xDSL passes over a member such as `TYPES` only if it is annotated."""
+    for key, value in list(vars(cls).items()):
+        if key.isupper() and not isinstance(value, _FIELD):
+            cls.__annotations__.setdefault(key, ClassVar[Any])
+
+
+def _custom_form(definition: OpDef, props: dict[str, Prop[Any]]) -> dict[str, Any]:
+    """`parse` and `print` for an `assembly_format`. An attribute of a known type is written without it."""
+    typed = {key: (PropertyDef if prop.required else OptPropertyDef)(prop.constraint) for key, prop in props.items()}
+    in_format = replace(
+        definition, properties=definition.properties | typed, options=[*definition.options, ParsePropInAttrDict()]
+    )
+    generated = get_accessors_from_op_def(in_format, None)
+    return {key: generated[key] for key in ("parse", "print")}
+
+
+def _verifier(cls: type[OpT], definition: OpDef, own_rules: Callable[[OpT], None]) -> Callable[[OpT], None]:
+    def verify_(op: OpT) -> None:
+        # A derived op has been held to its own definition, and may have more than this one allows.
+        if type(op) is cls:
+            definition.verify(op)
+        own_rules(op)
+
+    return verify_

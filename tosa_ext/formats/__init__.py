@@ -1,0 +1,52 @@
+"""Reading and writing files. A file is known by its identifier, and by its suffix only if it has none."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
+from tosa_ext.errors import Error, Place
+from tosa_ext.formats.mlir import Source, parse_module
+from tosa_ext.formats.mlir.printer import write_module
+from tosa_ext.formats.mlir.source import reading
+from tosa_ext.formats.output import output_file, output_text
+from tosa_ext.formats.registry import ModelBytes, format_identified, format_named, imported
+
+__all__ = ["ModelBytes", "Source", "format_named", "open_file", "read", "recognized", "write"]
+
+
+def recognized(name: str, data: bytes) -> Source | ModelBytes:
+    format = format_identified(data) or format_named(name)
+    return Source.decode(name, data) if format is None else ModelBytes(name, data, format)
+
+
+def open_file(path: str | os.PathLike[str]) -> Source | ModelBytes:
+    with reading(Path(path)):
+        return recognized(str(Path(path)), Path(path).read_bytes())
+
+
+def read(file: Source | ModelBytes, context: Context, input_shapes: Mapping[str | int, Sequence[int]]) -> ModuleOp:
+    """The file's module, not yet verified. Only a format that says so applies `input_shapes`."""
+    if isinstance(file, Source):
+        return parse_module(context, file)
+    if file.format.reader is None:
+        raise Error(f"{file.format.suffix} files cannot be read; turn it into MLIR text first", Place(file.name))
+    with reading(Path(file.name)):
+        module: ModuleOp = imported(file.format.reader)(file, context, input_shapes)
+    return module
+
+
+def write(module: ModuleOp, name: str) -> None:
+    """In the format that the name ends with, or else as text."""
+    format = format_named(name)
+    if format is None:
+        with output_text(name) as text:
+            write_module(text, module, generic=False, debuginfo=False)
+    elif format.writer is None:
+        raise Error(f"{format.suffix} files cannot be written; for MLIR text, use a name such as out.mlir", Place(name))
+    else:
+        data = imported(format.writer)(module)
+        with output_file(name, is_model=True) as stream:
+            stream.write(data)

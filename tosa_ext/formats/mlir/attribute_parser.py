@@ -1,0 +1,177 @@
+"""Reading types and attributes: within the limits, quickly, and passing those of other tools through."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, NoneType, TensorType, UnrankedTensorType
+from xdsl.ir import Attribute, TypeAttribute
+from xdsl.parser import Parser, ParserState
+from xdsl.utils.lexer import Input
+from xdsl.utils.mlir_lexer import MLIRTokenKind
+
+from tosa_ext import limits
+from tosa_ext.errors import Error, require, suggestion
+from tosa_ext.formats.mlir.lexer import SPACE, Lexer
+from tosa_ext.formats.mlir.source import Source
+from tosa_ext.formats.mlir.verbatim import VerbatimAttr, VerbatimType
+
+T = TypeVar("T")
+
+_ANGLED = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
+_REPEATED_TYPE = re.compile(rf"(?:tensor|![\w.]++){_ANGLED}")
+_REPEATED_SIGNATURE = re.compile(rf"\([^()]*+\) -> {_REPEATED_TYPE.pattern}")
+_REPEATED_ATTRIBUTE = re.compile(
+    rf"-?[0-9][\w.+-]*+ : [\w$.]++|array{_ANGLED}|dense<[^<>]{{0,200}}+> : tensor{_ANGLED}"
+)
+_DIMENSION = re.compile(rf"([0-9]++|\?){SPACE.pattern}x{SPACE.pattern}")
+_OPAQUE_NAME = re.compile(r"<\s*+([\w$.]*+)")
+_UNUSED_BUILTINS = ("affine_map", "affine_set", "strided", "sparse", "opaque")
+_LONGEST_ALIAS = 2**20
+
+
+class AttributeParser(Parser):
+    # xDSL takes any width, and then computes 2 to that power.
+    _builtin_integer_type_regex = re.compile(r"[su]?i([0-9]{1,4})$")
+
+    def __init__(self, context: Context, source: Source) -> None:
+        super().__init__(context, "")
+        self.source = source
+        self._seen: dict[str, Any] = {}
+        self._depth = self._deepest = 0
+        self._max_depth = limits.NESTING.value
+        self._alias_extents: dict[str, tuple[int, int]] = {}
+        """The depth and the length of each alias's value, with the aliases in it written out."""
+        self._expansion: int | None = None
+        """Within an alias's definition: the length of the aliases that it has used so far."""
+
+    def start(self) -> None:
+        lexer = Lexer(Input(self.source.text, self.source.name))
+        lexer.pos = int(self.source.text.startswith("\N{BYTE ORDER MARK}"))
+        self._parser_state = ParserState(lexer)
+
+    @contextmanager
+    def nested(self, levels: int = 1) -> Iterator[None]:
+        self._depth += levels
+        self._deepest = max(self._deepest, self._depth)
+        if self._depth > self._max_depth:
+            limits.NESTING.check(self._depth)
+        try:
+            yield
+        finally:
+            self._depth -= levels
+
+    @contextmanager
+    def errors_at(self, position: int) -> Iterator[None]:
+        try:
+            yield
+        except Error as error:
+            self.raise_error(error.message, position)
+
+    def parse_optional_type(self) -> TypeAttribute | None:
+        return self._remembered(_REPEATED_TYPE, super().parse_optional_type)
+
+    def parse_function_type(self) -> FunctionType:
+        return self._remembered(_REPEATED_SIGNATURE, super().parse_function_type)
+
+    def parse_optional_attribute(self) -> Attribute | None:
+        return self._remembered(_REPEATED_ATTRIBUTE, super().parse_optional_attribute)
+
+    def _remembered(self, pattern: re.Pattern[str], parse: Callable[[], T]) -> T:
+        """Parse each spelling once: a model repeats a few types thousands of times."""
+        text = self.source.text
+        match = pattern.match(text, self.pos) if self._expansion is None else None
+        if match and match[0] in self._seen:
+            self._resume_from(match.end())
+            known: T = self._seen[match[0]]
+            return known
+        with self.nested():
+            parsed = parse()
+        # A bracket in a comment or a string can end the match in the wrong place.
+        if match and match.end() <= self.pos and SPACE.fullmatch(text, match.end(), self.pos):
+            self._seen[match[0]] = parsed
+        return parsed
+
+    def parse_ranked_shape(self) -> tuple[list[int], Attribute]:
+        dims, position = [], self.pos
+        while match := _DIMENSION.match(self.source.text, position):
+            if match[1] != "?" and (len(match[1]) > 19 or int(match[1]) >= 2**63):
+                self.raise_error("this dimension does not fit in 64 bits", position)
+            dims.append(DYNAMIC_INDEX if match[1] == "?" else int(match[1]))
+            position = match.end()
+        limits.RANK.check(len(dims))
+        self._resume_from(position)
+        return dims, self.expect(self.parse_optional_type, "expected a dimension and 'x', or an element type")
+
+    def _parse_tensor_attrs(self) -> TensorType | UnrankedTensorType:
+        start, tensor = self.pos, super()._parse_tensor_attrs()
+        if isinstance(tensor.element_type, TensorType | UnrankedTensorType | FunctionType | NoneType):
+            self.raise_error(f"invalid tensor element type {tensor.element_type}", start)
+        return tensor
+
+    def _parse_optional_builtin_attr(self) -> Attribute | None:
+        start, kind = self.pos, self._current_token.kind
+        if self.parse_optional_keyword_in(_UNUSED_BUILTINS):
+            return self._parse_verbatim(start, is_type=False)
+        attribute = super()._parse_optional_builtin_attr()
+        if kind == MLIRTokenKind.STRING_LIT and self.parse_optional_punctuation(":"):
+            return VerbatimAttr(f"{attribute} : {self.parse_type()}")
+        return attribute
+
+    def _parse_extended_type_or_attribute(self, attr_or_dialect_name: str, is_type: bool) -> Any:
+        """What follows `!name` or `#name`."""
+        name, text = attr_or_dialect_name, self.source.text
+        spelling = ("!" if is_type else "#") + name
+        start = text.rfind(spelling, 0, self.pos)
+        if "." not in name:
+            if not (opaque := _OPAQUE_NAME.match(text, self.pos)):
+                return self.alias(spelling, start)
+            name += f".{opaque[1]}"
+        known = self.ctx.get_optional_type(name) if is_type else self.ctx.get_optional_attr(name)
+        # xDSL's names for its builtin attributes are not MLIR's.
+        if known is None or name.startswith("builtin."):
+            refuse_retired(name)
+            return self._parse_verbatim(start, is_type)
+        parse: Callable[..., Attribute] = super()._parse_extended_type_or_attribute
+        return parse(attr_or_dialect_name, is_type)
+
+    def _parse_verbatim(self, start: int, is_type: bool) -> Attribute:
+        name = Lexer(Input(self.source.text[start : self.pos], "")).lex().text
+        body = f"<{self._parse_dialect_symbol_body()}>" if self._current_token.kind == MLIRTokenKind.LESS else ""
+        if is_type:
+            return VerbatimType(name + body)
+        return VerbatimAttr(name + body + (f" : {self.parse_type()}" if self.parse_optional_punctuation(":") else ""))
+
+    def parse_alias_definition(self) -> None:
+        start, name = self.pos, self._consume_token().text
+        if name in self.attribute_aliases or "." in name:
+            self.raise_error(f"'{name}' cannot be an alias: it is defined already, or has a dot", start)
+        self.parse_punctuation("=", " after an alias's name")
+        self._expansion = self._deepest = 0
+        self.attribute_aliases[name] = self.parse_type() if name.startswith("!") else self.parse_attribute()
+        # Aliases of aliases can double a value's size on each line.
+        require(
+            self._expansion <= max(_LONGEST_ALIAS, len(self.source.text)),
+            f"'{name}' stands for {self._expansion} characters, which is more than the whole file",
+        )
+        self._alias_extents[name] = self._deepest - 1, self._expansion + self.pos - start
+        self._expansion = None
+
+    def alias(self, name: str, position: int) -> Attribute:
+        if name not in self.attribute_aliases:
+            self.raise_error(f"undefined alias '{name}'{suggestion(name, self.attribute_aliases)}", position)
+        depth, length = self._alias_extents[name]
+        if self._expansion is not None:
+            self._expansion += length
+        with self.nested(depth):
+            return self.attribute_aliases[name]
+
+
+def refuse_retired(name: str) -> None:
+    """Say so if an unknown op or attribute is one of an older TOSA."""
+    if name.startswith("tosa."):
+        from tosa_ext.dialects.tosa.legacy import RETIRED
+
+        require(name not in RETIRED, RETIRED.get(name, ""))

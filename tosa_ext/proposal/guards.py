@@ -1,0 +1,101 @@
+"""Wrappers around a proposal's code, which report its mistakes at the user's line."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import numpy as np
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute, Operation
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.utils.exceptions import ParseError, VerifyException
+
+from tosa_ext.dialects.base import TensorInfo
+from tosa_ext.dialects.verifier import verify
+from tosa_ext.errors import Error
+from tosa_ext.mistakes import Origin
+from tosa_ext.transforms.driver import FunctionPattern, Replacement
+
+OP_HOOKS = (
+    *("infer", "infer_entries", "verify_types", "verify_", "moves_data", "parse", "print", "fold", "is_identity"),
+    *("type_row", "needs", "level_checks"),
+)
+ATTRIBUTE_HOOKS = (
+    *("parse_parameter", "parse_parameters", "print_parameter", "print_parameters", "verify"),
+    *("storage_type", "dtype", "info"),
+)
+
+
+def guard_hooks(cls: Any, hooks: tuple[str, ...], origin: Origin) -> None:
+    for hook in hooks:
+        guard = origin.guard(f"in `{hook}` of '{cls.name}'", Error, ParseError, VerifyException)
+        member = inspect.getattr_static(cls, hook, None)
+        # What a class inherits from us stays the very function, so that one can tell that it is not the user's.
+        if inspect.isfunction(member) and hook not in vars(cls) and member.__module__.startswith("tosa_ext."):
+            continue
+        if isinstance(member, classmethod):
+            setattr(cls, hook, classmethod(guard(member.__func__)))
+        elif inspect.isfunction(member):
+            setattr(cls, hook, guard(member))
+
+
+def checking_rule(infer: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(infer)
+    def checked(*arguments: Any) -> TensorInfo | list[TensorInfo]:
+        returned = infer(*arguments)
+        return list(map(_checked_info, returned)) if isinstance(returned, list | tuple) else _checked_info(returned)
+
+    return checked
+
+
+def _checked_info(info: object) -> TensorInfo:
+    """With a shape of plain integers, where a rule may well have built a list, or computed with numpy."""
+    if not isinstance(info, TensorInfo) or not isinstance(info.element, Attribute):
+        raise TypeError(f"it must return a TensorInfo, such as x.with_shape((2, 3)), got {info!r}")
+    if info.shape is None:
+        return info
+    if not all(size is None or (isinstance(size, int | np.integer) and size >= 0) for size in info.shape):
+        raise TypeError(f"a shape is a tuple of sizes, each None or an integer from 0 up, got {info.shape!r}")
+    return info.with_shape(tuple(None if size is None else int(size) for size in info.shape))
+
+
+def guard_pass(cls: type[ModulePass], origin: Origin) -> None:
+    apply = cls.apply
+
+    def apply_and_verify(instance: ModulePass, ctx: Context, op: ModuleOp) -> None:
+        with origin.guard(f"in the pass '{cls.name}'", Error):
+            apply(instance, ctx, op)
+        with origin.guard(f"the pass '{cls.name}' left invalid IR"):
+            verify(op)
+
+    setattr(cls, "apply", apply_and_verify)  # noqa: B010
+
+
+@dataclass(frozen=True)
+class GuardedPattern(RewritePattern):
+    pattern: RewritePattern
+    origin: Origin
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        with self.origin.guard(f"in the rewrite of '{op.name}'", Error):
+            self.pattern.match_and_rewrite(op, rewriter)
+
+
+@dataclass(frozen=True)
+class GuardedFunctionPattern(FunctionPattern):
+    """An `Error` from the user's function refuses the op, while one about what it returned is a mistake."""
+
+    origin: Origin
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if isinstance(op, self.op_types):
+            with self.origin.guard(f"in the rewrite of '{op.name}'", Error):
+                super().match_and_rewrite(op, rewriter)
+
+    def finish(self, op: Operation, new: Replacement, previous: Operation | None, rewriter: PatternRewriter) -> None:
+        with self.origin.guard(f"in the rewrite of '{op.name}'"):
+            super().finish(op, new, previous, rewriter)

@@ -1,7 +1,0 @@
-"""Reading and printing MLIR text."""
-
-from tosa_ext.text.parser import parse_module
-from tosa_ext.text.printer import print_module
-from tosa_ext.text.source import Source, add_excerpts, excerpts
-
-__all__ = ["Source", "add_excerpts", "excerpts", "parse_module", "print_module"]

@@ -1,0 +1,1 @@
+"""The recipes that every lowering to TOSA shares."""
