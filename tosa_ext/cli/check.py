@@ -6,7 +6,7 @@ Integers and moved data must agree exactly, and computed floats within atol + rt
 from collections.abc import Sequence
 from pathlib import Path
 
-from tosa_ext.cli.job import parse_job
+from tosa_ext.cli.pair import parse_pair, second_program
 from tosa_ext.cli.run import seed
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error
@@ -28,9 +28,9 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("--atol", type=float, default=0.0, help="default: 0")
     parser.add_argument("--non-finite", action="store_true", help="give infinities and NaNs to arithmetic too")
     parser.add_argument("--reproducer", metavar="OUT.mlir", help="on a mismatch, save a lit test that shows it")
-    job, options = parse_job(parser, arguments)
-    if not job.passes:
-        parser.error("name the passes to check with -p PIPELINE")
+    job, options = parse_pair(parser, arguments)
+    if not job.passes and options.other is None:
+        parser.error("name the passes to check with -p PIPELINE, or give a second file or --tool")
     try:
         settings = Settings(options.seed, options.rtol, options.atol, options.non_finite)
     except Error as error:
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str]) -> int:
 
     module = job.load()
     with Progress() as progress:
-        report = check_module(job.workbench, module, job.passes, settings, progress)
+        report = check_module(job.workbench, module, second_program(job, options), settings, progress)
     print(report, flush=True)
     if options.reproducer and (failed := next((each for each in report.outcomes if each.mismatch), None)):
         source, loads = Side(job.workbench, module, failed.function), list(map(Path, options.load))

@@ -1,8 +1,8 @@
 """Running functions before and after a pipeline, and comparing."""
 
-from tosa_ext.lab.check.checker import check_module
+from tosa_ext.lab.check.checker import Other, check_module, fault_on
 from tosa_ext.lab.check.report import Report, Settings
 from tosa_ext.lab.check.reproducer import reproducer
 from tosa_ext.lab.check.sweep import SweepReport, sweep
 
-__all__ = ["Report", "Settings", "SweepReport", "check_module", "reproducer", "sweep"]
+__all__ = ["Other", "Report", "Settings", "SweepReport", "check_module", "fault_on", "reproducer", "sweep"]

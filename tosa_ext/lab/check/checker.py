@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp
@@ -16,6 +16,7 @@ from xdsl.passes import ModulePass
 from tosa_ext.dialects.base import DenseAttr, TensorInfo, op_error
 from tosa_ext.dialects.functions import called_names, functions_of, public_functions, refuse_nested_modules
 from tosa_ext.errors import Error, quoted, require
+from tosa_ext.kernels import Array
 from tosa_ext.lab.check.cases import CaseMaker
 from tosa_ext.lab.check.comparison import Comparison, Found, is_comparable
 from tosa_ext.lab.check.report import Case, Fault, Mismatch, Outcome, Report, Settings, described
@@ -31,14 +32,33 @@ INPUTS_KEY = "tosa_ext.inputs"
 
 _SHAPES = 6
 
+Other: TypeAlias = ModuleOp | Sequence[ModulePass]
+"""The second program: a module, or the passes that make it from the first."""
+
+
+def fault_on(
+    workbench: Workbench, module: ModuleOp, other: Other, name: str, inputs: Sequence[Array], settings: Settings
+) -> Fault | None:
+    """How one function differs on these inputs; None if it agrees, or if the first program refuses them.
+
+    It runs the passes once, and does not look for the first pass or op. An error of a pass is raised.
+    """
+    passes = () if isinstance(other, ModuleOp) else other
+    lowered = other if isinstance(other, ModuleOp) else workbench.transformed(module, passes)
+    with suppress(Refused):
+        return Comparison(Side(workbench, module, name), passes, settings, lowered).fault(Case("given inputs", inputs))
+    return None
+
 
 def check_module(
-    workbench: Workbench, module: ModuleOp, passes: Sequence[ModulePass], settings: Settings, progress: Progress
+    workbench: Workbench, module: ModuleOp, other: Other, settings: Settings, progress: Progress
 ) -> Report:
-    require(passes, "there is no pass to check")
+    """Compare each function with its counterpart in a second module, or in what passes make of this one."""
+    passes = () if isinstance(other, ModuleOp) else other
+    require(passes or isinstance(other, ModuleOp), "there is no pass to check")
     refuse_nested_modules(module)
     progress.show("running the passes")
-    lowered = workbench.transformed(module, passes)
+    lowered = other if isinstance(other, ModuleOp) else workbench.transformed(module, passes)
     called, public, kept = called_names(module), set(public_functions(module)), functions_of(lowered)
     outcomes, notes = [], []
     for name, function in functions_of(module).items():
@@ -72,7 +92,8 @@ class _FunctionCheck:
 
     def run(self) -> Outcome:
         outcome = self._outcome
-        if pinned := _pinned_case(self._function):
+        given = self._comparison.settings.inputs
+        if pinned := _pinned_case(self._function) if given is None else Case("the given inputs", given):
             self._comparison.most_iterations = None
             self._try([pinned])
         else:
@@ -141,6 +162,8 @@ def _pinned_case(function: FuncOp) -> Case | None:
 
 def _traced(whole: Comparison, case: Case, fault: Fault) -> Mismatch:
     comparison = whole
+    if not whole.passes:
+        return Mismatch(case, "", 0, fault)
     for count in range(1, len(whole.passes)):
         prefix = Comparison(whole.source, whole.passes[:count], whole.settings)
         prefix.most_iterations = None

@@ -115,6 +115,8 @@ class Comparison:
 
     def _observe(self, inputs: Sequence[Array], watched: frozenset[Operation]) -> dict[Operation, Sequence[Array]]:
         """The other side's results for the watched ops, if they can be had."""
+        if not self.passes:
+            return {}
         if watched and watched not in self._variants:
             self._variants[watched] = self._variant(also_returning(self.function, watched))
         if watched and (variant := self._variants[watched]):

@@ -20,6 +20,10 @@ class Settings:
     atol: float = 0.0
     non_finite: bool = False
     """Whether arithmetic gets infinities and NaNs too, as data movement always does."""
+    inputs: Sequence[Array] | None = None
+    """The only inputs to try."""
+    quick: bool = False
+    """Whether to try only a few inputs, as suits thousands of tiny programs."""
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, f"the seed must not be negative, got {self.seed}")
@@ -66,8 +70,9 @@ class Mismatch:
     def __str__(self) -> str:
         lines = [
             f"on {self.case}" if self.case.inputs else "which takes no inputs",
-            f"first pass that differs: {self.pass_name} (number {self.pass_number})",
         ]
+        if self.pass_number:
+            lines.append(f"first pass that differs: {self.pass_name} (number {self.pass_number})")
         if op := self.fault.op:
             lines.append(f"first op that differs: {described(op)}")
         return "\n  ".join([*lines, self.fault.description])
