@@ -1,9 +1,11 @@
 """`circle-to-tosa`: a file of patterns to an op family, and the walk that applies them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tosa_ext.transforms.circle_to_tosa import (  # noqa: F401  (importing a file registers its patterns)
@@ -14,6 +16,7 @@ from tosa_ext.transforms.circle_to_tosa import (  # noqa: F401  (importing a fil
     convolutions,
     division,
     gathers,
+    inexact,
     joins,
     layout,
     logic,
@@ -29,6 +32,7 @@ from tosa_ext.transforms.circle_to_tosa import (  # noqa: F401  (importing a fil
     windows,
 )
 from tosa_ext.transforms.circle_to_tosa.conversion import convert_module
+from tosa_ext.transforms.inexact import Inexactness
 
 
 @dataclass(frozen=True)
@@ -41,3 +45,6 @@ class CircleToTosaPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         convert_module(op, self.entry)
+
+    def inexactness(self, op: Operation) -> Sequence[Inexactness]:
+        return inexact.inexactness(op)

@@ -15,7 +15,7 @@ from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
 from tosa_ext.transforms.circle_to_tosa.operands import Operand
 from tosa_ext.transforms.circle_to_tosa.unary import negated, where_negative
 
-_MOST_MULTIPLIED = 64
+MOST_MULTIPLIED = 64
 """The largest float exponent that becomes multiplications, each of which adds a rounding error."""
 
 
@@ -70,7 +70,7 @@ def _pow(op: circle.PowOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     exponent = y.constant.item() if y.constant is not None and y.constant.size == 1 else math.nan
     if x.dtype.kind == "i":
         require(exponent >= 0, "an integer's exponent must be one constant, and not negative")
-    elif not (abs(exponent) <= _MOST_MULTIPLIED and exponent == int(exponent)):
+    elif not (abs(exponent) <= MOST_MULTIPLIED and exponent == int(exponent)):
         return _real_power(build, x.value, y.value)
     base = build.with_rank(x.value, len(build.result.dims))
     return _whole_power(build, build.emit(tosa.ReciprocalOp, base) if exponent < 0 else base, abs(int(exponent)))

@@ -16,7 +16,7 @@ from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
 from tosa_ext.transforms.circle_to_tosa.operands import Operand
 from tosa_ext.transforms.circle_to_tosa.scaling import halves_away, int32, rescale
 
-_NEAR = 2e-5
+NEAR = 2e-5
 """How far, in pixels, a sample may lie from the runtime's float32 one. Both axes then stay within 1e-4."""
 
 
@@ -33,7 +33,7 @@ def line_of(op: circle.ResizeBilinearOp, size: int, length: int) -> Axis | None:
     line = Axis.between(size, length, n, d, offset).reduced()
     ours = (np.arange(length) * line.d + line.offset) / line.n
     theirs = found.lower + found.weight.astype(np.float64) / found.unit
-    near = np.abs(ours.clip(0, size - 1) - theirs.clip(0, size - 1)).max() <= _NEAR
+    near = np.abs(ours.clip(0, size - 1) - theirs.clip(0, size - 1)).max() <= NEAR
     return line if near and line.is_legal() and max(size, length) <= MAX_SIDE else None
 
 
