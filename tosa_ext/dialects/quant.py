@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 
 from xdsl.dialects.builtin import AnyFloat, IntegerType, Signedness, f32
 from xdsl.ir import Attribute, Data, TypeAttribute
@@ -46,9 +46,14 @@ class Quantization:
         low = -(1 << (self.bits - 1)) if self.signed else 0
         return low, low + (1 << self.bits) - 1
 
-    @cached_property
+    @property
     def storage(self) -> IntegerType:
-        return IntegerType(self.bits, Signedness.SIGNLESS if self.signed else Signedness.UNSIGNED)
+        return _storage(self.bits, self.signed)
+
+
+@lru_cache
+def _storage(bits: int, signed: bool) -> IntegerType:
+    return IntegerType(bits, Signedness.SIGNLESS if signed else Signedness.UNSIGNED)
 
 
 @QUANT.attribute

@@ -1,11 +1,18 @@
-"""The passes. Each is imported when a pipeline names it."""
+"""The passes, ours and xDSL's. Each is imported when a pipeline names it."""
 
+import traceback
 from collections.abc import Mapping
 from importlib import import_module
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
+from xdsl.transforms import get_all_passes
+
+from tosa_ext.dialects.base import attach
+from tosa_ext.errors import Error
+from tosa_ext.transforms.nesting import scopes
 
 PASSES: Mapping[str, str] = {
     "infer-shapes": "tosa_ext.transforms.infer_shapes:InferShapesPass",
@@ -14,8 +21,10 @@ PASSES: Mapping[str, str] = {
     "tosa-validate": "tosa_ext.transforms.tosa_validate:TosaValidatePass",
     "strip-debuginfo": "tosa_ext.transforms.strip_debuginfo:StripDebugInfoPass",
     "canonicalize": "xdsl.transforms.canonicalize:CanonicalizePass",
-    "cse": "xdsl.transforms.common_subexpression_elimination:CommonSubexpressionElimination",
-    "dce": "xdsl.transforms.dead_code_elimination:DeadCodeElimination",
+    "cse": "tosa_ext.transforms.cse:CsePass",
+    "dce": "tosa_ext.transforms.dce:DcePass",
+    "inline": "tosa_ext.transforms.inline:InlinePass",
+    "symbol-dce": "tosa_ext.transforms.symbol_dce:SymbolDcePass",
 }
 
 RESERVED = (
@@ -30,14 +39,46 @@ RESERVED = (
 )
 """A proposal's pass may have any other name, and then comes first: a new pass here must not break a proposal."""
 
+_LONGEST_MESSAGE = 300
+
 
 def builtin_pass(name: str) -> type[ModulePass] | None:
-    if name not in PASSES:
-        return None
-    module, _, member = PASSES[name].partition(":")
-    pass_type: type[ModulePass] = getattr(import_module(module), member)
-    return pass_type
+    """Ours of that name, or else xDSL's."""
+    if name in PASSES:
+        module, _, member = PASSES[name].partition(":")
+        pass_type: type[ModulePass] = getattr(import_module(module), member)
+        return pass_type
+    # That pass reads mlir-opt's output with xDSL's parser, which changes some constants.
+    load = None if name == "mlir-opt" else get_all_passes().get(name)
+    return load() if load else None
 
 
 def apply_pass(module_pass: ModulePass, context: Context, module: ModuleOp) -> None:
-    module_pass.apply(context, module)
+    """Apply it where its pipeline nests it. What a pass or pattern from elsewhere raises becomes an `Error`."""
+    is_ours = type(module_pass).__module__.startswith("tosa_ext.")
+    try:
+        with scopes(module_pass, module) as modules:
+            for each in modules:
+                module_pass.apply(context, each)
+    except (MemoryError, BrokenPipeError):
+        raise
+    except Exception as error:
+        op = _op_being_rewritten(error)
+        # xDSL adds the whole module as a note.
+        vars(error).pop("__notes__", None)
+        if isinstance(error, Error):
+            raise (attach(error, op) if op else error) from error.__cause__
+        if is_ours and op is None:
+            raise
+        reason = " ".join(f"{type(error).__name__}: {error}"[:_LONGEST_MESSAGE].removesuffix(": ").split())
+        failure = Error(f"made pass '{getattr(module_pass, 'name', type(module_pass).__name__)}' fail: {reason}")
+        raise attach(failure, op or module) from error
+
+
+def _op_being_rewritten(error: Exception) -> Operation | None:
+    """xDSL's walker reports a pattern's exception through `emit_error` on the op that it was at."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code is Operation.emit_error.__code__:
+            op: Operation = frame.f_locals["self"]
+            return op
+    return None

@@ -13,10 +13,10 @@ from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from tosa_ext import limits
+from tosa_ext.dialects.verbatim import VerbatimAttr, VerbatimType
 from tosa_ext.errors import Error, require, suggestion
 from tosa_ext.formats.mlir.lexer import SPACE, Lexer
 from tosa_ext.formats.mlir.source import Source
-from tosa_ext.formats.mlir.verbatim import VerbatimAttr, VerbatimType
 
 T = TypeVar("T")
 
