@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import difflib
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,10 @@ class Place:
     line: int = 0
     column: int = 0
     name: str | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A file's name may lead back to its whole text, which need not travel.
+        return Place, (self.file and str(self.file), self.line, self.column, self.name)
 
 
 class Error(Exception):
@@ -32,12 +38,22 @@ class Error(Exception):
         """The single errors that this one stands for."""
         return (self,)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Python would call the constructor with `args`, which not every subclass takes. A class that pickle cannot
+        # find by its name, as one from a proposal's file, travels as its nearest ancestor.
+        cls = next(c for c in type(self).__mro__ if getattr(sys.modules.get(c.__module__), c.__qualname__, None) is c)
+        return _blank_error, (cls, self.args), vars(self)
+
     def __str__(self) -> str:
         place = self.place or Place()
         position = f":{place.line}:{place.column}" if place.line else ""
         prefix = f"{place.file}{position}: " if place.file else ""
         node = "" if place.name is None else f" (at {quoted(place.name)})"
         return f"{prefix}error: {self.message}{node}\n{self.excerpt}".rstrip("\n")
+
+
+def _blank_error(cls: type[Error], args: tuple[object, ...]) -> Error:
+    return cls.__new__(cls, *args)
 
 
 class InvalidOp(Error):

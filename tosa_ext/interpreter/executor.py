@@ -6,203 +6,190 @@ built into its loop; so the loop is ours.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, TextIO, TypeAlias
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, NoneType
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, Region
-from xdsl.traits import Pure
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorInfo, TensorOp, attach, op_error
-from tosa_ext.dialects.functions import functions_of
-from tosa_ext.errors import Error, ErrorList, quoted, require
-from tosa_ext.interpreter.checks import Verdict
+from tosa_ext.dialects.base import attach, op_error
+from tosa_ext.dialects.symbols import find_symbol
+from tosa_ext.errors import Error, ErrorList
 from tosa_ext.interpreter.inputs import checked_inputs
-from tosa_ext.interpreter.kernel_set import KernelSet, Runner
-from tosa_ext.interpreter.plan import Plan, Step
-from tosa_ext.kernels import Array, Form, Stage
-from tosa_ext.shapes import compatible, format_shape
+from tosa_ext.interpreter.kernel_set import Runner
+from tosa_ext.interpreter.lookup import KernelLookup, KernelSets
+from tosa_ext.interpreter.schedule import FunctionSchedule, is_plain_function
+from tosa_ext.interpreter.shape_checks import ExpectedResults, checked_argument
+from tosa_ext.interpreter.step import Constants, run_staged
+from tosa_ext.kernels import Array
 
 Listener: TypeAlias = Callable[[Operation, Sequence[Any], Sequence[Any]], Sequence[Any] | None]
 """Called with each op, its operands and its results. What it returns, unless None, replaces the results."""
 
+RUNNING: ContextVar[Executor] = ContextVar("executor")
+"""The executor of the run in progress."""
+
 _SHORT_RUN = 1024
 """numpy copies broadcast operands to a buffer if their runs are shorter than this. Its default makes that a loss."""
 
-# glibc hands freed memory back to the system, and pays for each page anew, until it has seen a block this large freed.
-# That took a quarter of a model's time. The block is never touched.
-np.empty(31 << 20, np.uint8)
-
 
 class Executor:
-    """Runs the functions of one verified module."""
+    """Runs the functions of one verified module, and holds all that is prepared for them.
+
+    The module must not be edited while the executor is in use.
+    """
 
     def __init__(
-        self, module: ModuleOp, kernel_sets: Callable[[str], Sequence[KernelSet]], listener: Listener | None = None
+        self, module: ModuleOp, kernel_sets: KernelSets, listener: Listener | None = None, output: TextIO | None = None
     ) -> None:
-        """`kernel_sets` gives the sets to search, in order, for a dialect's ops."""
         self.module = module
         self.state: dict[Any, Any] = {}
-        """What kernels keep from one op to the next, such as variables."""
-        self._functions = functions_of(module)
-        self._kernel_sets = kernel_sets
-        self._listener = listener
-        self._runners: dict[type[Operation], Runner | None] = {}
-        self._plans: dict[FuncOp, Plan] = {}
-        self._frames: list[tuple[Plan, list[Any]]] = []
-        """For each call in progress, its plan and the values in its slots."""
-        self._iterations = self._calls = 0
+        """What kernels keep from op to op and from run to run, such as variables. It starts empty."""
+        self.listener = listener
+        self.output = output
+        """Where the program prints; nowhere if None."""
+        self._lookup = KernelLookup(kernel_sets)
+        self._schedules: dict[FuncOp, FunctionSchedule] = {}
+        self._callees: dict[CallOp, FuncOp] = {}
+        self._runnable: set[FuncOp] = set()
+        self._constants = Constants()
+        self._depth = self._iterations = self._calls = 0
 
     def run(self, function: FuncOp, inputs: Sequence[Any]) -> tuple[Array, ...]:
-        self._make_plans(function)
+        self.require_runnable(function)
+        if any(type.__class__ is NoneType for type in function.function_type.outputs.data):
+            raise Error("a function that returns an absent value cannot be run")
         arrays = checked_inputs(function, inputs)
         self._iterations = self._calls = 0
-        # Overflow to infinity and NaN are results here, not faults.
-        with np.errstate(all="ignore"):
-            np.setbufsize(_SHORT_RUN)
-            results = self._call(function, arrays)
-        return _unshared(results, arrays)
-
-    def _make_plans(self, function: FuncOp) -> None:
-        """Plan each function that may be reached, and report every op that cannot run before any runs."""
-        plans: dict[FuncOp, Plan] = {}
-        pending = [function]
-        for reached in pending:
-            if reached.is_declaration or len(reached.body.blocks) > 1:
-                raise op_error(reached, f"{quoted(reached.sym_name.data)} must have a body of one block to be run")
-            if reached not in plans:
-                plans[reached] = plan = Plan.of(reached, self._runner_of, has_constants=self._listener is None)
-                pending += map(self._callee, plan.calls)
-        if lacking := [op for plan in plans.values() for op in plan.without_kernel]:
-            reasons = [op.why_not_runnable() if isinstance(op, TensorOp) else "cannot be run" for op in lacking]
-            raise ErrorList(list(map(op_error, lacking, reasons)))
-        self._plans = plans
-
-    def _callee(self, op: CallOp) -> FuncOp:
-        return self._functions[op.callee.root_reference.data]
-
-    def _runner_of(self, op_type: type[Operation]) -> Runner | None:
-        if op_type not in self._runners:
-            self._runners[op_type] = self._find_runner(op_type)
-        return self._runners[op_type]
-
-    def _find_runner(self, op_type: type[Operation]) -> Runner | None:
-        for kernels in self._kernel_sets(op_type.dialect_name()):
-            if op_type in kernels.runners:
-                return kernels.runners[op_type]
-        return next((runner for family, runner in _FAMILIES.items() if issubclass(op_type, family)), None)
-
-    def _call(self, function: FuncOp, inputs: Sequence[Any]) -> list[Any]:
-        limits.NESTING.check(len(self._frames) + 1)
-        plan = self._plans[function]
-        self._frames.append((plan, [None] * len(plan.slots)))
+        token = RUNNING.set(self)
+        outputs: tuple[Any, ...] = ()
         try:
-            return self._run_region(function.body, inputs)
+            # Overflow to infinity and NaN are results here, not faults. Leaving the block restores the buffer's size.
+            with np.errstate(all="ignore"):
+                np.setbufsize(_SHORT_RUN)
+                outputs = _unshared(self._run_function(function, arrays), arrays)
         finally:
-            self._frames.pop()
+            RUNNING.reset(token)
+            self._detach_state([*arrays, *outputs])
+        return outputs
 
-    def _call_op(self, op: CallOp, *inputs: Array) -> list[Any]:
+    def require_runnable(self, function: FuncOp) -> None:
+        """Schedule each function that may be reached, and report every op that cannot run, before any runs."""
+        if function in self._runnable:
+            return
+        reached, seen = [function], {function}
+        for caller in reached:
+            if caller not in self._schedules:
+                self._schedules[caller] = FunctionSchedule(caller, self._runner_of)
+            for callee in map(self._callees.get, self._schedules[caller].calls):
+                if callee is not None and callee not in seen and callee not in self._runnable:
+                    reached.append(callee)
+                    seen.add(callee)
+        if obstacles := [error for each in reached for error in self._schedules[each].obstacles]:
+            raise ErrorList(obstacles)
+        self._runnable |= seen
+
+    def print(self, text: str) -> None:
+        """For kernels: write the text, as it is, to the program's output."""
+        if self.output is not None:
+            self.output.write(text)
+
+    def count_iteration(self) -> None:
+        """For kernels: raise `Error` once the loops of this run have gone on too long."""
+        self._iterations += 1
+        limits.LOOP_ITERATIONS.check(self._iterations)
+
+    def call(self, op: CallOp, inputs: Sequence[Any]) -> list[Any]:
+        """For kernels: the results of the function that the op calls."""
         self._calls += 1
         limits.CALLS.check(self._calls)
-        return self._call(self._callee(op), inputs)
+        return self._run_function(self._callees[op], inputs)
 
-    def _branch(self, op: BranchOp, condition: Array, *inputs: Array) -> list[Any]:
-        return self._run_region(op.regions[0 if condition.item() else 1], inputs)
+    def _runner_of(self, op: Operation) -> Runner:
+        if isinstance(op, CallOp):
+            name = op.callee.root_reference.data
+            callee = find_symbol(self.module, name)
+            if not isinstance(callee, FuncOp) or callee.is_declaration:
+                return self._lookup.for_function(name)
+            self._callees[op] = callee
+        return self._lookup.for_op(op)
 
-    def _loop(self, op: LoopOp, *inputs: Array) -> list[Any]:
-        condition, body = op.regions
-        carried = list(inputs)
-        while True:
-            (test,) = self._run_region(condition, carried)
-            if test.size != 1:
-                raise Error(f"the condition must be one element, got shape {format_shape(test.shape)}")
-            if not test.item():
-                return carried
-            self._iterations += 1
-            limits.LOOP_ITERATIONS.check(self._iterations)
-            carried = self._run_region(body, carried)
-
-    def _run_region(self, region: Region, inputs: Sequence[Any]) -> list[Any]:
-        (plan, values), block = self._frames[-1], region.block
-        schedule = plan.schedules[block]
-        for argument, slot, array in zip(block.args, schedule.arguments, inputs, strict=True):
-            if array is not None and not compatible(TensorInfo.of_type(argument.type).shape, array.shape):
-                raise Error(f"passes shape {format_shape(array.shape)} to an argument of type {argument.type}")
-            values[slot] = array
-        for step in schedule.steps:
-            if step.kept is None:
-                self._advance(plan, step, values)
-            else:
-                for slot, kept in step.kept:
-                    values[slot] = kept
-            for slot in step.dead:
-                values[slot] = None
-        results = [values[slot] for slot in schedule.yielded]
-        for slot in schedule.dead:
-            values[slot] = None
-        return results
-
-    def _advance(self, plan: Plan, step: Step, values: list[Any]) -> None:
-        """Put the step's results in their slots."""
-        operands = [values[slot] for slot in step.operands]
-        results = self._compute(step, operands)
-        if self._listener:
-            replaced = self._listener(step.op, operands, results)
-            results = results if replaced is None else replaced
-        elif step.constant:
-            results = plan.keep(step, results)
-        for slot, array in zip(step.results, results, strict=True):
-            values[slot] = array
-
-    def _compute(self, step: Step, operands: Sequence[Any]) -> Sequence[Any]:
-        """The shape rule checks the operands first, and the results after."""
-        op, (kernel, needs_executor, staged), verdict = step.op, step.runner, step.verdict
+    def _run_function(self, function: FuncOp, inputs: Sequence[Any]) -> list[Any]:
+        limits.NESTING.check(self._depth + 1)
+        schedule = self._schedules[function]
+        self._depth += 1
         try:
-            if verdict is None or not (verdict.is_final or verdict.holds_for(operands)):
-                verdict = Verdict(op, operands, step.constant_operands)
-                step.verdict = verdict if step.pure else None
-            if staged:
-                stage = step.stage[1] if step.stage and step.stage[0] is verdict else _staged(step, verdict, operands)
-                return verdict.checked(stage(operands[0]))
-            return verdict.checked(kernel(self, op, *operands) if needs_executor else kernel(op, *operands))
-        except Error as error:
-            raise attach(error, op) from error.__cause__
-        except MemoryError:
-            raise op_error(op, "needs more memory than there is") from None
+            return self._run_region(schedule, [None] * len(schedule.slots), function.body, *inputs)
+        finally:
+            self._depth -= 1
+
+    def _run_region(self, function: FunctionSchedule, frame: list[Any], region: Region, *inputs: Any) -> list[Any]:
+        """`frame` holds the values of the call in progress."""
+        if (block := region.first_block) is None:
+            return []
+        arguments, steps, yielded, dead = function.blocks[block]
+        if len(inputs) != len(arguments):
+            raise Error(f"passes {len(inputs)} values to a region that takes {len(arguments)}")
+        for argument, slot, value in zip(block.args, arguments, inputs, strict=True):
+            frame[slot] = checked_argument(argument.type, value)
+        for step in steps:
+            op = step.op
+            operands = [frame[slot] for slot in step.operands]
+            leading: tuple[Any, ...] = (self, op) if step.runner.needs_executor else (op,)
+            for inner in op.regions:
+                leading += (partial(self._run_region, function, frame, inner),)
+            try:
+                results = step.prepared(operands, leading)
+                if results is None:
+                    results = step.prepare_and_run(operands, leading, self._constants)
+            except (Error, MemoryError) as error:
+                raise _raised_by(op, error) from error.__cause__
+            if self.listener is not None and (replaced := self.listener(op, operands, results)) is not None:
+                results = replaced
+            if len(results) == 1:
+                frame[step.results[0]] = results[0]
+            else:
+                for slot, value in zip(step.results, results, strict=True):
+                    frame[slot] = value
+            results = value = None
+            for slot in step.dead:
+                frame[slot] = None
+        outputs = [frame[slot] for slot in yielded]
+        for slot in dead:
+            frame[slot] = None
+        return outputs
+
+    def _detach_state(self, callers: Sequence[Any]) -> None:
+        """The caller is free to write to its inputs and results, and that must not change a variable."""
+        for key, held in self.state.items():
+            arrays = (each for each in callers if isinstance(each, np.ndarray))
+            if isinstance(held, np.ndarray) and any(np.may_share_memory(held, each) for each in arrays):
+                self.state[key] = held.copy()
 
 
-def _staged(step: Step, verdict: Verdict, operands: Sequence[Any]) -> Stage:
-    """A stage lasts as long as its verdict, if it is made of constants that are kept anyway, and so are read-only."""
-    first, *others = operands
-    stage: Stage = step.runner.kernel(step.op, Form.of(first), *others)
-    if all(
-        position in step.constant_operands and (array is None or not array.flags.writeable)
-        for position, array in enumerate(others, 1)
-    ):
-        step.stage = verdict, stage
-    return stage
+def _raised_by(op: Operation, error: Error | MemoryError) -> Error:
+    if isinstance(error, MemoryError):
+        return op_error(op, "needs more memory than there is")
+    # The class stays, since callers tell a limit from an undefined result by it.
+    located = attach(error, op)
+    error.message, error.place, error.args = located.message, located.place, located.args
+    return error
 
 
-_FAMILIES: Mapping[type[Operation], Runner] = {
-    ConstantOp: Runner(ConstantOp.array),
-    BranchOp: Runner(Executor._branch, needs_executor=True),
-    LoopOp: Runner(Executor._loop, needs_executor=True),
-    CallOp: Runner(Executor._call_op, needs_executor=True),
-}
-
-
-def _unshared(results: Sequence[Any], inputs: Sequence[Array]) -> tuple[Array, ...]:
+def _unshared(results: Sequence[Any], inputs: Sequence[Any]) -> tuple[Any, ...]:
     """The caller is free to write to a result, so it must not be an input, a constant or another result."""
-    taken, outputs = {id(_owner(array)) for array in inputs}, []
-    for result in results:
-        require(result is not None, "a function that returns an absent value cannot be run")
-        owner = _owner(result)
-        own = owner.flags.owndata and result.flags.writeable and owner.nbytes == result.nbytes
-        outputs.append(np.array(result, order="C", copy=None if own and id(owner) not in taken else True))
-        taken.add(id(owner))
+    taken, outputs = {id(_owner(array)) for array in inputs if isinstance(array, np.ndarray)}, list(results)
+    for index, result in enumerate(results):
+        if isinstance(result, np.ndarray):
+            owner = _owner(result)
+            own = owner.flags.owndata and result.flags.writeable and owner.nbytes == result.nbytes
+            outputs[index] = np.array(result, order="C", copy=None if own and id(owner) not in taken else True)
+            taken.add(id(owner))
     return tuple(outputs)
 
 
@@ -210,17 +197,23 @@ def _owner(array: Array) -> Array:
     return array.base if isinstance(array.base, np.ndarray) else array
 
 
-def evaluator(
-    kernel_sets: Callable[[str], Sequence[KernelSet]],
-) -> Callable[[Operation, Sequence[Array | None]], Sequence[Array] | None]:
+def evaluator(kernel_sets: KernelSets) -> Callable[[Operation, Sequence[Array | None]], Sequence[Array] | None]:
     """See `InForce.evaluate`."""
+    lookup = KernelLookup(kernel_sets)
 
     def evaluate(op: Operation, operands: Sequence[Array | None]) -> Sequence[Array] | None:
-        executor = Executor(ModuleOp([]), kernel_sets)
-        runner = executor._runner_of(type(op))
-        if runner is None or runner.needs_executor or not op.has_trait(Pure):
+        try:
+            runner = lookup.for_op(op)
+        except Error:
             return None
-        with np.errstate(all="ignore"):
-            return executor._compute(Step(op, runner, (), (), (), True, False, ()), operands)
+        if not is_plain_function(op, runner):
+            return None
+        kernel = partial(run_staged, runner.kernel) if runner.staged else runner.kernel
+        try:
+            with np.errstate(all="ignore"):
+                np.setbufsize(_SHORT_RUN)
+                return ExpectedResults(op, operands).checked(kernel(op, *operands))
+        except (Error, MemoryError) as error:
+            raise _raised_by(op, error) from error.__cause__
 
     return evaluate

@@ -9,9 +9,10 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import TensorInfo, dtype_of, place_of, storage_of
+from tosa_ext.dialects.base import ObjectType, TensorInfo, dtype_of, place_of, storage_of
 from tosa_ext.dialects.functions import input_names
 from tosa_ext.errors import Error, Place, quoted
+from tosa_ext.interpreter.shape_checks import array_info
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import compatible, extent, format_shape, static
 
@@ -24,9 +25,17 @@ def integer_range(element: Attribute) -> tuple[int, int] | None:
     dtype, stored = dtype_of(element), storage_of(element)
     if dtype.kind not in "biu":
         return None
-    bits = stored.width.data if isinstance(stored, IntegerType) else 64
+    bits = stored.width.data if isinstance(stored, IntegerType) else 1 if dtype.kind == "b" else 8 * dtype.itemsize
     low = -(1 << (bits - 1)) if dtype.kind == "i" else 0
     return low, low + (1 << bits) - 1
+
+
+def argument_info(type: Attribute) -> TensorInfo:
+    """The shape and element type of the array that stands for an input."""
+    info = array_info(type)
+    if info is None:
+        raise Error(f"has the type {type}, whose values are no arrays")
+    return info
 
 
 def checked_inputs(function: FuncOp, inputs: Sequence[Any]) -> list[Array]:
@@ -44,12 +53,14 @@ def checked_inputs(function: FuncOp, inputs: Sequence[Any]) -> list[Array]:
     return arrays
 
 
-def _checked_input(type: Attribute, given: Any) -> Array:
+def _checked_input(type: Attribute, given: Any) -> Any:
+    if isinstance(type, ObjectType):
+        return given
     try:
         array = np.asarray(given)
     except ValueError as error:
         raise Error(f"is not an array: {error}") from None
-    info = TensorInfo.of_type(type)
+    info = argument_info(type)
     dtype = dtype_of(info.element)
     if array.dtype in _RAW_FORMS.get(dtype.name, ()):
         array = array.view(dtype)
@@ -87,7 +98,10 @@ def random_inputs(function: FuncOp, seed: int) -> list[Array]:
     generator = np.random.default_rng(seed)
     arrays = []
     for argument in function.args:
-        info = TensorInfo.of_type(argument.type)
+        try:
+            info = argument_info(argument.type)
+        except Error as error:
+            raise _input_error(function, argument.index, error.message) from None
         shape = static(info.shape)
         if shape is None:
             message = f"has the dynamic type {argument.type}; fix the file's input sizes with --input-shape"

@@ -1,4 +1,4 @@
-"""Tables from op classes to their kernels."""
+"""Tables from op classes, and from the names of declared functions, to their kernels."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -7,6 +7,9 @@ from xdsl.ir import Operation
 
 Kernel: TypeAlias = Callable[..., Any]
 KernelT = TypeVar("KernelT", bound=Kernel)
+
+Body: TypeAlias = Callable[..., list[Any]]
+"""Runs a region: it takes a value for each argument, and returns those that the terminator yields."""
 
 
 class Runner(NamedTuple):
@@ -18,17 +21,19 @@ class Runner(NamedTuple):
 class KernelSet:
     """The kernels of a dialect or a proposal.
 
-    A kernel takes the op and an array for each operand (None for an absent one). It returns an array, or a sequence
-    of them if the op has any other number of results, and never writes to its operands.
+    A kernel takes the op, a `Body` for each region, and an array for each operand (None for an absent one). It returns
+    an array, or a sequence of them if the op has any other number of results, and writes to no operand but a memref.
+    A scalar is an array of rank 0. A value of a type that holds no array, such as a token, is any Python object.
     """
 
     def __init__(self) -> None:
         self.runners: dict[type[Operation], Runner] = {}
+        self.functions: dict[str, Runner] = {}
 
     def kernel(
         self, *op_types: type[Operation], needs_executor: bool = False, staged: bool = False
     ) -> Callable[[KernelT], KernelT]:
-        """A decorator. With `needs_executor`, the kernel takes the `Executor` first, for the state of the run.
+        """A decorator. With `needs_executor`, the kernel takes the `Executor` first, for its state and its output.
 
         A `staged` kernel takes only the `Form` of its first operand, and returns a `Stage` for the array itself. If
         the other operands are constants, the stage serves later runs too, so it must hold nothing large of its own.
@@ -36,6 +41,15 @@ class KernelSet:
 
         def register(function: KernelT) -> KernelT:
             self.runners.update(dict.fromkeys(op_types, Runner(function, needs_executor, staged)))
+            return function
+
+        return register
+
+    def function(self, *names: str) -> Callable[[KernelT], KernelT]:
+        """A decorator for `kernel(executor, call, *arrays)`, which stands for these functions if they have no body."""
+
+        def register(function: KernelT) -> KernelT:
+            self.functions.update(dict.fromkeys(names, Runner(function, needs_executor=True)))
             return function
 
         return register

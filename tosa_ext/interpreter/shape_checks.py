@@ -1,0 +1,117 @@
+"""The shape rule around a kernel: it checks the operands before, and the results after."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from tosa_ext import limits
+from tosa_ext.dialects.base import HasDtype, TensorInfo, TensorLikeType, TensorOp, WrapsStorage, dtype_of
+from tosa_ext.errors import Error
+from tosa_ext.shapes import compatible, extent, format_shape
+
+_SCALARS = builtin.IntegerType, builtin.IndexType, builtin.AnyFloat, WrapsStorage, HasDtype
+_KNOWN_TO_RULES = builtin.TensorType, TensorLikeType, builtin.UnrankedTensorType, *_SCALARS
+"""The types whose values a shape rule sees as arrays."""
+
+
+def array_info(type: Attribute) -> TensorInfo | None:
+    """The shape and element type of this type's values; None if they are no arrays, and so pass unchecked."""
+    if isinstance(type, _KNOWN_TO_RULES):
+        return TensorInfo.of_type(type)
+    if isinstance(type, builtin.VectorType | builtin.MemRefType):
+        return TensorInfo(tuple(None if size < 0 else size for size in type.get_shape()), type.element_type)
+    return TensorInfo(None, type.element_type) if isinstance(type, builtin.UnrankedMemRefType) else None
+
+
+def is_immutable(type: Attribute) -> bool:
+    """Whether the type's values are arrays that no op writes to."""
+    return isinstance(type, (*_KNOWN_TO_RULES, builtin.VectorType))
+
+
+class _WatchedInfo(TensorInfo):
+    """Notes whether a shape rule reads the contents."""
+
+    was_read = False
+
+    @property
+    def value(self) -> Any:
+        self.__dict__["was_read"] = True
+        return self.__dict__["array"]
+
+    @value.setter
+    def value(self, array: Any) -> None:
+        self.__dict__["array"] = array
+
+
+class ExpectedResults:
+    """What an op must compute from some operands. Making it raises `Error` if the shape rule refuses them."""
+
+    def __init__(self, op: Operation, operands: Sequence[Any]) -> None:
+        self._results = op.results
+        self._infos = [array_info(result.type) for result in op.results]
+        self.contents_read: list[int] = []
+        """The positions of the operands whose contents the rule looked at, beyond their shapes."""
+        if isinstance(op, TensorOp):
+            infos = list(map(_operand_info, op.operands, operands))
+            # A rule may return an operand's info, whose contents must not be kept alive.
+            self._infos = [
+                declared and TensorInfo(info.shape, info.element)
+                for declared, info in zip(self._infos, op.inferred(infos), strict=True)
+            ]
+            self.contents_read = [at for at, info in enumerate(infos) if getattr(info, "was_read", False)]
+        for info in filter(None, self._infos):
+            limits.RANK.check(info.rank or 0)
+            limits.TENSOR_BYTES.check(extent(info.shape) * dtype_of(info.element).itemsize)
+        self._last_shape: object = None
+        self._last_dtype: object = None
+
+    def checked(self, returned: Any) -> list[Any]:
+        """The results, from what the kernel returned."""
+        if type(returned) is np.ndarray and returned.shape == self._last_shape and returned.dtype == self._last_dtype:
+            return [returned]
+        infos = self._infos
+        if len(infos) == 1 and infos[0] is None:
+            return [returned]
+        values = returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
+        if len(values) != len(infos):
+            raise Error(f"kernel returned {len(values)} results, not {len(infos)}")
+        results = list(map(_checked_result, self._results, infos, values))
+        if type(returned) is np.ndarray:
+            self._last_shape, self._last_dtype = returned.shape, returned.dtype
+        return results
+
+
+def _operand_info(operand: SSAValue, value: Any) -> TensorInfo | None:
+    info = TensorInfo.of_type(operand.type)
+    if isinstance(operand.type, _KNOWN_TO_RULES):
+        return _WatchedInfo(value.shape, info.element, value)
+    return None if isinstance(operand.type, builtin.NoneType) else info
+
+
+def _checked_result(result: SSAValue, info: TensorInfo | None, value: Any) -> Any:
+    if info is None:
+        return value
+    array, dtype = np.asarray(value), dtype_of(info.element)
+    if array.dtype != dtype or not compatible(array.shape, info.shape):
+        raise Error(
+            f"kernel returned {array.dtype} of shape {format_shape(array.shape)}, "
+            f"but the shape rule gives {dtype} of shape {format_shape(info.shape)}"
+        )
+    if not compatible(array.shape, (array_info(result.type) or info).shape):
+        raise Error(f"computed shape {format_shape(array.shape)}, but its result type is {result.type}")
+    return array
+
+
+def checked_argument(type: Attribute, value: Any) -> Any:
+    """A value that a call or a kernel passes to a block's argument of this type."""
+    if (info := array_info(type)) is None:
+        return value
+    array = np.asarray(value)
+    if not compatible(info.shape, array.shape):
+        raise Error(f"passes shape {format_shape(array.shape)} to an argument of type {type}")
+    if array.dtype != dtype_of(info.element):
+        raise Error(f"passes {array.dtype} to an argument of type {type}")
+    return array
