@@ -1,0 +1,1 @@
+"""Making TOSA programs, and checking a pipeline or a tool on them."""
