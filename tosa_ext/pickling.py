@@ -75,9 +75,10 @@ def _flattened(module: ModuleOp) -> tuple[list[_OpRecord], list[str | None]]:
             [_BlockRecord(block.name_hint, [(arg.type, arg.location) for arg in block.args]) for block in region.blocks]
             for region in op.regions
         ]
+        parent = None if op is module or op.parent is None else blocks[op.parent]
         fields = {key: getattr(op, key) for key in ("result_types", "properties", "attributes", "location")}
         operands, successors = [values[each] for each in op.operands], [blocks[each] for each in op.successors]
-        records.append(_OpRecord(type(op), op.parent and blocks.get(op.parent), operands, successors, regions, fields))
+        records.append(_OpRecord(type(op), parent, operands, successors, regions, fields))
     return records, list(map(name_of, values))
 
 
@@ -116,7 +117,7 @@ class _Pickler(pickle.Pickler):
     def reducer_override(self, part: Any) -> Any:
         if isinstance(part, UnregisteredAttr):
             return _unregistered_attribute, part.parameters
-        if isinstance(part, type) and UnregisteredOp in part.__bases__:
+        if isinstance(part, type) and issubclass(part, UnregisteredOp) and part is not UnregisteredOp:
             return UnregisteredOp.with_name, (part.create().op_name.data,)
         if isinstance(part, type) and part.__module__ not in sys.modules:
             # It imports the whole TOSA dialect, which most commands can do without.

@@ -1,18 +1,23 @@
-"""Arrays on the command line: read from .npy files, written to .npz files, and shown as text."""
+"""Arrays on the command line: read from .npy, .npz and raw files, written to .npz files, and shown as text."""
 
 import math
 import warnings
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from io import BytesIO
+from lzma import LZMAError
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
 
 from tosa_ext import limits
-from tosa_ext.errors import Error, Place, require
+from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.errors import Error, Place, quoted, require
 from tosa_ext.formats.mlir.source import reading
 from tosa_ext.formats.output import output_file
 from tosa_ext.kernels import Array
@@ -22,17 +27,64 @@ _SHOWN_IN_FULL = 1024
 _SHOWN_AT_EACH_END = 8
 
 
-def read_array(path: Path, wanted: np.dtype[Any] | None = None) -> Array:
-    """The array in a .npy file. bf16 and fp8, which the format cannot name, may come as float32 or as raw bytes."""
+@contextmanager
+def reading_file(path: Path) -> Iterator[BinaryIO]:
+    """An open file, which the errors of the block name."""
     with reading(path), path.open("rb") as stream:
         try:
-            array = _read_npy(stream)
-            return _narrowed(array, wanted) if wanted is not None and _is_foreign(wanted) else array
+            yield stream
         except Error as error:
             raise Error(error.message, Place(str(path))) from None
 
 
-def _read_npy(stream: BinaryIO) -> Array:
+def read_array(path: Path, wanted: np.dtype[Any] | None = None) -> Array:
+    """The array in a .npy file. bf16 and fp8, which the format cannot name, may come as float32 or as raw bytes."""
+    with reading_file(path) as stream:
+        return _narrowed(_read_npy(stream), wanted)
+
+
+@contextmanager
+def _archive(path: Path) -> Iterator[ZipFile]:
+    with reading_file(path) as stream:
+        try:
+            with ZipFile(stream) as archive:
+                yield archive
+        except (BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError, ValueError, OverflowError) as error:
+            raise Error(f"this is not an .npz file, as numpy.savez writes: {str(error)[:200]}") from None
+
+
+def archive_keys(path: Path) -> list[str]:
+    with _archive(path) as archive:
+        return [name.removesuffix(".npy") for name in dict.fromkeys(archive.namelist()) if name.endswith(".npy")]
+
+
+def read_member(path: Path, key: str, wanted: np.dtype[Any]) -> Array:
+    """One array of an .npz file."""
+    with _archive(path) as archive, archive.open(f"{key}.npy") as stream:
+        try:
+            return _narrowed(_read_npy(stream), wanted)
+        except Error as error:
+            raise Error(f"in {quoted(key)}: {error.message}") from None
+
+
+def read_raw(path: Path, info: TensorInfo) -> Array:
+    """The elements in order, little-endian, and nothing else. The file's length may settle one dynamic size."""
+    dtype, shape = dtype_of(info.element), info.shape
+    with reading_file(path) as stream:
+        if shape is None or shape.count(None) > 1:
+            raise Error(f"a raw file does not give the shape of a {info.type()}; fix that with --input-shape")
+        unit = math.prod(size for size in shape if size is not None) * dtype.itemsize
+        limits.TENSOR_BYTES.check(max(unit, size := path.stat().st_size))
+        count = size // unit if unit and None in shape else 1
+        data = stream.read(count * unit + 1)
+        if len(data) != count * unit:
+            needed = f"a multiple of {unit}" if None in shape else unit
+            raise Error(f"the file has {size or len(data)} bytes, but {info.type()} needs {needed}, as {dtype.name}")
+        require(dtype.kind != "b" or not data.strip(b"\0\1"), "a raw file of i1 must hold only the bytes 0 and 1")
+        return np.frombuffer(data, dtype).reshape([count if size is None else size for size in shape])
+
+
+def _read_npy(stream: IO[bytes]) -> Array:
     """`np.load` would allocate whatever the file asks for, for its header as for its data."""
     head = BytesIO(stream.read(_LONGEST_HEADER))
     try:
@@ -57,8 +109,8 @@ def _is_foreign(dtype: np.dtype[Any]) -> bool:
     return dtype.type.__module__ != "numpy"
 
 
-def _narrowed(array: Array, dtype: np.dtype[Any]) -> Array:
-    if array.dtype != np.float32:
+def _narrowed(array: Array, dtype: np.dtype[Any] | None) -> Array:
+    if array.dtype != np.float32 or dtype is None or not _is_foreign(dtype):
         return array
     with np.errstate(all="ignore"):
         narrow = array.astype(dtype)
@@ -72,11 +124,16 @@ def _widened(array: Array) -> Array:
     return array.astype(np.float32) if _is_foreign(array.dtype) else array
 
 
-def write_arrays(name: str, arrays: Sequence[Array]) -> None:
-    """An .npz file with the keys `result_0`, `result_1`, ..."""
-    named: dict[str, Any] = {f"result_{index}": _widened(array) for index, array in enumerate(arrays)}
-    with output_file(name) as stream:
-        np.savez(stream, **named)
+@contextmanager
+def writing_arrays(name: str) -> Iterator[Callable[[str, Array], None]]:
+    """Gives a function that adds an array to an .npz file. `np.savez` would need all at once, and refuse some keys."""
+    with output_file(name) as stream, ZipFile(stream, "w") as archive:
+
+        def add(key: str, array: Array) -> None:
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                npy.write_array(member, _widened(array), allow_pickle=False)
+
+        yield add
 
 
 def format_array(array: Array) -> list[str]:

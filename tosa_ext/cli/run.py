@@ -1,24 +1,34 @@
-"""Run a function on .npy files or seeded random inputs, and print its results; or run a file's self-checking tests."""
+"""Run a function on given or seeded random inputs, and print its results; or run a file's self-checking tests."""
 
 import argparse
-from collections.abc import Sequence
-from pathlib import Path
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any
 
+import numpy as np
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
 
-from tosa_ext.cli.arrays import format_array, read_array, write_arrays
+from tosa_ext.cli.arrays import format_array, writing_arrays
+from tosa_ext.cli.inputs import add_input, read_inputs
 from tosa_ext.cli.job import parse_job
 from tosa_ext.cli.usage import CommandParser
-from tosa_ext.dialects.base import TensorInfo, dtype_of, place_of, tensor_type
+from tosa_ext.dialects.base import tensor_type
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.errors import Error, quoted
 from tosa_ext.formats import format_named
 from tosa_ext.interpreter.inputs import random_inputs
-from tosa_ext.kernels import Array
+from tosa_ext.interpreter.shape_checks import array_info
 from tosa_ext.lab.self_check import run_tests, tests_of
+from tosa_ext.lab.trace import run_traced
 
 _EXAMPLES = """
 tosa-ext run model.tflite --random 0
+tosa-ext run model.tflite --input photo.jpg --to conv_3 --trace values.npz
 tosa-ext run model.onnx --entry resize_0 --input x.npy -p lower-resize-modes
 tosa-ext run model.circle --input-shape 0=1x3x320x320 --random 7 --output results.npz
 """
@@ -27,31 +37,44 @@ tosa-ext run model.circle --input-shape 0=1x3x320x320 --random 7 --output result
 def main(arguments: Sequence[str]) -> int:
     parser = CommandParser("run", __doc__, _EXAMPLES)
     parser.add_argument("--entry", metavar="NAME", help="the function to run: main, or the only public one, by default")
-    given = parser.add_mutually_exclusive_group()
-    given.add_argument(
-        "--input", nargs="+", action="extend", default=[], type=Path, metavar="X.npy", help="a file for each input"
-    )
-    given.add_argument("--random", type=seed, metavar="SEED", help="make the inputs from this seed")
+    add_input(parser)
+    parser.add_argument("--random", type=seed, metavar="SEED", help="make the inputs from this seed")
     parser.add_argument("-o", "--output", metavar="OUT.npz", help="also save the results, as result_0, result_1, ...")
+    parser.add_argument("--trace", metavar="OUT.npz", help="save every value, under its name")
     job, options = parse_job(parser, arguments)
+    if options.random is not None and (options.input or options.image_range):
+        parser.error(f"argument --random: not allowed with argument {'--input' if options.input else '--image-range'}")
     if job.file == "-" and any(path.suffix == ".mlir" or format_named(path) for path in options.input):
         parser.error("give FILE before --input, which takes all the names after it")
+    if options.trace and options.output and os.path.realpath(options.trace) == os.path.realpath(options.output):
+        parser.error("--trace and --output need a file each")
 
-    module = job.transformed()
-    one_function = options.entry or options.input or options.output or options.random is not None
+    module = job.load()
+    source_types: Sequence[Attribute] = ()
+    with suppress(Error):  # A pass may be what makes the function.
+        source_types = entry_function(module, options.entry).function_type.inputs.data
+    job.workbench.apply(module, job.passes)
+    one_function = options.entry or options.input or options.output or options.trace or options.random is not None
     if not one_function and (tests := tests_of(module)):
         return run_tests(job.workbench, module, tests)
+
     function = entry_function(module, options.entry)
-    inputs = (
-        _read_inputs(function, options.input) if options.random is None else random_inputs(function, options.random)
-    )
-    results = job.workbench.run(module, inputs, options.entry)
-    if options.output:
-        write_arrays(options.output, results)
-    if options.output != "-":
-        for index, (result, type) in enumerate(zip(results, function.function_type.outputs, strict=True)):
-            header = f"result {index}: {tensor_type(result.shape, TensorInfo.of_type(type).element)}"
-            print(header, *format_array(result), sep="\n  ")
+    executor, is_piped = job.workbench.executor(module), "-" in (options.output, options.trace)
+    executor.output = sys.stderr if is_piped else sys.stdout
+    executor.require_runnable(function)
+    if options.random is None:
+        inputs = read_inputs(function, options.input, options.image_range, source_types)
+    else:
+        inputs = random_inputs(function, options.random)
+    with ExitStack() as files:
+        # Both are opened first, so that a bad name for either harms neither.
+        save_value = options.trace and partial(_save, files.enter_context(writing_arrays(options.trace)))
+        save_result = options.output and partial(_save, files.enter_context(writing_arrays(options.output)))
+        results = run_traced(executor, function, inputs, save_value) if save_value else executor.run(function, inputs)
+        for index, result in enumerate(results if save_result else ()):
+            save_result(f"result_{index}", result)
+    if not is_piped:
+        _print_results(function, results)
     return 0
 
 
@@ -61,12 +84,16 @@ def seed(text: str) -> int:
     return int(text)
 
 
-def _read_inputs(function: FuncOp, paths: Sequence[Path]) -> list[Array]:
-    types = function.function_type.inputs.data
-    if len(paths) != len(types):
-        raise Error(
-            f"{quoted(function.sym_name.data)} takes {len(types)} inputs ({', '.join(map(str, types))}), "
-            f"got {len(paths)}; give a file for each with --input, or use --random SEED",
-            place_of(function.location),
-        )
-    return [read_array(path, dtype_of(TensorInfo.of_type(t).element)) for path, t in zip(paths, types, strict=True)]
+def _save(add: Callable[[str, Any], None], key: str, value: Any) -> None:
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        add(key, value)
+    else:
+        logging.getLogger("tosa_ext").warning(f"{quoted(key)} is no array of numbers, and is not saved")
+
+
+def _print_results(function: FuncOp, results: Sequence[Any]) -> None:
+    for index, (result, type) in enumerate(zip(results, function.function_type.outputs, strict=True)):
+        if (info := array_info(type)) is None:
+            print(f"result {index}: {type}\n  {result!r}")
+        else:
+            print(f"result {index}: {tensor_type(result.shape, info.element)}", *format_array(result), sep="\n  ")

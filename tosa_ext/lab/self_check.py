@@ -7,19 +7,22 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation
 
-from tosa_ext.dialects.functions import functions_of, public_functions, refuse_nested_modules
+from tosa_ext.dialects.functions import public_functions, refuse_nested_modules
+from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.errors import Error, quoted
+from tosa_ext.formats.mlir import add_excerpts
 from tosa_ext.workbench import Workbench
 
 
 def reached_functions(module: ModuleOp, root: Operation) -> list[FuncOp]:
     """The functions that `root` calls, at any depth, after `root` itself if it is one."""
-    functions = functions_of(module)
-    reached = [root]
+    reached, seen = [root], {root}
     for caller in reached:
         for op in caller.walk():
-            if isinstance(op, CallOp) and (callee := functions[op.callee.root_reference.data]) not in reached:
+            callee = find_symbol(module, op.callee.root_reference.data) if isinstance(op, CallOp) else None
+            if callee is not None and callee not in seen:
                 reached.append(callee)
+                seen.add(callee)
     return [op for op in reached if isinstance(op, FuncOp)]
 
 
@@ -40,15 +43,17 @@ def tests_of(module: ModuleOp) -> list[FuncOp]:
 
 def run_tests(workbench: Workbench, module: ModuleOp, tests: Sequence[FuncOp]) -> int:
     """Run and report each test, and return the exit status."""
-    failed = 0
+    failed, executor = 0, workbench.executor(module)
+    executor.output = sys.stdout
     for test in tests:
         name = quoted(test.sym_name.data)[1:-1]
         try:
-            workbench.run(module, [], test.sym_name.data)
+            executor.state.clear()
+            executor.run(test, [])
         except Error as error:
             failed += 1
             print(f"FAIL: {name}", flush=True)
-            print(error, file=sys.stderr)
+            print(add_excerpts(error), file=sys.stderr)
         else:
             print(f"PASS: {name}", flush=True)
     print(f"{len(tests) - failed} passed, {failed} failed")

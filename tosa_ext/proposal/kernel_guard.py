@@ -49,7 +49,7 @@ def guarded_kernel(function: Kernel, origin: Origin, stateful: bool = False) -> 
     """
 
     def run(state: list[Any], op: Operation, *arguments: Any) -> Any:
-        what, finished = f"in the kernel of '{op.name}'", []
+        what, finished = f"in the kernel of '{op.name}'", False
         bodies, operands = arguments[: len(op.regions)], arguments[len(op.regions) :]
         protect = np.copy if stateful else _read_only
         try:
@@ -57,12 +57,12 @@ def guarded_kernel(function: Kernel, origin: Origin, stateful: bool = False) -> 
                 returned = function(
                     *state,
                     op,
-                    *(_guarded_body(*each, lambda: bool(finished)) for each in zip(bodies, op.regions, strict=True)),
+                    *(_guarded_body(*each, lambda: finished) for each in zip(bodies, op.regions, strict=True)),
                     *(protect(x) if is_immutable(t) else x for x, t in zip(operands, op.operand_types, strict=True)),
                 )
         except _RaisedInRegion as carrier:
             raise carrier.args[0] from carrier.args[0].__cause__
-        finished.append(True)
+        finished = True
         with origin.guard(what):
             results = ExpectedResults(op, operands).checked(returned)
         typed = zip(results, op.result_types, strict=True)

@@ -3,14 +3,14 @@
 from typing import Any
 
 from tosa_ext.errors import Error, Place
-from tosa_ext.proposal.loading import RUN_NAME, load_proposal
+from tosa_ext.proposal import loading
 
 
 def reduced_class(cls: type) -> Any:
     """For `Pickler.reducer_override`: the class travels as its file's path and its names."""
-    if not cls.__module__.startswith(RUN_NAME):
+    if not cls.__module__.startswith(loading.RUN_NAME):
         return NotImplemented
-    return _class_in_file, (cls.__module__.removeprefix(RUN_NAME), _names_of(cls))
+    return _class_in_file, (cls.__module__.removeprefix(loading.RUN_NAME), _names_of(cls))
 
 
 def _names_of(cls: type) -> tuple[str, object]:
@@ -20,7 +20,7 @@ def _names_of(cls: type) -> tuple[str, object]:
 
 
 def _class_in_file(path: str, names: tuple[str, object]) -> type:
-    proposal = load_proposal(path)
+    proposal = loading.load_proposal(path)
     defined = proposal.definitions
     outer = [*defined.ops, *defined.attributes, *proposal.amendments, *proposal.namespace.values()]
     classes = [each for each in outer if isinstance(each, type)]
