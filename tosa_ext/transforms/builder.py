@@ -1,41 +1,58 @@
 """The builder that every rewrite, lowering and proposal emits ops with."""
 
-from collections.abc import Sequence
-from typing import Any, Self, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from xdsl import builder
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType, LocationAttr, i16, i32
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IntegerAttr, IntegerType, LocationAttr, i8, i16, i32
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from tosa_ext.dialects.base import DenseAttr, TensorOp, info_of, storage_of
-from tosa_ext.dialects.tosa import CastOp, ClampOp, ConcatOp, ConstOp, ConstShapeOp, ReshapeOp, SliceOp, TransposeOp
-from tosa_ext.errors import Error, InvalidOp
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.base import DenseAttr, TensorInfo, TensorOp, dtype_of, info_of, storage_of
+from tosa_ext.dialects.base.op import operand_info
+from tosa_ext.errors import Error, InvalidOp, require
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import Dim
+from tosa_ext.shapes import Dim, Dims
 
 OpT = TypeVar("OpT", bound=Operation)
 
 MAX_CONCAT_INPUTS = 64
 """Level 8K's limit."""
 
+FIX_SHAPES = "fix the inputs' sizes with --input-shape"
+
+Evaluate: TypeAlias = Callable[[Operation, Sequence[Array | None]], Sequence[Array] | None]
+"""`InForce.evaluate`."""
+
+
+def known_dims(info: TensorInfo) -> Dims:
+    if info.shape is None:
+        raise Error(f"a tensor's rank is unknown; {FIX_SHAPES}")
+    return info.shape
+
+
+def dims_of(value: SSAValue) -> Dims:
+    return known_dims(info_of(value))
+
 
 class Builder:
     """Emits ops in order, each with the location of the op that it comes from, and verifies each at once."""
 
-    def __init__(self, builder: builder.Builder, location: LocationAttr) -> None:
+    def __init__(self, builder: builder.Builder, location: LocationAttr, evaluate: Evaluate | None = None) -> None:
         self.builder = builder
         self.location = location
+        self._evaluate = evaluate
 
     @classmethod
-    def before(cls, op: Operation) -> Self:
-        return cls(builder.Builder(InsertPoint.before(op)), op.location)
+    def before(cls, op: Operation, evaluate: Evaluate | None = None) -> Self:
+        return cls(builder.Builder(InsertPoint.before(op)), op.location, evaluate)
 
     @classmethod
-    def at_end(cls, block: Block, location: LocationAttr) -> Self:
-        return cls(builder.Builder(InsertPoint.at_end(block)), location)
+    def at_end(cls, block: Block, location: LocationAttr, evaluate: Evaluate | None = None) -> Self:
+        return cls(builder.Builder(InsertPoint.at_end(block)), location, evaluate)
 
     def insert(self, op: OpT) -> OpT:
         op.location = self.location
@@ -54,16 +71,46 @@ class Builder:
             if prop.required and key not in arguments:
                 raise InvalidOp(f"'{op_type.name}' needs the attribute '{key}', {prop.expected}")
         try:
-            return self.insert(op_type.make(*operands, **arguments)).results[0]
+            results = self.insert(op_type.make(*operands, **arguments)).results
         except Error as error:
             raise InvalidOp(f"'{op_type.name}' op {error.message}") from error
+        if not results:
+            raise InvalidOp(f"'{op_type.name}' has no result to return; use `insert({op_type.__name__}.make(...))`")
+        return results[0]
 
-    def const(self, array: Array, element: Attribute | None = None) -> SSAValue:
-        dense = DenseAttr.of(array, element)
-        return self.emit(ConstOp, values=dense, result_types=[dense.type])
+    def evaluate(self, op: Operation) -> Sequence[Array] | None:
+        """The op's results by the kernel in force. None unless it is pure and all its operands are constants."""
+        infos = [operand_info(operand) for operand in op.operands]
+        if self._evaluate is None or any(info is not None and info.value is None for info in infos):
+            return None
+        return self._evaluate(op, [None if info is None else info.value for info in infos])
+
+    def const(self, array: ArrayLike, element: Attribute | None = None) -> SSAValue:
+        dense = DenseAttr.of(np.asarray(array), element)
+        return self.emit(tosa.ConstOp, values=dense, result_types=[dense.type])
 
     def const_shape(self, values: Sequence[Dim]) -> SSAValue:
-        return self.insert(ConstShapeOp.of(values)).output
+        return self.insert(tosa.ConstShapeOp.of(values)).output
+
+    def scalar(self, number: float, like: SSAValue) -> SSAValue:
+        """A constant with the element type and the rank of `like`."""
+        return self.const(np.full((1,) * len(dims_of(like)), number, dtype_of(info_of(like).element)))
+
+    def zero_point(self, zero: int, element: Attribute) -> SSAValue:
+        return self.const(np.full(1, zero, dtype_of(element)), element)
+
+    def elementwise(self, op_type: type[TensorOp], *operands: SSAValue | float, **props: Any) -> SSAValue:
+        """Broadcasts across ranks. A number takes the element type of the last value among the operands."""
+        given = [operand for operand in operands if isinstance(operand, SSAValue)]
+        rank = max(len(dims_of(value)) for value in given)
+        values = [self.with_rank(x if isinstance(x, SSAValue) else self.scalar(x, given[-1]), rank) for x in operands]
+        shift = [self.const(np.full(1, props.pop("shift", 0), np.int8))] if issubclass(op_type, tosa.MulOp) else []
+        return self.emit(op_type, *values, *shift, element=info_of(values[-1]).element, **props)
+
+    def table(self, value: SSAValue, entries: Array) -> SSAValue:
+        """`entries` are the i8 results for -128 to 127."""
+        require(info_of(value).element == i8, "only 8-bit values can be looked up exactly")
+        return self.emit(tosa.TableOp, value, self.const(entries), element=i8)
 
     def clamp(self, value: SSAValue, low: float, high: float) -> SSAValue:
         stored = storage_of(info_of(value).element)
@@ -73,19 +120,37 @@ class Builder:
             else FloatAttr(float(bound), cast(AnyFloat, stored))
             for bound in (low, high)
         )
-        return self.emit(ClampOp, value, min_val=low_attr, max_val=high_attr)
+        return self.emit(tosa.ClampOp, value, min_val=low_attr, max_val=high_attr)
 
     def reshape(self, value: SSAValue, shape: Sequence[Dim]) -> SSAValue:
-        return self.emit(ReshapeOp, value, self.const_shape(shape))
+        return self.emit(tosa.ReshapeOp, value, self.const_shape(shape))
+
+    def with_rank(self, value: SSAValue, rank: int) -> SSAValue:
+        """With leading axes of size 1, since TOSA broadcasts only between equal ranks."""
+        dims = dims_of(value)
+        return value if len(dims) == rank else self.reshape(value, (1,) * (rank - len(dims)) + dims)
 
     def slice(self, value: SSAValue, start: Sequence[int], size: Sequence[Dim]) -> SSAValue:
-        return self.emit(SliceOp, value, self.const_shape(start), self.const_shape(size))
+        return self.emit(tosa.SliceOp, value, self.const_shape(start), self.const_shape(size))
+
+    def slice_axis(self, value: SSAValue, axis: int, start: int, size: Dim) -> SSAValue:
+        starts, sizes = [0] * len(dims_of(value)), list(dims_of(value))
+        starts[axis], sizes[axis] = start, size
+        return self.slice(value, starts, sizes)
+
+    def pad(self, value: SSAValue, amounts: Sequence[Sequence[int]], fill: float = 0) -> SSAValue:
+        """`amounts` holds a pair for each axis."""
+        flat = [int(amount) for pair in amounts for amount in pair]
+        if not any(flat):
+            return value
+        filler = self.const(np.full(1, fill, dtype_of(info_of(value).element)))
+        return self.emit(tosa.PadOp, value, self.const_shape(flat), filler)
 
     def transpose(self, value: SSAValue, perms: Sequence[int]) -> SSAValue:
-        return value if list(perms) == sorted(perms) else self.emit(TransposeOp, value, perms=perms)
+        return value if list(perms) == sorted(perms) else self.emit(tosa.TransposeOp, value, perms=perms)
 
     def cast(self, value: SSAValue, element: Attribute) -> SSAValue:
-        return value if info_of(value).element == element else self.emit(CastOp, value, element=element)
+        return value if info_of(value).element == element else self.emit(tosa.CastOp, value, element=element)
 
     def concat(self, values: Sequence[SSAValue], axis: int) -> SSAValue:
         if len(values) == 1:
@@ -96,7 +161,7 @@ class Builder:
         if storage_of(element := info_of(values[0]).element) == i16:
             # The spec has this row in 1.0, but Arm's validator takes it for one of 1.1.
             return self.cast(self.concat([self.cast(value, i32) for value in values], axis), element)
-        return self.emit(ConcatOp, *values, axis=axis)
+        return self.emit(tosa.ConcatOp, *values, axis=axis)
 
     def pick_pixels(self, image: SSAValue, rows: ArrayLike, columns: ArrayLike) -> SSAValue:
         """Legal TOSA for `image[:, rows][:, :, columns]`, as one resize if any can do it. Indices must never fall."""
