@@ -99,6 +99,9 @@ class Cut:
         function.arg_attrs = ArrayAttr([*map(_named, self.sources), *others])
 
 
+WHOLE = Cut()
+
+
 def _named(name: str) -> DictionaryAttr:
     return DictionaryAttr({NAME_KEY: StringAttr(name)})
 
