@@ -16,7 +16,9 @@ LAYERS = [
     ["dialects"],
     ["formats", "transforms", "interpreter"],
     ["proposal", "adoption"],
+    ["pickling"],
     ["workbench"],
+    ["program"],
     ["lab"],
     ["cli", "__init__"],
 ]

@@ -7,7 +7,7 @@ objects or of the paths of their files; they are in force for that one call.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tosa_ext.errors import Error
@@ -18,9 +18,33 @@ if TYPE_CHECKING:
 
     from tosa_ext.kernels import Array
     from tosa_ext.lab.check import Report, SweepReport
+    from tosa_ext.lab.tool import ToolPass
+    from tosa_ext.program import Program
     from tosa_ext.workbench import InputShapes, Pipeline, Proposals, Workbench
 
-__all__ = ["Error", "check", "context", "load", "parse", "run", "save", "sweep", "to_text", "transform"]
+__all__ = [
+    "Error",
+    "ToolPass",
+    "check",
+    "compile",
+    "context",
+    "load",
+    "parse",
+    "run",
+    "save",
+    "sweep",
+    "to_text",
+    "trace",
+    "transform",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "ToolPass":
+        raise AttributeError(f"module 'tosa_ext' has no attribute {name!r}")
+    from tosa_ext.lab.tool import ToolPass
+
+    return ToolPass
 
 
 def _workbench(proposals: Proposals) -> Workbench:
@@ -31,13 +55,21 @@ def _workbench(proposals: Proposals) -> Workbench:
 
 
 def load(
-    path: str | os.PathLike[str], input_shapes: InputShapes | None = None, *, proposals: Proposals = ()
+    path: str | os.PathLike[str],
+    input_shapes: InputShapes | None = None,
+    *,
+    from_: str | Sequence[str] = (),
+    to: str | Sequence[str] = (),
+    proposals: Proposals = (),
 ) -> ModuleOp:
     """Read and verify MLIR text, or a `.circle`, `.tflite` or `.onnx` model.
 
-    `input_shapes` fixes dynamic inputs; a key is an input's name or its index.
+    `input_shapes` fixes dynamic inputs; a key is an input's name or its index. `from_` and `to` cut the graph at
+    the tensors of these names, which become its inputs and its outputs.
     """
-    return _workbench(proposals).load(path, input_shapes)
+    from tosa_ext.transforms.cut import Cut
+
+    return _workbench(proposals).load(path, input_shapes, Cut.of(from_, to))
 
 
 def parse(text: str, *, proposals: Proposals = ()) -> ModuleOp:
@@ -56,11 +88,10 @@ def context(*, proposals: Proposals = ()) -> Context:
     return _workbench(proposals).context()
 
 
-def save(module: ModuleOp, path: str | os.PathLike[str]) -> None:
+def save(module: ModuleOp, path: str | os.PathLike[str], *, proposals: Proposals = ()) -> None:
     """Write the module in the format that the path ends with, or else as MLIR text. A failure harms no file."""
-    from tosa_ext import formats
-
-    formats.write(module, os.fspath(path))
+    workbench = _workbench(proposals)
+    workbench.save(workbench.adopted(module), os.fspath(path))
 
 
 def to_text(module: ModuleOp, generic: bool = False) -> str:
@@ -71,33 +102,52 @@ def to_text(module: ModuleOp, generic: bool = False) -> str:
 
 
 def run(module: ModuleOp, *inputs: Any, entry: str | None = None, proposals: Proposals = ()) -> tuple[Array, ...]:
-    """Run a function on numpy arrays. `entry` defaults to `main`, else to the only public function."""
+    """Run a function on numpy arrays, from the initial state. `entry` defaults to `main`, else the only public one."""
     workbench = _workbench(proposals)
     return workbench.run(workbench.adopted(module), inputs, entry)
 
 
+def trace(module: ModuleOp, *inputs: Any, entry: str | None = None, proposals: Proposals = ()) -> dict[str, Array]:
+    """`run`, but it returns every value: by the model's name for the tensor, or else by the value's name."""
+    from tosa_ext.lab.trace import trace
+
+    workbench = _workbench(proposals)
+    return trace(workbench, workbench.adopted(module), inputs, entry)
+
+
+def compile(module: ModuleOp, entry: str | None = None, *, proposals: Proposals = ()) -> Program:
+    """A callable for many runs: it keeps what it has prepared, and the values of variables, from call to call."""
+    from tosa_ext.program import Program
+
+    return Program(module, entry, proposals)
+
+
 def check(
     module: ModuleOp,
-    pipeline: str,
+    pipeline: Pipeline | ModuleOp,
     *,
     proposals: Proposals = (),
     seed: int = 0,
     rtol: float | None = None,
     atol: float = 0.0,
-    non_finite: bool = False,
+    non_finite: bool = True,
+    inputs: Sequence[Any] | None = None,
 ) -> Report:
-    """Run each function before and after the pipeline, as `tosa-ext check` does. The report is true if all agree."""
+    """Compare each function with what a pipeline makes of it, or with a second module, as `tosa-ext check` does.
+
+    The report is true if all agree. With `inputs`, an array for each argument, those are the only ones tried.
+    """
     from tosa_ext.lab.check import Settings, check_module
     from tosa_ext.lab.progress import Progress
 
-    workbench, settings = _workbench(proposals), Settings(seed, rtol, atol, non_finite)
+    workbench, settings = _workbench(proposals), Settings(seed, rtol, atol, non_finite, inputs)
     with Progress() as progress:
-        return check_module(workbench, workbench.adopted(module), workbench.passes(pipeline), settings, progress)
+        return check_module(workbench, *workbench.pair(module, pipeline), settings, progress)
 
 
 def sweep(
     build: Callable[..., str | ModuleOp],
-    pipeline: str,
+    pipeline: Pipeline,
     space: Mapping[str, Iterable[Any]],
     *,
     proposals: Proposals = (),

@@ -4,11 +4,10 @@ Patterns and kernels find an op by its class. A module that was made with other 
 earlier version of a proposal or by stock xDSL, would slip past them all.
 """
 
-from collections.abc import Iterator
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.ir import Operation
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, UnregisteredOp
-from xdsl.ir import Attribute, Operation, ParametrizedAttribute
-
+from tosa_ext.dialects.base.attribute_parts import attributes_of
 from tosa_ext.dialects.context import InForce, WorkbenchContext
 from tosa_ext.dialects.verifier import verify
 from tosa_ext.errors import Error
@@ -49,16 +48,5 @@ def _has_stale_attribute(module: ModuleOp, in_force: InForce) -> bool:
     return any(
         part.name in names and type(part) not in in_force.attributes
         for op in (module.walk() if names else ())
-        for attribute in (*op.result_types, *op.properties.values(), *op.attributes.values())
-        for part in _parts(attribute)
+        for part in attributes_of(op)
     )
-
-
-def _parts(attribute: Attribute) -> Iterator[Attribute]:
-    yield attribute
-    if isinstance(attribute, ParametrizedAttribute | ArrayAttr):
-        for part in attribute.data if isinstance(attribute, ArrayAttr) else attribute.parameters:
-            yield from _parts(part)
-    elif isinstance(attribute, DictionaryAttr):
-        for part in attribute.data.values():
-            yield from _parts(part)

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from tosa_ext.errors import Error
 
 
+class OverLimit(Error):
+    """The input may well be valid, but it is past a limit."""
+
+
 @dataclass(frozen=True)
 class Limit:
     variable: str
@@ -23,7 +27,7 @@ class Limit:
 
     def check(self, amount: int) -> None:
         if amount > self.value:
-            raise Error(f"{self.what} is {amount}, over the limit of {self.value}; set {self.variable} to raise it")
+            raise OverLimit(f"{self.what} is {amount}, over the limit of {self.value}; set {self.variable} to raise it")
 
 
 NESTING = Limit("TOSA_EXT_MAX_NESTING", 64, "the nesting depth")

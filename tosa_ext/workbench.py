@@ -2,9 +2,9 @@
 
 import operator
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
@@ -22,7 +22,10 @@ from tosa_ext.formats.mlir import excerpts
 from tosa_ext.formats.mlir.origins import keeping_locations
 from tosa_ext.interpreter import Executor, KernelSet, Listener, builtin_kernels, evaluator
 from tosa_ext.kernels import Array
+from tosa_ext.pickling import picklable
+from tosa_ext.transforms.cut import WHOLE, Cut
 from tosa_ext.transforms.input_shapes import fix_input_shapes
+from tosa_ext.transforms.nesting import scopes
 from tosa_ext.transforms.pipeline import parse_pipeline
 
 if TYPE_CHECKING:
@@ -45,13 +48,12 @@ class Workbench:
         self.allow_unregistered = allow_unregistered
         self._passes: Mapping[str, type[ModulePass]] = {}
         self._kernel_sets: Sequence[KernelSet] = ()
-        added = InForce()
+        self.in_force = InForce(evaluate=evaluator(self.kernel_sets))
         if proposals:
             # It imports the whole TOSA dialect, which most commands can do without.
             from tosa_ext.proposal.loading import combined
 
-            added, self._passes, self._kernel_sets = combined(proposals)
-        self.in_force = replace(added, evaluate=evaluator(self.kernel_sets))
+            self.in_force, self._passes, self._kernel_sets = combined(proposals, self.in_force.evaluate)
 
     def context(self) -> WorkbenchContext:
         return new_context(self.in_force, self.allow_unregistered)
@@ -75,19 +77,26 @@ class Workbench:
     def parse(self, text: str | Source, input_shapes: InputShapes | None = None) -> ModuleOp:
         return self.read(text if isinstance(text, Source) else Source("<string>", text), input_shapes)
 
-    def load(self, path: str | os.PathLike[str], input_shapes: InputShapes | None = None) -> ModuleOp:
-        return self.read(formats.open_file(path), input_shapes)
+    def load(self, path: str | os.PathLike[str], input_shapes: InputShapes | None = None, cut: Cut = WHOLE) -> ModuleOp:
+        return self.read(formats.open_file(path), input_shapes, cut)
 
     @excerpts()
-    def read(self, file: Source | ModelBytes, input_shapes: InputShapes | None = None) -> ModuleOp:
-        """The file's module: verified, and with its input shapes fixed."""
+    def read(self, file: Source | ModelBytes, input_shapes: InputShapes | None = None, cut: Cut = WHOLE) -> ModuleOp:
+        """The file's module: verified, with its input shapes fixed, and then cut."""
         context, shapes = self.context(), _checked_shapes(input_shapes)
-        module = formats.read(file, context, shapes)
+        shapes_at_cut = {key: shapes.pop(key) for key in list(shapes) if cut.makes_input(key)}
+        module = picklable(formats.read(file, context, shapes))
         apply_amendments(module, self.in_force)
         verify(module)
         if shapes and not (isinstance(file, ModelBytes) and file.format.applies_input_shapes):
             with keeping_locations(module):
                 fix_input_shapes(module, shapes, self.in_force)
+            verify(module)
+        if cut:
+            with keeping_locations(module):
+                cut.apply(module)
+                if shapes_at_cut:
+                    fix_input_shapes(module, shapes_at_cut, self.in_force)
             verify(module)
         return module
 
@@ -96,6 +105,23 @@ class Workbench:
         """A caller's module, or a copy of it, made of the ops and attributes that are in force."""
         require(isinstance(module, ModuleOp), f"expected a module, as `load` gives, got {type(module).__name__}")
         return adopted(module, self.context())
+
+    def pair(self, module: ModuleOp, other: Pipeline | ModuleOp) -> tuple[ModuleOp, ModuleOp | list[ModulePass]]:
+        """A caller's module, and what it is to be compared with."""
+        return self.adopted(module), self.adopted(other) if isinstance(other, ModuleOp) else self.passes(other)
+
+    @excerpts()
+    def save(self, module: ModuleOp, name: str) -> None:
+        formats.write(module, name, self._tosa_version)
+
+    def _tosa_version(self, module: ModuleOp) -> str:
+        """The first version of TOSA that has all that the module uses."""
+        try:
+            self.apply(module, self.passes("tosa-validate{level=none}"))
+        except Error:
+            self.apply(module, self.passes("tosa-validate{level=none version=1.1.draft}"))
+            return "1.1.draft"
+        return "1.0"
 
     def passes(self, pipeline: Pipeline) -> list[ModulePass]:
         passes = []
@@ -126,13 +152,15 @@ class Workbench:
         if patterns and not getattr(module_pass, "TAKES_ADDED_PATTERNS", False):
             from tosa_ext.transforms.driver import apply_patterns
 
-            apply_patterns(module, patterns)
+            with scopes(module_pass, module) as modules:
+                for each in modules:
+                    apply_patterns(each, patterns)
             apply_amendments(module, self.in_force)
             verify(module)
 
     def transformed(self, module: ModuleOp, passes: Sequence[ModulePass]) -> ModuleOp:
         """A new module: this one after the passes."""
-        result = module.clone()
+        result = picklable(module.clone())
         self.apply(result, passes)
         return result
 
@@ -141,7 +169,7 @@ class Workbench:
 
     @excerpts()
     def run(self, module: ModuleOp, inputs: Sequence[Any], entry: str | None = None) -> tuple[Array, ...]:
-        return self.executor(module).run(entry_function(module, entry), inputs)
+        return Executor(module, self.kernel_sets, output=sys.stdout).run(entry_function(module, entry), inputs)
 
 
 def _checked_shapes(input_shapes: InputShapes | None) -> dict[str | int, tuple[int, ...]]:

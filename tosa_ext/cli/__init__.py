@@ -14,7 +14,8 @@ from tosa_ext.errors import Error, suggestion
 
 COMMANDS = {
     "opt": "read MLIR text or a model, apply passes, and print the result",
-    "run": "run a function on .npy files or on seeded random inputs",
+    "info": "show a file's inputs, outputs and ops, and what blocks running or lowering it",
+    "run": "run a function on given or on seeded random inputs",
     "check": "run each function before and after a pipeline, and compare",
     "prove": "prove or refute a rounding rule, for all scales and positions",
     "explain": "show which pixels a resize picks, and how it lowers",
@@ -83,6 +84,9 @@ def _dispatch(arguments: Sequence[str]) -> int:
         parser.error(f"choose a command: {', '.join(COMMANDS)}")
     if command not in COMMANDS:
         parser.error(f"unknown command '{command}'{suggestion(command, COMMANDS)}")
+    # glibc hands freed memory back to the system, and pays for each page anew, until it has seen a block this large
+    # freed. That took a quarter of a model's time. The block is never touched.
+    bytes(31 << 20)
     status: int = import_module(f"{__name__}.{command}").main(arguments[1:])
     return status
 

@@ -40,7 +40,7 @@ def main(arguments: Sequence[str]) -> int:
     if formats.format_named(options.output):
         if as_text:
             parser.error("--split-input-file and --verify-diagnostics write MLIR text, not a model")
-        formats.write(job.transformed(), options.output)
+        job.workbench.save(job.transformed(), options.output)
         return 0
 
     file = job.open()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from xdsl.context import Context
 from xdsl.ir import Attribute, Operation
@@ -10,6 +10,9 @@ from xdsl.pattern_rewriter import RewritePattern
 
 from tosa_ext.dialects.base import TensorOp
 from tosa_ext.kernels import Array
+
+Evaluate: TypeAlias = Callable[[Operation, Sequence[Array | None]], Sequence[Array] | None]
+"""An op's results for these operands; None if it has effects or no kernel. `Error` if they are undefined."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,7 @@ class InForce:
     """TOSA extensions, each with the profiles that it extends."""
     redefined: Collection[type[Operation]] = ()
     """The classes whose kernel is a proposal's."""
-    evaluate: Callable[[Operation, Sequence[Array | None]], Sequence[Array] | None] = lambda op, operands: None
-    """An op's results for these operands; None if it has effects or no kernel. `Error` if they are undefined."""
+    evaluate: Evaluate = lambda op, operands: None
 
     def keeps_meaning(self, op: Operation) -> bool:
         """Whether what holds of the built-in op still holds of this one, so that built-in rules may rewrite it."""

@@ -1,7 +1,7 @@
 """Reading and writing files. A file is known by its identifier, and by its suffix only if it has none."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from xdsl.context import Context
@@ -31,15 +31,13 @@ def read(file: Source | ModelBytes, context: Context, input_shapes: Mapping[str 
     """The file's module, not yet verified. Only a format that says so applies `input_shapes`."""
     if isinstance(file, Source):
         return parse_module(context, file)
-    if file.format.reader is None:
-        raise Error(f"{file.format.suffix} files cannot be read; turn it into MLIR text first", Place(file.name))
     with reading(Path(file.name)):
         module: ModuleOp = imported(file.format.reader)(file, context, input_shapes)
     return module
 
 
-def write(module: ModuleOp, name: str) -> None:
-    """In the format that the name ends with, or else as text."""
+def write(module: ModuleOp, name: str, tosa_version: Callable[[ModuleOp], str]) -> None:
+    """In the format that the name ends with, or else as text. `tosa_version` raises `Error` for illegal TOSA."""
     format = format_named(name)
     if format is None:
         with output_text(name) as text:
@@ -47,6 +45,6 @@ def write(module: ModuleOp, name: str) -> None:
     elif format.writer is None:
         raise Error(f"{format.suffix} files cannot be written; for MLIR text, use a name such as out.mlir", Place(name))
     else:
-        data = imported(format.writer)(module)
+        data = imported(format.writer)(module, tosa_version)
         with output_file(name, is_model=True) as stream:
             stream.write(data)

@@ -14,17 +14,17 @@ class Format:
     suffix: str
     identifier: bytes
     """A regular expression for the start of a file, which no text matches."""
-    reader: str | None = None
+    reader: str
     """`module:function`, imported on use. It takes a `ModelBytes`, the context and the input shapes."""
     writer: str | None = None
-    """The same for a function that takes a module and returns the file's bytes."""
+    """The same for a function that returns the file's bytes. It takes a module, and `write`'s `tosa_version`."""
     applies_input_shapes: bool = False
 
 
 FORMATS = (
     Format(".tflite", rb"...\0TFL3", "tosa_ext.formats.circle:read"),
     Format(".circle", rb"...\0CIR0", "tosa_ext.formats.circle:read"),
-    Format(".tosa", rb"...\0TOSA"),
+    Format(".tosa", rb"...\0TOSA", "tosa_ext.formats.tosa:read", "tosa_ext.formats.tosa:write"),
     # ONNX has no identifier, but every writer starts with the field `ir_version`.
     Format(".onnx", rb"\x08[\x01-\x1f]", "tosa_ext.formats.onnx:read", applies_input_shapes=True),
 )

@@ -16,11 +16,12 @@ from tosa_ext.dialects.base.op_set import AttributeT, OpT, define_op
 from tosa_ext.dialects.base.properties import Prop
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import KernelSet
-from tosa_ext.interpreter.kernel_set import Kernel, KernelT
+from tosa_ext.interpreter.kernel_set import KernelT, Runner
 from tosa_ext.mistakes import Origin
 from tosa_ext.proposal import guards
 from tosa_ext.proposal.kernel_guard import guarded_kernel
 from tosa_ext.transforms.driver import PatternPass
+from tosa_ext.transforms.inexact import Inexactness
 
 PassT = TypeVar("PassT", bound=ModulePass)
 RewriteT = TypeVar("RewriteT", bound=Callable[..., Any])
@@ -39,12 +40,15 @@ class Proposal:
         self.amendments: list[type[TensorOp]] = []
         self.extensions: dict[str, Sequence[str]] = {}
         self.kernels = KernelSet()
-        self.custom_kernels: dict[str, Kernel] = {}
+        self.custom_kernels: dict[str, Runner] = {}
         self.passes: dict[str, type[ModulePass]] = {}
         self.added_patterns: dict[str, list[RewritePattern]] = {}
         self.conversions: dict[str, dict[type[Operation], Callable[..., Any]]] = {}
+        self.declarations: dict[str, list[Callable[[Operation], Sequence[Inexactness]]]] = {}
         self.joined: dict[str, Origin] = {}
         """The passes that this proposal adds to, which are looked for once all proposals are at hand."""
+        self.namespace: dict[str, Any] = {}
+        """The globals of its file, if it was loaded from one."""
         self._own_patterns: dict[str, list[RewritePattern]] = {}
 
     def op(self, cls: type[OpT]) -> type[OpT]:
@@ -97,25 +101,29 @@ class Proposal:
         self.extensions[name] = tuple(profiles)
         return name
 
-    def kernel(self, *op_types: type[Operation]) -> Callable[[KernelT], KernelT]:
-        """Give ops their meaning: `kernel(op, *arrays)` returns an array, or a tuple with one for each result."""
+    def kernel(self, *op_types: type[Operation], stateful: bool = False) -> Callable[[KernelT], KernelT]:
+        """Give ops their meaning: `kernel(op, *arrays)` returns an array, or a tuple with one for each result.
+
+        A callable for each region comes before the arrays. A `stateful` kernel takes a dictionary before the op, which
+        all of a program's kernels share, and which lasts from call to call.
+        """
         origin = Origin.of_caller()
         _require_op_types(op_types, "@proposal.kernel(MyOp)", origin)
 
         def register(function: KernelT) -> KernelT:
-            self.kernels.kernel(*op_types)(guarded_kernel(function, origin))
+            self.kernels.kernel(*op_types, needs_executor=stateful)(guarded_kernel(function, origin, stateful))
             return function
 
         return register
 
-    def custom_kernel(self, operator_name: str) -> Callable[[KernelT], KernelT]:
+    def custom_kernel(self, operator_name: str, stateful: bool = False) -> Callable[[KernelT], KernelT]:
         """A kernel for each `tosa.custom` with this `operator_name`."""
         origin = Origin.of_caller()
         if not isinstance(operator_name, str):
             raise origin.mistake('name the operator, as in @proposal.custom_kernel("gelu")')
 
         def register(function: KernelT) -> KernelT:
-            self.custom_kernels[operator_name] = guarded_kernel(function, origin)
+            self.custom_kernels[operator_name] = Runner(guarded_kernel(function, origin, stateful), stateful)
             return function
 
         return register
@@ -149,6 +157,18 @@ class Proposal:
             for op_type in op_types:
                 guard = origin.guard(f"in the conversion of '{op_type.name}'", Error)
                 self.conversions.setdefault(pass_name, {})[op_type] = guard(function)
+            return function
+
+        return register
+
+    def inexact(self, pass_name: str, *op_types: type[Operation]) -> Callable[[RewriteT], RewriteT]:
+        """`declare(op)` gives the `Inexactness` that the pass may cause in an op's results, a list of them, or None."""
+        origin = Origin.of_caller()
+        _require_op_types(op_types, '@proposal.inexact("my-pass", MyOp)', origin)
+        self.joined[pass_name] = origin
+
+        def register(function: RewriteT) -> RewriteT:
+            self.declarations.setdefault(pass_name, []).append(guards.guarded_declaration(function, op_types, origin))
             return function
 
         return register

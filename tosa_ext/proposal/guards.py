@@ -1,7 +1,7 @@
 """Wrappers around a proposal's code, which report its mistakes at the user's line."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any
@@ -16,9 +16,10 @@ from xdsl.utils.exceptions import ParseError, VerifyException
 
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.verifier import verify
-from tosa_ext.errors import Error
+from tosa_ext.errors import Error, require
 from tosa_ext.mistakes import Origin
-from tosa_ext.transforms.driver import FunctionPattern, Replacement
+from tosa_ext.transforms.driver import FunctionPattern, Replacement, has_attribute_beyond, is_op
+from tosa_ext.transforms.inexact import Inexactness
 
 OP_HOOKS = (
     *("infer", "infer_entries", "verify_types", "verify_", "moves_data", "parse", "print", "fold", "is_identity"),
@@ -75,6 +76,19 @@ def guard_pass(cls: type[ModulePass], origin: Origin) -> None:
     setattr(cls, "apply", apply_and_verify)  # noqa: B010
 
 
+def guarded_declaration(
+    declare: Callable[..., Any], op_types: tuple[type[Operation], ...], origin: Origin
+) -> Callable[[Operation], Sequence[Inexactness]]:
+    @origin.guard("in the declaration of inexactness")
+    def declared(op: Operation) -> Sequence[Inexactness]:
+        returned = declare(op) if any(is_op(op, op_type) for op_type in op_types) else None
+        entries = returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
+        require(all(isinstance(each, Inexactness) for each in entries), f"expected an Inexactness, got {returned!r}")
+        return entries
+
+    return declared
+
+
 @dataclass(frozen=True)
 class GuardedPattern(RewritePattern):
     pattern: RewritePattern
@@ -91,8 +105,14 @@ class GuardedFunctionPattern(FunctionPattern):
 
     origin: Origin
 
+    def matches(self, op: Operation) -> bool:
+        """A rewrite that was written for an op would drop the attribute that another proposal has added to it."""
+        return isinstance(op, self.op_types) and any(
+            is_op(op, each) and not has_attribute_beyond(op, each) for each in self.op_types
+        )
+
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if isinstance(op, self.op_types):
+        if self.matches(op):
             with self.origin.guard(f"in the rewrite of '{op.name}'", Error):
                 super().match_and_rewrite(op, rewriter)
 

@@ -14,13 +14,19 @@ from xdsl.pattern_rewriter import RewritePattern
 
 from tosa_ext import transforms
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.context import InForce
+from tosa_ext.dialects.context import Evaluate, InForce
 from tosa_ext.errors import quoted, require, suggestion
 from tosa_ext.formats.mlir.source import reading
-from tosa_ext.interpreter.kernel_set import Kernel, KernelSet
+from tosa_ext.interpreter import Executor
+from tosa_ext.interpreter.kernel_set import KernelSet, Runner
 from tosa_ext.kernels import Array
 from tosa_ext.mistakes import Origin
 from tosa_ext.proposal.definition import Proposal
+from tosa_ext.transforms.driver import with_kernels
+from tosa_ext.transforms.inexact import Inexactness
+
+RUN_NAME = "tosa_ext_proposal:"
+"""A file runs under this name with its path after it, so that a pickle can say where each of its classes is from."""
 
 
 def load_proposal(path: str | os.PathLike[str]) -> Proposal:
@@ -30,17 +36,19 @@ def load_proposal(path: str | os.PathLike[str]) -> Proposal:
 
 
 @lru_cache(maxsize=64)
-def _loaded(name: str, *identity: object) -> Proposal:
+def _loaded(name: str, path: Path, contents: bytes) -> Proposal:
     """An unchanged file runs once. Each run makes new classes, for which a module has to be read anew."""
     with Origin(name).guard("cannot load the proposal"):
-        proposal = runpy.run_path(name, run_name="tosa_ext_proposal").get("proposal")
+        namespace = runpy.run_path(name, run_name=f"{RUN_NAME}{path}")
+    proposal = namespace.get("proposal")
     if not isinstance(proposal, Proposal):
         raise Origin(name).mistake("the file must say `proposal = Proposal()`, and define its parts with that")
+    proposal.namespace = namespace
     return proposal
 
 
 def combined(
-    given: Sequence[Proposal | str | os.PathLike[str]],
+    given: Sequence[Proposal | str | os.PathLike[str]], evaluate: Evaluate
 ) -> tuple[InForce, dict[str, type[ModulePass]], list[KernelSet]]:
     """What the proposals put in force, their passes and their kernels."""
     require(isinstance(given, list | tuple), "`proposals` must be a list of proposals or of their paths")
@@ -53,7 +61,9 @@ def combined(
     for proposal in proposals:
         _check_joined(proposal, passes)
         for name, added in proposal.added_patterns.items():
-            patterns[name] += added
+            patterns[name] += with_kernels(added, evaluate)
+        for name, declarations in proposal.declarations.items():
+            passes[name] = _declaring(passes.get(name) or transforms.builtin_pass(name), declarations)
         for name, table in proposal.conversions.items():
             conversions[name] |= table
     ops = [op for each in proposals for op in each.definitions.ops] + [op for p in proposals for op in p.amendments]
@@ -64,6 +74,7 @@ def combined(
         conversions=dict(conversions),
         extensions={name: profiles for proposal in proposals for name, profiles in proposal.extensions.items()},
         redefined=[op for proposal in proposals for op in proposal.kernels.runners],
+        evaluate=evaluate,
     )
     custom = {name: kernel for proposal in proposals for name, kernel in proposal.custom_kernels.items()}
     return in_force, passes, [_custom_dispatch(custom), *(proposal.kernels for proposal in proposals)]
@@ -79,14 +90,25 @@ def _check_joined(proposal: Proposal, passes: Mapping[str, type[ModulePass]]) ->
             raise origin.mistake(f"'{name}' converts no types; add a rewrite to it with @proposal.add_to")
 
 
-def _custom_dispatch(kernels: dict[str, Kernel]) -> KernelSet:
+def _declaring(pass_type: Any, declarations: Sequence[Callable[[Operation], Sequence[Inexactness]]]) -> Any:
+    """The same pass, which declares these too."""
+
+    def inexactness(self: ModulePass, op: Operation) -> list[Inexactness]:
+        own = pass_type.inexactness(self, op) if hasattr(pass_type, "inexactness") else ()
+        return [*own, *(each for declare in declarations for each in declare(op))]
+
+    return type(pass_type.__name__, (pass_type,), {"inexactness": inexactness})
+
+
+def _custom_dispatch(kernels: dict[str, Runner]) -> KernelSet:
     """One kernel for `tosa.custom`, which goes by the operator's name."""
 
-    def custom(op: tosa.CustomOp, *operands: Array) -> Any:
+    def custom(executor: Executor, op: tosa.CustomOp, *operands: Array) -> Any:
         require(op.operator_name in kernels, f"has no kernel for the operator {quoted(op.operator_name)}")
-        return kernels[op.operator_name](op, *operands)
+        kernel, stateful, _ = kernels[op.operator_name]
+        return kernel(executor, op, *operands) if stateful else kernel(op, *operands)
 
     dispatch = KernelSet()
     if kernels:
-        dispatch.kernel(tosa.CustomOp)(custom)
+        dispatch.kernel(tosa.CustomOp, needs_executor=True)(custom)
     return dispatch

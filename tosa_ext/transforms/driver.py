@@ -1,8 +1,8 @@
 """The rewrite driver. It applies xDSL patterns, and a plain function that replaces an op is made into one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, TypeAlias, TypeGuard
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -14,10 +14,11 @@ from xdsl.transforms.dead_code_elimination import is_trivially_dead
 from tosa_ext import limits
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import ConstantOp, TensorInfo, TensorOp, attach, op_error
+from tosa_ext.dialects.context import Evaluate, in_force
 from tosa_ext.errors import Error, ErrorList, require
 from tosa_ext.mistakes import Mistake
 from tosa_ext.shapes import compatible
-from tosa_ext.transforms.builder import Builder
+from tosa_ext.transforms.builder import Builder, OpT
 
 Replacement: TypeAlias = SSAValue | Sequence[SSAValue] | None
 Rewrite: TypeAlias = Callable[[Any, Builder], Replacement]
@@ -28,11 +29,15 @@ Rewrite: TypeAlias = Callable[[Any, Builder], Replacement]
 class FunctionPattern(RewritePattern):
     op_types: tuple[type[Operation], ...]
     rewrite: Rewrite
+    evaluate: Evaluate | None = field(default=None, kw_only=True)
+
+    def matches(self, op: Operation) -> bool:
+        return isinstance(op, self.op_types) and any(is_op(op, op_type) for op_type in self.op_types)
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if isinstance(op, self.op_types):
+        if self.matches(op):
             previous = op.prev_op
-            self.finish(op, self.rewrite(op, Builder(rewriter, op.location)), previous, rewriter)
+            self.finish(op, self.rewrite(op, Builder(rewriter, op.location, self.evaluate)), previous, rewriter)
 
     def finish(self, op: Operation, new: Replacement, previous: Operation | None, rewriter: PatternRewriter) -> None:
         """`previous` stood before the op when the rewrite began."""
@@ -49,6 +54,28 @@ class FunctionPattern(RewritePattern):
 def rewrites(*op_types: type[Operation]) -> Callable[[Rewrite], FunctionPattern]:
     """A decorator that makes `rewrite(op, build)` a pattern for these ops."""
     return lambda rewrite: FunctionPattern(op_types, rewrite)
+
+
+def with_kernels(patterns: Iterable[RewritePattern], evaluate: Evaluate) -> list[RewritePattern]:
+    """The same patterns, whose builders can evaluate an op."""
+    return [replace(each, evaluate=evaluate) if isinstance(each, FunctionPattern) else each for each in patterns]
+
+
+def is_op(op: object, op_type: type[OpT]) -> TypeGuard[OpT]:
+    """Whether it is that op, amended or not, or of that family. An op that derives from it under a new name is not."""
+    return isinstance(op, op_type) and getattr(op_type, "name", op.name) == op.name
+
+
+def producer(value: SSAValue, op_type: type[OpT]) -> OpT | None:
+    """The op that makes the value, if it is of this class and has no attribute that the class lacks."""
+    op = value.owner
+    return op if is_op(op, op_type) and not has_attribute_beyond(op, op_type) else None
+
+
+def has_attribute_beyond(op: Operation, op_type: type[Operation]) -> bool:
+    if not isinstance(op, TensorOp):
+        return False
+    return bool(op.attributes_beyond(op_type) if hasattr(op_type, "PROPS") else op.added_attributes())
 
 
 def _as_declared(value: object, old: OpResult, rewriter: PatternRewriter) -> SSAValue:
@@ -126,4 +153,4 @@ class PatternPass(ModulePass):
     PATTERNS: ClassVar[Sequence[RewritePattern]]
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        apply_patterns(op, self.PATTERNS)
+        apply_patterns(op, with_kernels(self.PATTERNS, in_force(ctx).evaluate))

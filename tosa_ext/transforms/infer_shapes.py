@@ -5,19 +5,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import numpy as np
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, NoneType, TensorType, UnrankedTensorType
+from xdsl.dialects.builtin import IndexType, IntegerType, ModuleOp, NoneType, TensorType, UnrankedTensorType
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorInfo, TensorOp, attach, info_of, tensor_type
+from tosa_ext.dialects.base import (
+    BranchOp,
+    ConstantOp,
+    LoopOp,
+    TensorInfo,
+    TensorOp,
+    attach,
+    dtype_of,
+    info_of,
+    tensor_type,
+)
 from tosa_ext.dialects.context import InForce, in_force
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import Error
-from tosa_ext.shapes import Shape, element_count, join, meet
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import Dims, Shape, element_count, join, meet, static
 
 
 @dataclass(frozen=True)
@@ -96,16 +108,32 @@ class ShapeAnalysis:
         elif isinstance(op, LoopOp):
             self._loop(op)
         elif isinstance(op, TensorOp):
+            for region in op.regions:
+                if len(region.blocks) == 1 and region.block.last_op:
+                    self._region(region)
             operands = [None if isinstance(value.type, NoneType) else self.info(value) for value in op.operands]
             self._learn(op.results, [info.shape for info in op.inferred(operands)])
             if isinstance(op, ConstantOp):
                 self.known[op.results[0]] = info_of(op.results[0])
-            elif (entries := op.infer_entries(*operands)) is not None:
+            elif (entries := self._entries(op, operands)) is not None:
                 remaining = iter(entries)
                 for result in op.results:
                     info = self.known[result]
                     if (count := element_count(info.shape)) is not None:
                         self.known[result] = replace(info, entries=tuple(islice(remaining, count)))
+
+    def _entries(self, op: TensorOp, operands: Sequence[TensorInfo | None]) -> Dims | None:
+        """A proposal's kernel says what its op computes, so shape arithmetic needs no second rule from it."""
+        by_proposal = any(isinstance(op, each) for each in self._in_force.redefined)
+        if by_proposal and all(_is_short_list(self.known[result]) for result in op.results):
+            arrays = [info and _contents(info) for info in operands]
+            if all(array is not None or info is None for array, info in zip(arrays, operands, strict=True)):
+                results = self._in_force.evaluate(op, arrays)
+                if results is not None:
+                    return tuple(entry for array in results for entry in array.ravel().tolist())
+        # The rule that an op inherits is about another kernel, or knows nothing of an added attribute.
+        inherited = type(op).infer_entries.__module__.startswith("tosa_ext.")
+        return None if inherited and not self._in_force.keeps_meaning(op) else op.infer_entries(*operands)
 
     def _branch(self, op: BranchOp) -> None:
         inputs = op.operands[1:]
@@ -139,6 +167,17 @@ class ShapeAnalysis:
         for value, shape in zip(values, shapes, strict=True):
             declared = TensorInfo.of_type(value.type)
             self.known[value] = declared.with_shape(meet(declared.shape, shape, "the declared and inferred shapes"))
+
+
+def _is_short_list(info: TensorInfo) -> bool:
+    count = element_count(info.shape)
+    return isinstance(info.element, IntegerType | IndexType) and count is not None and count <= 2 * limits.RANK.value
+
+
+def _contents(info: TensorInfo) -> Array | None:
+    if info.value is not None or (entries := info.ints()) is None or (shape := static(info.shape)) is None:
+        return info.value
+    return np.array(entries, dtype_of(info.element)).reshape(shape)
 
 
 def _values_of_fixed_type(module: ModuleOp, recursive_results: Sequence[SSAValue]) -> set[SSAValue]:

@@ -11,7 +11,9 @@ from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims, Shape, format_shape
 
-_INFO_KEY = "_tosa_ext_info"
+_KNOWN: dict[int, tuple[TensorInfo, Attribute]] = {}
+"""Recent answers by the type's `id`, since hashing a type is slow. Each holds its type, so the `id` stays its own."""
+_MOST_KNOWN = 2**14
 
 
 class TensorLikeType:
@@ -39,11 +41,12 @@ class TensorInfo:
     @staticmethod
     def of_type(type: Attribute) -> TensorInfo:
         """A scalar type such as `i32` counts as rank 0."""
-        # Every rule asks this of every operand. A type never changes, so it keeps the answer, as a `cached_property`.
-        info: TensorInfo | None = type.__dict__.get(_INFO_KEY)
-        if info is None:
-            info = type.__dict__[_INFO_KEY] = TensorInfo._read(type)
-        return info
+        known = _KNOWN.get(id(type))
+        if known is None:
+            if len(_KNOWN) >= _MOST_KNOWN:
+                _KNOWN.clear()
+            known = _KNOWN[id(type)] = TensorInfo._read(type), type
+        return known[0]
 
     @staticmethod
     def _read(type: Attribute) -> TensorInfo:

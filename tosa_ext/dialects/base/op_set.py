@@ -15,9 +15,11 @@ from xdsl.irdl import (
     irdl_attr_definition,
     operand_def,
 )
+from xdsl.utils.exceptions import ParseError, PyRDLOpDefinitionError
 
 from tosa_ext.dialects.base.op import TensorOp
 from tosa_ext.dialects.base.properties import Prop
+from tosa_ext.errors import Error
 
 OpT = TypeVar("OpT", bound=TensorOp)
 AttributeT = TypeVar("AttributeT", bound=Attribute)
@@ -54,14 +56,22 @@ def define_op(cls: type[OpT]) -> type[OpT]:
         delattr(cls, key)
     props = {key: value for key, value in members.items() if isinstance(value, Prop)}
     _set_all(cls, {**fields, "__fields__": fields, "PROPS": props, "ORIGINAL": getattr(cls, "ORIGINAL", cls)})
+    cls.FOREIGN = {key: hint for key, hint in cls.FOREIGN.items() if key not in props}
     for parent in cls.__mro__[: cls.__mro__.index(TensorOp)]:
         _mark_constants(parent)
 
+    # xDSL refuses an assembly format beside `parse` and `print`, which every TensorOp inherits.
+    writes_own_form = "assembly_format" not in vars(cls) and {"parse", "print"} & vars(cls).keys()
+    assembly_format, cls.assembly_format = None if writes_own_form else cls.assembly_format, None
     definition, own_rules = OpDef.from_pyrdl(cls), cls.verify_
     definition.properties.update({key: OptPropertyDef(AnyAttr()) for key in props})
-    accessors = get_accessors_from_op_def(replace(definition, assembly_format=None), None)
-    if definition.assembly_format is not None:
-        accessors |= _custom_form(definition, props)
+    accessors = get_accessors_from_op_def(definition, None) | {"assembly_format": assembly_format}
+    if assembly_format is not None:
+        accessors |= _custom_form(replace(definition, assembly_format=assembly_format), props)
+    elif cls.ORIGINAL is not cls and not writes_own_form and cls.print is not TensorOp.print:
+        # The form that it inherits has no place for an added attribute.
+        fits = getattr(cls, "has_custom_form", lambda op: True)
+        accessors["has_custom_form"] = lambda op: not op.added_attributes() and fits(op)
     _set_all(cls, accessors | {"verify_": _verifier(cls, definition, own_rules)})
     return cls
 
@@ -82,9 +92,17 @@ def _custom_form(definition: OpDef, props: dict[str, Prop[Any]]) -> dict[str, An
     """`parse` and `print` for an `assembly_format`. An attribute of a known type is written without it."""
     typed = {key: (PropertyDef if prop.required else OptPropertyDef)(prop.constraint) for key, prop in props.items()}
     in_format = replace(
-        definition, properties=definition.properties | typed, options=[*definition.options, ParsePropInAttrDict()]
+        definition,
+        properties=definition.properties | typed,
+        accessor_names=definition.accessor_names | {key: (key, "property") for key in props},
+        options=[*definition.options, ParsePropInAttrDict()],
     )
-    generated = get_accessors_from_op_def(in_format, None)
+    try:
+        generated = get_accessors_from_op_def(in_format, None)
+    except PyRDLOpDefinitionError as error:
+        if isinstance(cause := error.__cause__, ParseError):
+            raise Error(f"its assembly_format is wrong at '{cause.span.text}': {cause.msg}") from None
+        raise
     return {key: generated[key] for key in ("parse", "print")}
 
 
