@@ -1,0 +1,28 @@
+"""`.tosa` files: the flatbuffers that Arm's tools, Vela and ExecuTorch exchange."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
+from tosa_ext.dialects import new_context
+from tosa_ext.errors import Error, Place
+from tosa_ext.formats.registry import ModelBytes
+from tosa_ext.formats.tosa.reader import GraphReader
+from tosa_ext.formats.tosa.writer import GraphWriter
+
+
+def read(file: ModelBytes, context: Context, input_shapes: object) -> ModuleOp:
+    try:
+        return GraphReader(file.data, context).module()
+    except Error as error:
+        raise Error(error.message, replace(error.place or Place(), file=file.name)) from None
+
+
+def write(module: ModuleOp, tosa_version: Callable[[ModuleOp], str]) -> bytes:
+    data = GraphWriter(module).file(draft=False)
+    # What the file holds is judged, and not the module: quantized types and sizes of -1 are gone from it.
+    if tosa_version(GraphReader(data, new_context()).module()) == "1.0":
+        return data
+    return GraphWriter(module).file(draft=True)
