@@ -10,7 +10,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO
+from enum import Enum, auto
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -31,15 +31,21 @@ _SHOWN_LINES, _SHOWN_WIDTH = 6, 200
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
 
 
+class FailureKind(Enum):
+    REFUSAL = auto()
+    """An error status, which a tool gives in good order for a program that it does not support."""
+    TIME_OUT = auto()
+    BREAKDOWN = auto()
+    """Any other, such as a crash or an invalid result."""
+
+
 class ToolFailure(Error):
     """The tool gave no program, so there is nothing to compare."""
 
-    def __init__(self, command: str, what: str, details: str = "", *, refused: bool = False) -> None:
+    def __init__(self, command: str, what: str, details: str = "", kind: FailureKind = FailureKind.BREAKDOWN) -> None:
         lines = [line for line in details.splitlines() if line.strip()][:_SHOWN_LINES]
-        self.what = what
+        self.what, self.kind = what, kind
         self.details = ["".join(c if c.isprintable() else " " for c in line[:_SHOWN_WIDTH]) for line in lines]
-        self.refused = refused
-        """Whether it ended in good order with an error status, as a tool does on a program that it does not support."""
         super().__init__("\n  | ".join([f"the tool {quoted(command)} {what}", *self.details]))
 
 
@@ -108,17 +114,13 @@ class ToolPass(ModulePass):
             raise ToolFailure(self.command, f"crashed with signal {number} ({signal.strsignal(number)})", errors)
         if status:
             hint = "; no shell runs it, so put pipes and redirections in a script" * bool(_SHELL_WORDS & set(words))
-            raise ToolFailure(self.command, f"ended with status {status}{hint}", errors, refused=True)
+            raise ToolFailure(self.command, f"ended with status {status}{hint}", errors, FailureKind.REFUSAL)
         return output, errors
 
     def _collect(self, process: subprocess.Popen[bytes], given: int) -> tuple[bytes, str]:
         deadline, output, errors = time.monotonic() + self.seconds, bytearray(), bytearray()
 
-        def failure(what: str) -> ToolFailure:
-            return ToolFailure(self.command, what, errors.decode(errors="replace"))
-
         with selectors.DefaultSelector() as selector:
-            stream: IO[bytes] | None
             for stream, kept in ((process.stdout, output), (process.stderr, errors)):
                 assert stream
                 selector.register(stream, selectors.EVENT_READ, kept)
@@ -133,9 +135,11 @@ class ToolPass(ModulePass):
                         selector.unregister(key.fileobj)
                 del errors[_KEPT_ERROR_BYTES:]
                 if len(output) - given > TOOL_OUTPUT.value:
-                    raise failure(f"printed over {TOOL_OUTPUT.value} bytes; set {TOOL_OUTPUT.variable} to allow more")
+                    what = f"printed over {TOOL_OUTPUT.value} bytes; set {TOOL_OUTPUT.variable} to allow more"
+                    raise ToolFailure(self.command, what, errors.decode(errors="replace"))
         with suppress(subprocess.TimeoutExpired):
             process.wait(deadline - time.monotonic())
         if time.monotonic() >= deadline:
-            raise failure(f"did not finish within {self.seconds:g} s (--tool-timeout), and was stopped")
+            what = f"did not finish within {self.seconds:g} s (--tool-timeout), and was stopped"
+            raise ToolFailure(self.command, what, errors.decode(errors="replace"), FailureKind.TIME_OUT)
         return bytes(output), errors.decode(errors="replace")

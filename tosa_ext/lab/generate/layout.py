@@ -54,7 +54,7 @@ def reverse(draft: Draft, op_type: OpType, x: SSAValue) -> SSAValue:
 
 def _axis(draft: Draft, x: SSAValue) -> int:
     """Often the axis of the op before."""
-    axis = getattr(x.owner, "axis", None)
+    axis: int = getattr(x.owner, "axis", -1)
     return axis if axis in range(len(shape_of(x))) and draft.chance(0.6) else draft.random.randrange(len(shape_of(x)))
 
 

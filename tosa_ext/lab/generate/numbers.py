@@ -71,7 +71,7 @@ def is_integer(element: Attribute) -> bool:
 
 
 def largest_finite(element: Attribute) -> float:
-    return float(ml_dtypes.finfo(dtype_of(element)).max)
+    return float(ml_dtypes.finfo(dtype_of(element)).max)  # type: ignore[no-untyped-call]
 
 
 def rounded(number: float, element: Attribute) -> float:

@@ -60,8 +60,12 @@ _FOLLOWERS: Mapping[type[object], Sequence[Recipe]] = {
     op_type: [RECIPES[second] for firsts, seconds in _PAIRS if op_type in firsts for second in seconds]
     for op_type in RECIPES
 }
-_KEEP_THE_TYPE = [RECIPES[each] for each in (*_ARITHMETIC, *_BOUNDS, *_LOGIC, *_BITS, *_POWERS, tosa.SelectOp)]
+_KEEP_THE_TYPE: Sequence[OpType] = (*_ARITHMETIC, *_BOUNDS, *_LOGIC, *_BITS, *_POWERS, tosa.SelectOp)
 _ALL = sorted(RECIPES.values(), key=lambda each: each.op_type.name)
+
+_HELPERS: Sequence[OpType] = (tosa.ConstOp, tosa.ConstShapeOp, tosa.VariableReadOp, tosa.VariableWriteOp, tosa.YieldOp)
+GENERATED_OPS = frozenset(op_type.name for op_type in (*RECIPES, *_HELPERS))
+"""All of the dialect but `custom`, which has no meaning to compare, and `apply_scale`, which TOSA 1.0 lacks."""
 
 
 def program_name(number: int) -> str:
@@ -120,8 +124,9 @@ def _step(draft: Draft, x: SSAValue) -> SSAValue:
 
 
 def _same_type(draft: Draft, x: SSAValue) -> SSAValue:
-    nested = [RECIPES[tosa.IfOp], RECIPES[tosa.WhileOp]] * (draft.depth < _DEEPEST)
-    result = draft.choice(*(each for each in (*_KEEP_THE_TYPE, *nested) if each.takes(x))).emit(draft, x)
+    nested: Sequence[OpType] = (tosa.IfOp, tosa.WhileOp) if draft.depth < _DEEPEST else ()
+    recipes = (RECIPES[each] for each in (*_KEEP_THE_TYPE, *nested))
+    result = draft.choice(*(each for each in recipes if each.takes(x))).emit(draft, x)
     if shape_of(result) != shape_of(x):
         start = draft.shape_constant([0] * len(shape_of(x)))
         result = draft.emit(tosa.SliceOp, result, start, draft.shape_constant(shape_of(x)))

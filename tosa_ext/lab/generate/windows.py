@@ -136,7 +136,7 @@ def _resize_axis(draft: Draft, size: int, keeps_size: bool) -> Axis:
 @recipe(tosa.FFT2dOp, tosa.RFFT2dOp, on=[f32], ranks=[3], weight=0.5)
 def fourier(draft: Draft, op_type: OpType, x: SSAValue) -> SSAValue:
     batch, *sides = shape_of(x)
-    shape = (batch, *(1 << (side.bit_length() - 1) for side in sides))
+    shape: Sizes = (batch, *(1 << (side.bit_length() - 1) for side in sides))
     if shape != shape_of(x):
         x = draft.emit(tosa.SliceOp, x, draft.shape_constant([0, 0, 0]), draft.shape_constant(shape))
     results = getattr(x.owner, "results", ())

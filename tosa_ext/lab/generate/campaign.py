@@ -1,0 +1,184 @@
+"""Checking passes on many generated programs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.dialects.functions import functions_of
+from tosa_ext.errors import Error
+from tosa_ext.interpreter.inputs import random_inputs
+from tosa_ext.lab.check import Settings, check_module
+from tosa_ext.lab.failures import PassFailure, failure_of
+from tosa_ext.lab.generate.program import generated_program, program_name
+from tosa_ext.lab.generate.summary import Finding, Summary
+from tosa_ext.lab.progress import Progress
+from tosa_ext.lab.shrink.reduction import Reduction, Symptom
+from tosa_ext.lab.shrink.reproducer import smallest_reproducer
+from tosa_ext.lab.shrink.shrinker import isolate
+from tosa_ext.lab.shrink.specimen import Specimen, module_around, works
+from tosa_ext.lab.tool import FailureKind, ToolPass
+from tosa_ext.workbench import Workbench
+
+_LARGEST_BATCH = 64
+"""A tool gets this many functions at each start."""
+_HOPELESS = 30
+"""Passes that fail on this many programs, and on all so far, will take none."""
+
+
+@dataclass(frozen=True)
+class _Program:
+    name: str
+    module: ModuleOp
+
+
+@dataclass(frozen=True)
+class _Lead:
+    """One kind of fault, as its first program shows it."""
+
+    reduction: Reduction
+    description: str
+    programs: list[str] = field(default_factory=list)
+
+
+def check_generated(
+    workbench: Workbench,
+    count: int,
+    passes: Sequence[ModulePass],
+    settings: Settings,
+    progress: Progress,
+    keep_going: bool = False,
+) -> Summary:
+    """Stops at the first mismatch or time-out, unless told to keep going. `Error` if the passes take no program."""
+    return _Campaign(workbench, passes, settings, progress, Summary(count, settings.seed)).run(keep_going)
+
+
+class _Campaign:
+    def __init__(
+        self,
+        workbench: Workbench,
+        passes: Sequence[ModulePass],
+        settings: Settings,
+        progress: Progress,
+        summary: Summary,
+    ) -> None:
+        self._workbench, self._passes, self._progress, self._summary = workbench, passes, progress, summary
+        self._settings = replace(settings, quick=True)
+        self._leads: dict[object, _Lead] = {}
+        self._taken = 0
+
+    def run(self, keep_going: bool) -> Summary:
+        summary, first_failure = self._summary, None
+        for program, batch, result in self._results():
+            summary.tried += 1
+            if isinstance(result, PassFailure):
+                first_failure = first_failure or result
+                self._note_failure(program, batch, result)
+                stops = result.kind == FailureKind.TIME_OUT
+            else:
+                self._taken += 1
+                stops = self._differs(program, batch, result)
+            if (stops and not keep_going) or (not self._taken and summary.tried >= _HOPELESS):
+                break
+            self._progress.show(f"checked {summary.tried} of {summary.wanted} programs; {len(self._leads)} findings")
+        if first_failure and not self._taken:
+            raise Error(f"no program of the first {summary.tried} could be compared: {first_failure.message}")
+        self._shrink_findings()
+        return summary
+
+    def _results(self) -> Iterator[tuple[_Program, Sequence[_Program], ModuleOp | PassFailure]]:
+        """Each program, with those that went through the passes beside it, and what became of it."""
+        # Batches start small, so that a tool that never works is found out at once.
+        largest = _LARGEST_BATCH if any(isinstance(each, ToolPass) for each in self._passes) else 1
+        start, count = 0, self._summary.wanted
+        while start < count:
+            numbers = range(start, min(count, start + min(start + 1, largest)))
+            modules = [self._workbench.adopted(generated_program(self._settings.seed, each)) for each in numbers]
+            yield from self._transformed(list(map(_Program, map(program_name, numbers), modules)))
+            start = numbers.stop
+
+    def _transformed(
+        self, batch: Sequence[_Program]
+    ) -> Iterator[tuple[_Program, Sequence[_Program], ModuleOp | PassFailure]]:
+        """If the passes fail on a batch, its halves show which programs are the cause."""
+        module = _joined(batch)
+        failure = failure_of(self._workbench, module, self._passes)
+        if failure is None:
+            functions = functions_of(module)
+            for program in batch:
+                kept = functions.get(program.name)
+                alone = module if len(batch) == 1 or kept is None else module_around(kept.clone(), module)
+                yield program, batch, alone
+        elif len(batch) == 1:
+            yield batch[0], batch, failure
+        else:
+            explained = failure.kind == FailureKind.REFUSAL
+            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
+                for each in self._transformed(half):
+                    explained |= isinstance(each[2], PassFailure)
+                    yield each
+            if not explained:
+                self._summary.failures_of_batches.setdefault(failure.gist, failure.message)
+
+    def _note_failure(self, program: _Program, batch: Sequence[_Program], failure: PassFailure) -> None:
+        if failure.kind == FailureKind.REFUSAL:
+            self._summary.leave_out("were refused", program.name, failure.message)
+            return
+        self._summary.broke += 1
+        if failure not in self._leads:
+            inputs = random_inputs(functions_of(program.module)[program.name], self._settings.seed)
+            start = Specimen(program.module, program.name, inputs)
+            reduction = Reduction(self._workbench, start, self._passes, self._settings, self._progress, failure)
+            self._leads[failure] = _Lead(reduction, f"FAILURE: {failure.message}")
+        self._leads[failure].programs.append(program.name)
+
+    def _differs(self, program: _Program, batch: Sequence[_Program], result: ModuleOp) -> bool:
+        summary, quiet = self._summary, Progress(shown=False)
+        if program.name not in functions_of(result):
+            summary.leave_out("are missing from the output", program.name, "its function is gone, or has another name")
+            return False
+        report = check_module(self._workbench, program.module, result, self._settings, quiet)
+        if (mismatch := report.mismatch) is None:
+            if report.passed:
+                summary.agree(program.module, result)
+            else:
+                summary.leave_out("could not be run afterwards", program.name, str(report))
+            return False
+        summary.differed += 1
+        for module in (program.module, _joined(batch)):
+            start = Specimen(module, program.name, mismatch.case.inputs)
+            reduction = Reduction(self._workbench, start, self._passes, self._settings, self._progress)
+            if reduction.symptom:
+                isolate(reduction)
+                break
+        lead = self._leads.setdefault(_kind_of_fault(reduction), _Lead(reduction, str(report.outcomes[0])))
+        lead.programs.append(program.name)
+        return True
+
+    def _shrink_findings(self) -> None:
+        findings: dict[object, Finding] = {}
+        for lead in self._leads.values():
+            reduction = lead.reduction
+            reproducer, result = smallest_reproducer(reduction, lead.description), reduction.best.module.clone()
+            failed = isinstance(reduction.symptom, PassFailure) or failure_of(self._workbench, result, reduction.passes)
+            finding = findings.setdefault(
+                _kind_of_fault(reduction), Finding(reproducer, None if failed else result, [])
+            )
+            finding.programs.extend(lead.programs)
+        # Wrong results first: a crash at least makes itself known.
+        self._summary.findings = sorted(findings.values(), key=lambda finding: finding.result is None)
+
+
+def _joined(batch: Sequence[_Program]) -> ModuleOp:
+    return ModuleOp([op.clone() for program in batch for op in program.module.ops])
+
+
+def _kind_of_fault(reduction: Reduction) -> object:
+    """Programs with the fewest ops that fail alike on the same ops, and on like operands, likely show one fault."""
+    if not isinstance(reduction.symptom, Symptom):
+        return reduction.symptom
+    ops = [op for op in reduction.best.function.body.walk() if works(op)]
+    on_integers = [dtype_of(TensorInfo.of_type(value.type).element).kind in "biu" for op in ops for value in op.results]
+    return reduction.symptom, bool(reduction.best.inputs), tuple(op.name for op in ops), tuple(on_integers)

@@ -1,0 +1,66 @@
+"""The order in which a failing program is made smaller."""
+
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+
+from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.lab.shrink.fewer_ops import fewer_ops
+from tosa_ext.lab.shrink.plainer_values import plainer_attributes, plainer_values, without_notes
+from tosa_ext.lab.shrink.reduction import Reduction, TimeIsUp
+from tosa_ext.lab.shrink.smaller_shapes import smaller_shapes
+from tosa_ext.lab.shrink.specimen import Specimen, tidied
+
+
+def isolate(reduction: Reduction) -> None:
+    """Only take ops away: enough to tell one fault from another."""
+    reduction.start_the_clock()
+    with suppress(TimeIsUp):
+        _fewest_ops(reduction)
+
+
+def shrink(reduction: Reduction) -> bool:
+    """Make the reduction's best program as small and plain as can be. False if the time ran out first."""
+    reduction.start_the_clock()
+    try:
+        _fewest_ops(reduction)
+        _fewer_passes(reduction)
+        reduction.attempt(lambda: without_notes(reduction.best))
+        before = None
+        while reduction.best is not before:
+            before = reduction.best
+            for step in (smaller_shapes, plainer_attributes, smaller_shapes, plainer_values, fewer_ops):
+                step(reduction)
+    except TimeIsUp:
+        return False
+    return True
+
+
+def _fewest_ops(reduction: Reduction) -> None:
+    reduction.attempt(lambda: tidied(reduction.best.copy()))
+    before = None
+    while reduction.best is not before:
+        before = reduction.best
+        fewer_ops(reduction)
+
+
+def _fewer_passes(reduction: Reduction) -> None:
+    """The last pass is the one at fault. Leave out the others, or else start from what they give if that is smaller."""
+    for index in reversed(range(len(reduction.passes) - 1)):
+        reduction.attempt(reduction.best.copy, [*reduction.passes[:index], *reduction.passes[index + 1 :]])
+    count = len(reduction.best.op_names())
+    if len(reduction.passes) > 1 and count > 1:
+        later = copy(reduction)
+        if later.attempt(lambda: _before_last_pass(reduction), reduction.passes[-1:]):
+            _fewest_ops(later)
+            if len(later.best.op_names()) <= count:
+                reduction.attempt(later.best.copy, later.passes, same_values=True)
+
+
+def _before_last_pass(reduction: Reduction) -> Specimen:
+    result = replace(
+        reduction.best, module=reduction.workbench.transformed(reduction.best.module, reduction.passes[:-1])
+    )
+    # A lowering may make an unsigned input signless, or an index narrower.
+    dtypes = [dtype_of(TensorInfo.of_type(argument.type).element) for argument in result.function.args]
+    return replace(result, inputs=[array.astype(dtype) for array, dtype in zip(result.inputs, dtypes, strict=False)])
