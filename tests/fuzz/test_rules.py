@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from tests.fuzz.harness import counts, fuzz
 from tests.fuzz.mutator import TEXT
-from tosa_ext.lab.prove import find_shift, prove_equal
-from tosa_ext.lab.prove.formula import Formula
-from tosa_ext.lab.prove.terms import Translation, unknowns
+from tosa_ext.lab.prove.rounding import find_shift, prove_equal
+from tosa_ext.lab.prove.rounding.formula import Formula
+from tosa_ext.lab.prove.rounding.terms import Translation, unknowns
 from tosa_ext.sampling.modes import NearestMode
 
 SEEDS = [

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from tests.resizes import ROUND
 from tosa_ext.cli import main
 from tosa_ext.errors import Error
-from tosa_ext.lab.prove import Verdict, builtin, find_shift, prove_builtin_shifts, prove_equal
-from tosa_ext.lab.prove.formula import Formula
-from tosa_ext.lab.prove.terms import Term, Translation, integer
+from tosa_ext.lab.prove.rounding import Verdict, builtin, find_shift, prove_builtin_shifts, prove_equal
+from tosa_ext.lab.prove.rounding.formula import Formula
+from tosa_ext.lab.prove.rounding.terms import Term, Translation, integer
 from tosa_ext.sampling.axis import Axis
 from tosa_ext.sampling.modes import SHIFT, NearestMode
 

@@ -1,7 +1,20 @@
-"""Proofs about rounding rules, for all scales and positions."""
+"""Proofs that a rewrite keeps a program's meaning. Those about rounding rules are in `rounding`."""
 
-from tosa_ext.lab.prove.answer import Answer, Sample, Verdict
-from tosa_ext.lab.prove.builtin import prove_builtin_shifts
-from tosa_ext.lab.prove.rules import find_shift, prove_equal
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["Answer", "Sample", "Verdict", "find_shift", "prove_builtin_shifts", "prove_equal"]
+from tosa_ext.lab.prove.settings import ProofSettings
+from tosa_ext.lab.prove.verdict import Verdict
+
+if TYPE_CHECKING:
+    from tosa_ext.lab.prove.prover import prove_module
+
+__all__ = ["ProofSettings", "Verdict", "prove_module"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on use, so that a question about a rounding rule does not wait for xDSL and numpy.
+    if name != "prove_module":
+        raise AttributeError(name)
+    from tosa_ext.lab.prove.prover import prove_module
+
+    return prove_module

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import z3
 
-from tosa_ext.lab.prove.formula import ARITHMETIC, COMPARISONS, Formula
+from tosa_ext.lab.prove.rounding.formula import ARITHMETIC, COMPARISONS, Formula
 
 Z3: TypeAlias = Any
 """An integer or boolean term of Z3, which has no type annotations."""

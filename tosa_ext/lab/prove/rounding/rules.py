@@ -5,12 +5,13 @@ from functools import partial
 
 import z3
 
-from tosa_ext.lab.prove.answer import Answer, Sample, Verdict, concrete_resize, pixel
-from tosa_ext.lab.prove.builtin import picks_differently
-from tosa_ext.lab.prove.fitting import shortest_formula
-from tosa_ext.lab.prove.formula import Formula
-from tosa_ext.lab.prove.search import Search, Undecided
-from tosa_ext.lab.prove.terms import Term, Translation
+from tosa_ext.lab.prove.rounding.answer import Answer, Sample, concrete_resize, pixel
+from tosa_ext.lab.prove.rounding.builtin import picks_differently
+from tosa_ext.lab.prove.rounding.fitting import shortest_formula
+from tosa_ext.lab.prove.rounding.formula import Formula
+from tosa_ext.lab.prove.rounding.search import Search
+from tosa_ext.lab.prove.rounding.terms import Term, Translation
+from tosa_ext.lab.prove.verdict import Undecided, Verdict
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode
 
 _UNDECIDED = Answer(

@@ -1,14 +1,9 @@
 """What a proof attempt ends with."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
-
-class Verdict(StrEnum):
-    PROVED = "proved"
-    REFUTED = "refuted"
-    UNDECIDED = "undecided"
+from tosa_ext.lab.prove.verdict import Verdict
 
 
 class Sample(NamedTuple):

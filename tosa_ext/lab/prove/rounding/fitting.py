@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
 
-from tosa_ext.lab.prove.formula import Formula
+from tosa_ext.lab.prove.rounding.formula import Formula
 
 _FAR = 2**40
 _MAX_DENOMINATOR = 1000

@@ -5,11 +5,12 @@ from typing import Any
 
 import z3
 
-from tosa_ext.lab.prove.answer import Answer, Verdict
-from tosa_ext.lab.prove.fitting import shortest_formula
-from tosa_ext.lab.prove.formula import Formula
-from tosa_ext.lab.prove.search import Search, Undecided
-from tosa_ext.lab.prove.terms import Z3, Term, Translation, unknowns
+from tosa_ext.lab.prove.rounding.answer import Answer
+from tosa_ext.lab.prove.rounding.fitting import shortest_formula
+from tosa_ext.lab.prove.rounding.formula import Formula
+from tosa_ext.lab.prove.rounding.search import Search
+from tosa_ext.lab.prove.rounding.terms import Z3, Term, Translation, unknowns
+from tosa_ext.lab.prove.verdict import Undecided, Verdict
 from tosa_ext.sampling.axis import REACH, Axis
 from tosa_ext.sampling.modes import SHIFT, TAKES_UPPER, NearestMode
 

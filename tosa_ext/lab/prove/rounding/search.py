@@ -4,14 +4,11 @@ import time
 
 import z3
 
-from tosa_ext.lab.prove.answer import Sample
-from tosa_ext.lab.prove.terms import Z3, unknowns
+from tosa_ext.lab.prove.rounding.answer import Sample
+from tosa_ext.lab.prove.rounding.terms import Z3, unknowns
+from tosa_ext.lab.prove.verdict import Undecided
 
 _SMALL_N, _SMALL_I = 16, 64
-
-
-class Undecided(Exception):
-    """Z3 ran out of time, or gave up."""
 
 
 class Search:

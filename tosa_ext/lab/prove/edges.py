@@ -1,0 +1,84 @@
+"""The changes of type that a lowering may make, for real arrays and symbolic ones alike."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
+
+from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.errors import Error, quoted
+from tosa_ext.interpreter.inputs import integer_range
+from tosa_ext.interpreter.meanings.base import Values
+from tosa_ext.lab.prove.bounds import Range
+from tosa_ext.shapes import compatible
+
+
+class Recoding(NamedTuple):
+    """How the second program holds a value of the first."""
+
+    source: np.dtype[Any]
+    target: np.dtype[Any]
+    flips_top_bit: bool = False
+    """Inside a lowered model, a uint8 is an i8 that is 128 less."""
+
+    @staticmethod
+    def between(source: np.dtype[Any], target: np.dtype[Any]) -> "Recoding | None":
+        """At a function's edge, an unsigned integer may become a signless one, and a 64-bit index a 32-bit one."""
+        same_bits = (source.kind, target.kind) == ("u", "i") and source.itemsize == target.itemsize
+        allowed = source == target or same_bits or (source, target) == (np.int64, np.int32)
+        return Recoding(source, target) if allowed else None
+
+    def forward(self, x: Values) -> Values:
+        return (x ^ 128 if self.flips_top_bit else x).astype(self.target, copy=False)
+
+    def back(self, x: Values) -> Values:
+        x = x.astype(self.source, copy=False)
+        return x ^ 128 if self.flips_top_bit else x
+
+
+class Input(NamedTuple):
+    """An argument of both programs, at one choice of sizes."""
+
+    shape: tuple[int, ...]
+    recoding: Recoding
+    bounds: Range | None
+    """The integers that it may hold, in the first program; None for floats."""
+
+
+def element_of_type(type: Attribute) -> Attribute:
+    return TensorInfo.of_type(type).element
+
+
+def input_of(first: Attribute, second: Attribute, shape: tuple[int, ...]) -> Input:
+    """For types that `check_signatures` has passed."""
+    recoding = Recoding(dtype_of(element_of_type(first)), dtype_of(element_of_type(second)))
+    narrowed = recoding.target.itemsize < recoding.source.itemsize
+    return Input(shape, recoding, integer_range(element_of_type(second if narrowed else first)))
+
+
+def check_signatures(first: FuncOp, second: FuncOp) -> list[str]:
+    """Raises `Error` unless the two can be compared, and returns what comparing them takes for granted."""
+    name, types = quoted(first.sym_name.data), (first.function_type, second.function_type)
+    mismatch = Error(f"{name} has the type {types[0]} in the first program, but {types[1]} in the second")
+    if len(types[0].inputs) != len(types[1].inputs) or len(types[0].outputs) != len(types[1].outputs):
+        raise mismatch
+    notes = []
+    sides = [[*each.inputs, *each.outputs] for each in types]
+    for position, (a, b) in enumerate(zip(*(map(TensorInfo.of_type, side) for side in sides), strict=True)):
+        is_input, quantized = position < len(types[0].inputs), [quantization_of(each.element) for each in (a, b)]
+        if is_input and not compatible(a.shape, b.shape):
+            raise mismatch
+        if a.element == b.element:
+            continue
+        recoding = Recoding.between(dtype_of(a.element), dtype_of(b.element))
+        if recoding is None or all(quantized):
+            raise mismatch
+        if recoding.target.itemsize < recoding.source.itemsize:
+            notes += [f"{a.element} inputs must fit in {b.element}"] if is_input else []
+        elif any(quantized):
+            notes.append("quantized values are their stored bits")
+        elif recoding.source != recoding.target:
+            notes.append("unsigned integers are their bits")
+    return notes

@@ -1,0 +1,129 @@
+"""Following one op's kernel on symbolic operands: a proposal's own function, or else the built-in meaning."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import NoneType
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
+from xdsl.ir import Operation
+
+from tosa_ext.dialects.base import BranchOp, LoopOp, TensorOp, YieldOp
+from tosa_ext.errors import Error
+from tosa_ext.interpreter import builtin_kernels
+from tosa_ext.interpreter.lookup import KernelLookup
+from tosa_ext.interpreter.meanings import meaning_of
+from tosa_ext.interpreter.meanings.base import Values, is_float
+from tosa_ext.interpreter.shape_checks import ExpectedResults, is_immutable
+from tosa_ext.lab.prove.report import located
+from tosa_ext.lab.prove.symbolic import Graph, Symbolic
+from tosa_ext.lab.prove.symbolic.array import CannotFollow
+from tosa_ext.lab.prove.verdict import Undecided
+from tosa_ext.limits import OverLimit
+from tosa_ext.mistakes import Mistake
+from tosa_ext.workbench import Workbench
+
+
+class Undefined(Exception):
+    """An op fails whatever the inputs are, if it is reached."""
+
+
+class SymbolicKernels:
+    def __init__(self, workbench: Workbench) -> None:
+        self._evaluate = workbench.in_force.evaluate
+        self._in_force = KernelLookup(workbench.kernel_sets)
+        self._built_in = KernelLookup(lambda dialect: [builtin_kernels(dialect)])
+
+    def is_built_in(self, op: Operation) -> bool:
+        """Whether the op means what a built-in one does."""
+        amended = isinstance(op, TensorOp) and op.added_attributes()
+        return not amended and self._in_force.nearest(type(op)) == self._built_in.nearest(type(op))
+
+    def has_effects(self, op: Operation) -> bool:
+        """Whether the op itself, without its regions and its callee, may read or change more than its operands."""
+        if isinstance(op, FuncOp):
+            return op.is_declaration
+        if isinstance(op, ReturnOp | YieldOp | CallOp | BranchOp | LoopOp) and self.is_built_in(op):
+            return False
+        found, types = self._in_force.nearest(type(op)), (*op.operand_types, *op.result_types)
+        plain = all(is_immutable(each) or isinstance(each, NoneType) for each in types)
+        return not plain or (found is not None and found[1].needs_executor)
+
+    def results(self, graph: Graph, op: Operation, bodies: Sequence[Any], operands: Sequence[Values]) -> list[Values]:
+        """Operands and results are real arrays where their values are known."""
+        if self.has_effects(op):
+            raise Undecided(f"{located(op)} has effects that cannot be followed")
+        try:
+            with np.errstate(all="ignore"):
+                return self._results(graph, op, bodies, operands)
+        except (OverLimit, Mistake) as error:
+            raise Undecided(f"{located(op)}: {error.message}") from None
+        except Error as error:
+            raise Undefined(f"{located(op)}: {error.message}") from None
+        except Undefined:
+            raise
+        except (CannotFollow, Exception) as error:
+            raise Undecided(self._blame(op, error)) from error
+
+    def _results(self, graph: Graph, op: Operation, bodies: Sequence[Any], operands: Sequence[Values]) -> list[Values]:
+        # Among reals nothing is rounded, and so neither are constants.
+        exact = graph.reals and not (isinstance(op, TensorOp) and op.moves_data())
+        lifted = [
+            Symbolic.of(graph, each) if exact and each is not None and is_float(each) else each for each in operands
+        ]
+        symbolic = bodies or any(isinstance(each, Symbolic) for each in lifted)
+        if not symbolic and (results := self._evaluate(op, operands)) is not None:
+            return list(results)
+        expected = ExpectedResults(op, list(map(_read_only, operands)))
+        returned = self._function(op)(op, *bodies, *map(_read_only, lifted))
+        values = returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
+        try:
+            expected.checked([np.broadcast_to(np.zeros((), each.dtype), each.shape) for each in values])
+        except Error as error:
+            raise Undecided(f"{located(op)} cannot be followed on these types: {error.message}") from None
+        return list(map(simplest, values))
+
+    def _function(self, op: Operation) -> Callable[..., Any]:
+        if not self.is_built_in(op):
+            function = getattr(self._in_force.for_op(op).kernel, "__wrapped__", None)
+        else:
+            function = meaning_of(op)
+        if function is None:
+            raise Undecided(f"{located(op)} has no meaning that can be followed on these types")
+        return function
+
+    def _blame(self, op: Operation, error: BaseException) -> str:
+        """What could not be followed, at the innermost line of the user's file."""
+        what = (
+            str(error)
+            if isinstance(error, CannotFollow)
+            else f"raises {type(error).__name__} on unknown values: {error}"
+        )
+        files = {getattr(getattr(each, "__code__", None), "co_filename", None) for each in self._users_code(op)}
+        for frame in reversed(traceback.extract_tb(error.__traceback__)):
+            if frame.filename in files:
+                return (
+                    f"the kernel or the shape rule of {op.name} {what}\n  {frame.filename}:{frame.lineno}: {frame.line}"
+                )
+        if isinstance(error, CannotFollow):
+            return f"{located(op)} {what}; make its parameters constants"
+        return f"{located(op)} {what}"
+
+    def _users_code(self, op: Operation) -> list[Any]:
+        return [] if self.is_built_in(op) else [inspect.unwrap(self._in_force.for_op(op).kernel)]
+
+
+def _read_only(x: Values) -> Values:
+    if isinstance(x, np.ndarray):
+        x = x.view()
+        x.flags.writeable = False
+    return x.read_only() if isinstance(x, Symbolic) else x
+
+
+def simplest(x: Values) -> Values:
+    """A real array if all the values are known."""
+    if not isinstance(x, Symbolic):
+        return np.asarray(x)
+    return x if (known := x.known()) is None else known

@@ -1,0 +1,193 @@
+"""Proving two functions without state piece by piece.
+
+The ops of the first function and then of the second are taken in order. One that is the same as an earlier one costs
+nothing. A value that equalled an earlier one on sample inputs is proved equal to it, from where their histories part.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+
+from tosa_ext.dialects.base import dtype_of
+from tosa_ext.interpreter.inputs import integer_range
+from tosa_ext.lab.prove.attempt import Attempt, Problem
+from tosa_ext.lab.prove.bounds import Range, range_of
+from tosa_ext.lab.prove.budget import Budget
+from tosa_ext.lab.prove.edges import Input, Recoding, element_of_type
+from tosa_ext.lab.prove.follower import Frame
+from tosa_ext.lab.prove.kernels import Undefined
+from tosa_ext.lab.prove.lineup import Observations, reads, structure
+from tosa_ext.lab.prove.replay import Call
+from tosa_ext.lab.prove.report import located
+from tosa_ext.lab.prove.solver.claims import Assignment
+from tosa_ext.lab.prove.verdict import Undecided
+
+_MOST_CANDIDATES = 2
+
+DOES_NOT_REPLAY = "the values for which the two may differ do not make them differ on the interpreter"
+
+
+class _Alias(NamedTuple):
+    """The earliest value that another equals, and how the other holds it if that is in a way of its own."""
+
+    value: SSAValue
+    recoding: Recoding | None = None
+
+
+class Pieces:
+    def __init__(
+        self,
+        problem: Problem,
+        call: Call,
+        seen: Observations,
+        budget: Budget,
+        suspect: Callable[[Attempt, Assignment], object],
+    ) -> None:
+        self._problem, self._call, self._seen, self._budget, self._suspect = problem, call, seen, budget, suspect
+        self.open: list[tuple[str, str]] = []
+        """Each piece that is not proved, and why."""
+        self.proved = 0
+        self.unknown_functions: set[str] = set()
+        self._ops = [op for function in call[:2] for op in function.body.block.ops if op.next_op]
+        self._order = {op: position for position, op in enumerate(self._ops)}
+        self._aliases: dict[SSAValue, _Alias] = {}
+        self._ranges: dict[SSAValue, Range | None] = {}
+        self._by_checksum: dict[Hashable, list[SSAValue]] = defaultdict(list)
+        self._unproved: set[Operation] = set()
+        """The second function's ops that are not yet known to be defined."""
+
+    def prove(self) -> None:
+        first, second, inputs = self._call
+        for a, b, input in zip(first.args, second.args, inputs, strict=True):
+            self._join(b, a, input.recoding)
+            self._ranges[a] = input.bounds
+            self._list(a)
+        same: dict[Hashable, Operation] = {}
+        results = [list(function.body.block.ops)[-1].operands for function in (first, second)]
+        for op in self._ops:
+            key = structure(op, self._problem.modules[self._is_second(op)], self._alias)
+            if (earlier := same.setdefault(key, op)) is not op:
+                self._aliases.update(zip(op.results, map(self._alias, earlier.results), strict=True))
+            elif not self._seen.constants.issuperset(reads(op)):
+                self._unproved |= {op} if self._is_second(op) else set()
+                for value in op.results:
+                    self._match(value, is_result=value in results[1])
+        for a, b in zip(*results, strict=True):
+            self._match_results(a, b)
+        for op in sorted(self._unproved, key=self._order.__getitem__) if not self.open else ():
+            self.open.append((located(op), "its results are not used, and it may be undefined"))
+
+    def _is_second(self, op: Operation) -> bool:
+        return op.parent_op() is self._call.second
+
+    def _alias(self, value: SSAValue) -> _Alias:
+        return self._aliases.get(value) or _Alias(value)
+
+    def _join(self, value: SSAValue, earlier: SSAValue, recoding: Recoding) -> None:
+        self._aliases[value] = _Alias(earlier, None if recoding.source == recoding.target else recoding)
+        if recoding.target.itemsize < recoding.source.itemsize:
+            self._ranges[earlier] = range_of(recoding.target)
+
+    def _list(self, value: SSAValue) -> None:
+        recoding, checksum = next(iter(self._seen.checksums[value].items()))
+        self._by_checksum[self._seen.shapes[value], recoding.source, checksum].append(value)
+
+    def _match(self, value: SSAValue, is_result: bool) -> None:
+        """Joins the value to an earlier one if it can."""
+        assert isinstance(value, OpResult)
+        is_second = self._is_second(value.op)
+        candidates = [
+            (earlier, recoding)
+            for recoding, checksum in self._seen.checksums[value].items()
+            for earlier in self._by_checksum.get((self._seen.shapes[value], recoding.source, checksum), ())
+            if is_second or recoding.source == recoding.target
+        ]
+        for earlier, recoding in () if is_result else candidates[:_MOST_CANDIDATES]:
+            try:
+                if not self._proves(earlier, value, recoding, 0.25 if is_second else 0.05):
+                    continue
+            except Undecided as cause:
+                if not is_second:
+                    continue
+                # Taking it for granted lets the pieces after it be tried.
+                self.open.append((self._title(earlier, value), str(cause)))
+            self._join(value, earlier, recoding)
+            return
+        if not is_second:
+            self._list(value)
+
+    def _match_results(self, a: SSAValue, b: SSAValue) -> None:
+        recoding = Recoding(*(dtype_of(element_of_type(each.type)) for each in (a, b)))
+        if self._alias(a) != self._alias(b):
+            try:
+                if not self._proves(a, b, recoding, 0.75):
+                    raise Undecided(DOES_NOT_REPLAY)
+            except Undecided as cause:
+                self.open.append((self._title(a, b), str(cause)))
+
+    def _title(self, *values: SSAValue) -> str:
+        return " and ".join(located(each.op) if isinstance(each, OpResult) else "an input" for each in values)
+
+    def _history(self, a: SSAValue, b: SSAValue) -> tuple[list[Operation], list[SSAValue]]:
+        """The ops that lead to just one of the two values, in order, and the values that those start from."""
+        sides: dict[Operation, int] = {}
+        pending: list[int] = []
+        ops, needed = [], dict[SSAValue, None]()
+
+        def reach(value: SSAValue, side: int) -> None:
+            needed[value := self._alias(value).value] = None
+            if isinstance(value, OpResult):
+                if value.op not in sides:
+                    heapq.heappush(pending, -self._order[value.op])
+                sides[value.op] = sides.get(value.op, 0) | side
+
+        reach(a, 1)
+        reach(b, 2)
+        while pending:
+            op = self._ops[-heapq.heappop(pending)]
+            if sides[op] != 3 or op in self._unproved or self._seen.constants.issuperset(op.results):
+                ops.append(op)
+                for value in reads(op):
+                    reach(value, sides[op])
+        computed = {value for op in ops for value in op.results}
+        return ops[::-1], [value for value in needed if value not in computed]
+
+    def _proves(self, a: SSAValue, b: SSAValue, recoding: Recoding, share: float) -> bool:
+        attempt, (ops, starts) = Attempt(self._problem, self._budget.part(share)), self._history(a, b)
+        frame: Frame = {}
+        for value in starts:
+            element, position = element_of_type(value.type), value.index if isinstance(value, BlockArgument) else None
+            dtype = dtype_of(element)
+            # TOSA's own ops keep an i48 within its range, but a proposal's need not.
+            is_built_in = isinstance(value, OpResult) and self._problem.kernels.is_built_in(value.op)
+            bounds = self._ranges.get(
+                value, integer_range(element) if is_built_in and value.op.dialect_name() == "tosa" else None
+            )
+            frame[value] = attempt.unknown(Input(self._seen.shapes[value], Recoding(dtype, dtype), bounds), position)
+
+        def fetch(values: Sequence[SSAValue]) -> None:
+            for value in values:
+                earlier, change = self._alias(value)
+                frame[value] = change.forward(frame[earlier]) if change else frame[earlier]
+
+        try:
+            for op in ops:
+                fetch(reads(op))
+                (attempt.second if self._is_second(op) else attempt.first).run([op], frame)
+        except Undefined as cause:
+            raise Undecided(str(cause)) from None
+        fetch([a, b])
+        from_inputs = all(isinstance(value, BlockArgument) for value in starts)
+        if not attempt.proves(
+            [(frame[a], recoding.back(frame[b]))], lambda values: from_inputs and self._suspect(attempt, values)
+        ):
+            return False
+        if attempt.first.cut_short:
+            raise Undecided("it has a loop whose count depends on the inputs")
+        self._unproved -= set(ops)
+        self.proved += 1
+        self.unknown_functions |= attempt.graph.unknown_functions
+        return True

@@ -1,0 +1,167 @@
+"""Deciding one sequence of calls at one choice of sizes: by samples, piece by piece, and as a whole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from tosa_ext.kernels import Array
+from tosa_ext.lab.prove.attempt import Attempt, Problem
+from tosa_ext.lab.prove.budget import Budget
+from tosa_ext.lab.prove.counterexamples import described, shrunk
+from tosa_ext.lab.prove.kernels import Undefined
+from tosa_ext.lab.prove.lineup import Observations
+from tosa_ext.lab.prove.pieces import DOES_NOT_REPLAY, Pieces
+from tosa_ext.lab.prove.replay import Divergence, Replayer
+from tosa_ext.lab.prove.samples import samples
+from tosa_ext.lab.prove.solver.claims import Assignment
+from tosa_ext.lab.prove.verdict import Undecided
+
+_SAMPLING_SHARE = 0.15
+_LOOP_SECONDS = 0.2
+_ROUNDING = 1e-3
+"""Among reals, a sample refutes a claim only by a larger relative difference."""
+
+_MOST_LISTED = 20
+
+
+class Refuted(BaseException):
+    def __init__(self, text: str, inputs: Sequence[Array]) -> None:
+        self.text, self.inputs = text, inputs
+
+
+class NeverDefined(Undecided):
+    """The first program is defined for no input, so any second one would do."""
+
+
+@dataclass
+class Provisos:
+    """What proofs took for granted."""
+
+    unknown_functions: set[str] = field(default_factory=set)
+    loops: bool = False
+    reals: bool = False
+
+
+class Scenario:
+    def __init__(self, problem: Problem, replayer: Replayer, has_state: bool, provisos: Provisos) -> None:
+        self._problem, self._replayer, self._has_state, self._provisos = problem, replayer, has_state, provisos
+        self._budget = Budget(problem.settings.timeout)
+        self._defined: list[list[Array]] = []
+        """Inputs on which the first program is defined."""
+
+    def prove(self) -> None:
+        """Raises `Refuted` or `Undecided` unless it is proved."""
+        reals = self._problem.settings.reals
+        differing = self._sample(reals)
+        if differing is not None and not reals:
+            self._refute(differing, None)
+        try:
+            self._prove_symbolically(self._problem)
+            self._provisos.reals |= reals
+        except Undecided as cause:
+            if differing is not None:
+                self._refute(differing, _ROUNDING)
+            if not reals or isinstance(cause, NeverDefined):
+                raise
+            try:  # A folded constant is rounded, and so is right only to the bit.
+                self._prove_symbolically(replace(self._problem, settings=replace(self._problem.settings, reals=False)))
+            except (Undecided, Refuted):
+                raise cause from None
+
+    def _sample(self, reals: bool) -> list[Array] | None:
+        """Inputs on which the programs differ, if there are any among the samples."""
+        budget = self._budget.part(_SAMPLING_SHARE)
+        for arrays in samples(self._replayer.inputs, tame=reals):
+            outcome = self._replayer.replay(arrays, _LOOP_SECONDS, _ROUNDING if reals else None)
+            if outcome.undefined is None:
+                self._defined += [arrays] if len(self._defined) < 2 else []
+            if outcome.divergence:
+                return arrays
+            if (budget if self._defined else self._budget).left() <= 0:
+                break
+        return None
+
+    def _refute(self, arrays: Sequence[Array], slack: float | None) -> None:
+        """Raises `Refuted` if the programs differ on these inputs."""
+
+        def divergence(arrays: Sequence[Array]) -> Divergence | None:
+            return self._replayer.replay(arrays, _LOOP_SECONDS, slack).divergence
+
+        if divergence(arrays) and (found := divergence(small := shrunk(arrays, lambda each: bool(divergence(each))))):
+            calls = self._replayer.calls[: found.calls]
+            needed = small[: sum(len(call.inputs) for call in calls)]
+            when = f"in call {found.calls}, " if found.calls > 1 else ""
+            raise Refuted("\n  ".join([when + found.text, *described(calls, needed)]), needed)
+
+    def _suspect(self, attempt: Attempt, values: Assignment) -> None:
+        for others in self._defined:
+            self._refute(attempt.inputs_with(values, others), 0 if attempt.graph.reals else None)
+
+    def _prove_symbolically(self, problem: Problem) -> None:
+        pieces = self._pieces(problem) if self._defined and not self._has_state else None
+        if pieces and not pieces.open:
+            self._provisos.unknown_functions |= pieces.unknown_functions
+            return
+        try:
+            self._whole(problem)
+        except Undecided:
+            if not pieces or len(pieces.open) + pieces.proved < 2:
+                raise
+            total, listed = len(pieces.open) + pieces.proved, pieces.open[:_MOST_LISTED]
+            lines = [f"{len(pieces.open)} of the {total} pieces that differ are left open"]
+            lines += [f"{title}: {cause}" for title, cause in listed]
+            lines += [f"and {len(pieces.open) - len(listed)} more"] if len(listed) < len(pieces.open) else []
+            raise Undecided("\n  ".join(lines)) from None
+
+    def _pieces(self, problem: Problem) -> Pieces | None:
+        (call,) = self._replayer.calls
+        seen = Observations(call)
+        for arrays in self._defined:
+            seen.see_inputs(arrays)
+            outcome = self._replayer.replay(arrays, self._budget.left(), listener=seen.listen)
+            if outcome.undefined or not outcome.finished or not seen.shapes_are_fixed:
+                return None
+        pieces = Pieces(problem, call, seen, self._budget, self._suspect)
+        pieces.prove()
+        return pieces
+
+    def _whole(self, problem: Problem) -> None:
+        attempt, position = Attempt(problem, self._budget), 0
+        for number, call in enumerate(self._replayer.calls):
+            inputs = [attempt.unknown(each, position + index) for index, each in enumerate(call.inputs)]
+            position += len(inputs)
+            try:
+                expected = attempt.first.call(call.first, inputs)
+            except Undefined as cause:
+                if number:
+                    break
+                raise NeverDefined(f"the first program is defined for no input: {cause}") from None
+            if not number and (attempt.first.cut_short or not self._defined):
+                self._find_defined_input(attempt)
+            try:
+                lowered = [each.recoding.forward(x) for each, x in zip(call.inputs, inputs, strict=True)]
+                actual = attempt.second.call(call.second, lowered)
+            except Undefined as cause:
+                raise Undecided(f"the second program fails: {cause}") from None
+            if not attempt.proves(
+                list(zip(expected, actual, strict=True)), lambda values: self._suspect(attempt, values)
+            ):
+                unknown = ", ".join(sorted(attempt.graph.unknown_functions))
+                hint = f"; nothing is known of {unknown}" if unknown else ""
+                raise Undecided(
+                    DOES_NOT_REPLAY + hint + ("; try more --iterations" if attempt.second.cut_short else "")
+                )
+        self._provisos.unknown_functions |= attempt.graph.unknown_functions
+        self._provisos.loops |= attempt.first.cut_short
+
+    def _find_defined_input(self, attempt: Attempt) -> None:
+        if (values := attempt.example()) is None:
+            if attempt.first.cut_short:
+                raise Undecided(
+                    "on no input is the first program defined within the bound on loops; raise --iterations"
+                )
+            raise NeverDefined("the first program is defined for no input")
+        arrays = attempt.inputs_with(values, next(samples(self._replayer.inputs, tame=True)))
+        if cause := self._replayer.replay(arrays, self._budget.left()).undefined:
+            raise Undecided(f"no input was found on which the first program is defined: {cause}")
+        self._defined.append(arrays)
+        self._refute(arrays, _ROUNDING if attempt.graph.reals else None)

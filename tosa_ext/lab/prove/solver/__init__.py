@@ -1,0 +1,1 @@
+"""Deciding whether symbolic conditions hold for all values of their variables."""

@@ -1,0 +1,103 @@
+"""Terms as integers and real numbers. Z3 decides linear ones much faster so than bit by bit.
+
+What cannot be said in these terms becomes a variable of its own, which may lose a proof but never makes one.
+"""
+
+import operator
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import z3
+
+from tosa_ext.lab.prove.budget import Budget
+from tosa_ext.lab.prove.solver.encoding import Encoding, Expression
+from tosa_ext.lab.prove.solver.term import REAL, Term
+
+_COMPARISONS = {"less": operator.lt, "less_equal": operator.le, "equal": operator.eq}
+_LONGEST_TABLE = 256
+
+
+class ArithmeticEncoding(Encoding):
+    def __init__(self, terms: Sequence[Term], budget: Budget) -> None:
+        super().__init__(terms, budget)
+        self._has_reals = any(term.sort is REAL for term in terms)
+        self._whole_sums = {part for term in terms if term.op == "sum" for part in term.operands if part.op == "sum"}
+
+    def from_truth(self, truth: Expression) -> Expression:
+        return z3.If(truth, z3.IntVal(1, self.context), z3.IntVal(0, self.context))
+
+    def variable_value(self, variable: Term, value: Expression) -> Any:
+        if variable.is_whole:
+            return value.as_long()
+        return float((value.approx(20) if z3.is_algebraic_value(value) else value).as_fraction())
+
+    def _constant(self, term: Term, value: int | Fraction) -> Expression:
+        return z3.IntVal(value, self.context) if term.is_whole else z3.RealVal(str(value), self.context)
+
+    def _opaque(self, term: Term, operands: Sequence[Expression] = ()) -> Expression:
+        """A function of the operands if they are given, and else a variable."""
+        sort = (z3.IntSort if term.is_whole else z3.RealSort)(self.context)
+        name = f"{term.op} {term.parameter} {term.is_whole and term.sort}" if operands else str(term.age)
+        result = z3.Function(name, *(each.sort() for each in operands), sort)(*operands)
+        if term.is_whole:
+            self.solver.add(term.bounds[0] <= result, result <= term.bounds[1])
+        return result
+
+    def expression(self, term: Term) -> Expression:
+        floats = any(not each.is_whole and each.sort is not REAL for each in (term, *term.operands))
+        result = None if floats or term in self._whole_sums else self._translated(term)
+        if result is None:
+            self.exact = False
+            return self._opaque(term)
+        return result
+
+    def _translated(self, term: Term) -> Expression | None:
+        if term.op == "constant":
+            # An infinity or a NaN is left to no term but a result, where it equals nothing else.
+            return None if isinstance(term.parameter, float) else self._constant(term, term.parameter)
+        operands = list(map(self.number, term.operands))
+        if term.op in ("variable", "unknown", "sqrt"):
+            return self._opaque(term, operands)
+        x, y = operands[0], operands[-1]
+        match term.op:
+            case "sum":
+                offset, *factors = (self._constant(term, each) for each in term.parameter)
+                return z3.Sum(offset, *map(operator.mul, factors, operands))
+            case "product" if self._has_reals:
+                return reduce(operator.mul, operands)
+            case "reciprocal":
+                return 1 / x
+            case "quotient":
+                return x / term.parameter
+            case "remainder" if term.operands[1].op == "constant" and term.operands[1].parameter > 0:
+                return x % y
+            case "wrap":
+                low, high = term.bounds
+                return (x - low) % (high - low + 1) + low
+            case "maximum" | "minimum":
+                return self.extreme(term, operands)
+            case "where":
+                return z3.If(self.truth(term.operands[0]), operands[1], y)
+            case "less" | "less_equal" | "equal":
+                return _COMPARISONS[term.op](x, y)
+            case "table" if len(term.parameter) <= _LONGEST_TABLE:
+                return self.looked_up(term.parameter, x, lambda entry: self._constant(term, entry))
+            case "convert":
+                return z3.ToReal(x)
+            case "absolute":
+                return z3.If(x < 0, -x, x)
+            case "integer":
+                return z3.ToInt(x)
+            case "floor" | "ceil" | "trunc" | "rint":
+                return z3.ToReal(_rounded(term.op, x))
+        return None
+
+
+def _rounded(op: str, x: Expression) -> Expression:
+    down, up = z3.ToInt(x), -z3.ToInt(-x)
+    if op == "rint":
+        twice = 2 * (x - z3.ToReal(down))
+        return z3.If(z3.Or(twice < 1, z3.And(twice == 1, down % 2 == 0)), down, up)
+    return down if op == "floor" else up if op == "ceil" else z3.If(x < 0, up, down)

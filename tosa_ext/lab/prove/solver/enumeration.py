@@ -1,0 +1,70 @@
+"""Trying every value of a few small variables."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from tosa_ext.kernels import Array
+from tosa_ext.lab.prove.budget import Budget
+from tosa_ext.lab.prove.solver.term import REAL, Term, dtype_for, value_of
+
+_AT_ONCE = 2**16
+
+
+def case_count(terms: Sequence[Term]) -> float:
+    if any(term.sort is REAL for term in terms):
+        return math.inf
+    return math.prod(_size(term) for term in terms if term.op == "variable")
+
+
+def _size(variable: Term) -> int:
+    sort = variable.sort
+    return sort[1] - sort[0] + 1 if isinstance(sort, tuple) else int(256**sort.itemsize)
+
+
+def _all_values(variable: Term) -> Array:
+    """The nearest to zero come first."""
+    sort = variable.sort
+    if isinstance(sort, tuple):
+        values = np.arange(sort[0], sort[1] + 1).astype(dtype_for(sort))
+        return values[np.abs(values).argsort(kind="stable")]
+    return np.arange(_size(variable), dtype=f"u{sort.itemsize}").view(sort)
+
+
+def evaluated(terms: Sequence[Term], variables: Mapping[Term, Array]) -> tuple[dict[Term, Array], dict[Term, Any]]:
+    """Each term's values, and where they mean nothing because they depend on an unknown function."""
+    values, open_ = dict(variables), dict[Term, Any].fromkeys(variables, np.False_)
+    with np.errstate(all="ignore"):
+        for term in terms:
+            operands, opens = [values[each] for each in term.operands], [open_[each] for each in term.operands]
+            if term.op == "unknown":
+                values[term], open_[term] = np.zeros(1, dtype_for(term.sort)), np.True_
+            elif term.op != "variable":
+                values[term] = value_of(term, operands)
+                if term.op == "where":
+                    opens = [opens[0], np.where(operands[0], *opens[1:])]
+                open_[term] = reduce(np.logical_or, opens, np.False_)
+    return values, open_
+
+
+def search(terms: Sequence[Term], goal: Term, facts: Sequence[Term], budget: Budget) -> dict[Term, Any] | bool:
+    """Values for which the facts hold and the goal fails; True if there are none, and False if that is not known."""
+    variables = [term for term in terms if term.op == "variable"]
+    with np.errstate(all="ignore"):
+        domains = list(map(_all_values, variables))
+    sizes, certain = [1, *map(len, domains)], True
+    for start in range(0, math.prod(sizes), _AT_ONCE):
+        budget.check()
+        cases = np.arange(start, min(start + _AT_ONCE, math.prod(sizes)))
+        _, *indices = np.unravel_index(cases, sizes)
+        chosen = {variable: domain[index] for variable, domain, index in zip(variables, domains, indices, strict=True)}
+        values, open_ = evaluated(terms, chosen)
+        possible = reduce(np.logical_and, (values[each] | open_[each] for each in facts), cases >= 0)
+        unsure = reduce(np.logical_or, (open_[each] for each in facts), open_[goal])
+        if (fails := possible & ~unsure & (values[goal] == 0)).any():
+            return {variable: tried[fails.argmax()] for variable, tried in chosen.items()}
+        certain = certain and not (possible & (open_[goal] | (values[goal] == 0))).any()
+    return certain

@@ -1,0 +1,43 @@
+"""Deciding one term, by the cheapest method that can."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tosa_ext.lab.prove.budget import Budget, OutOfTime
+from tosa_ext.lab.prove.solver import enumeration
+from tosa_ext.lab.prove.solver.term import REAL, Term, subterms
+from tosa_ext.lab.prove.verdict import Undecided
+
+_QUICK_STEPS, _MOST_STEPS = 2**24, 2**29
+"""How many values of terms enumeration computes: in the place of Z3, and before Z3 turns to bits."""
+
+_LINEAR_SECONDS = 1.0
+
+
+def counterexample(goal: Term, facts: Sequence[Term], budget: Budget) -> dict[Term, Any] | None:
+    """Values of the variables for which the facts hold and the goal may fail. None is a proof that there are none."""
+    terms = subterms([goal, *facts])
+    steps = enumeration.case_count(terms) * len(terms)
+    found = steps <= _QUICK_STEPS and enumeration.search(terms, goal, facts, budget)
+    if found is False:
+        found = _with_z3(terms, goal, facts, budget, _QUICK_STEPS < steps <= _MOST_STEPS)
+    if found is False:
+        raise OutOfTime if budget.left() <= 0 else Undecided("Z3 gave up; try fewer ops, or without --reals")
+    return None if found is True else found
+
+
+def _with_z3(
+    terms: Sequence[Term], goal: Term, facts: Sequence[Term], budget: Budget, enumerable: bool
+) -> dict[Term, Any] | bool:
+    # Z3 is slow to import, and many proofs do without it.
+    from tosa_ext.lab.prove.solver.arithmetic import ArithmeticEncoding
+    from tosa_ext.lab.prove.solver.bits import BitEncoding
+
+    if any(term.sort is REAL for term in terms):
+        return ArithmeticEncoding(terms, budget).search(goal, facts)
+    found: dict[Term, Any] | bool = False
+    if any(term.op in ("sum", "quotient") and term.bounds != (0, 1) for term in terms):
+        found = ArithmeticEncoding(terms, Budget(min(_LINEAR_SECONDS, budget.left() / 3))).search(goal, facts)
+    if found is False and enumerable:
+        found = enumeration.search(terms, goal, facts, budget)
+    return BitEncoding(terms, budget).search(goal, facts) if found is False else found

@@ -1,0 +1,89 @@
+"""One term for many elements.
+
+Elements that were computed by the same steps differ only in their variables. They are followed back together, as a
+vector of element numbers, and wherever their histories part, so does the vector.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tosa_ext.kernels import Array
+from tosa_ext.lab.prove.solver.term import Term
+from tosa_ext.lab.prove.solver.terms import Terms
+from tosa_ext.lab.prove.symbolic.graph import Batch, Graph, check_size
+
+
+class _Parting(Exception):
+    """The elements are not all alike. Those with equal labels may be."""
+
+    def __init__(self, labels: Array) -> None:
+        self.labels = labels
+
+
+class Template:
+    """Terms for vectors of one length. Each distinct vector of variables is one variable of the terms."""
+
+    def __init__(self, graph: Graph, terms: Terms, hides_constants: bool = False) -> None:
+        """With `hides_constants`, a constant that differs from element to element is a variable too."""
+        self._graph, self._terms, self._hides_constants = graph, terms, hides_constants
+        self._made: dict[Any, Term] = {}
+        self.variables: dict[Term, Array] = {}
+        """For each, the graph's variable that it stands for in each element."""
+        self.hidden = 0
+        """How many constants it hid."""
+
+    def term(self, numbers: Array) -> Term:
+        made, root = self._made, numbers.tobytes()
+        pending: list[tuple[bytes, Batch | None, list[bytes]]] = [(root, None, [])]
+        while pending:
+            key, batch, operands = pending.pop()
+            if batch is not None:
+                made[key] = self._terms.apply(batch.op, batch.sort, [made[each] for each in operands], batch.parameter)
+            elif key not in made:
+                self._graph.budget.check()
+                check_size(len(made) * len(numbers))
+                vector = np.frombuffer(key, np.int32)
+                if (batch := self._graph.batch_of(vector)) is None:
+                    raise _Parting(self._graph.batch_indices(vector))
+                if batch.op == "constant":
+                    made[key] = self._constant(batch, batch.parameter[vector - batch.first])
+                elif batch.op == "variable":
+                    made[key] = self._terms.variable(len(made), batch.sort)
+                    self.variables[made[key]] = vector
+                else:
+                    operands = [each.tobytes() for each in batch.operands_of(vector)]
+                    pending += [(key, batch, operands), *((each, None, []) for each in reversed(operands))]
+        return made[root]
+
+    def _constant(self, batch: Batch, values: Array) -> Term:
+        bits = values.view(f"u{values.itemsize}")
+        if (bits == bits[0]).all():
+            return self._terms.constant(values[0], batch.sort)
+        finite = isinstance(batch.sort, tuple) or not self._terms.reals or np.isfinite(values).all()
+        if not (self._hides_constants and finite):
+            raise _Parting(bits)
+        sort = (int(values.min()), int(values.max())) if isinstance(batch.sort, tuple) else batch.sort
+        key = str(sort), (values.astype(np.int64) if isinstance(sort, tuple) else bits).tobytes()
+        if key not in self._made:
+            self._made[key] = self._terms.variable(len(self._made), sort)
+            self.hidden += 1
+        return self._made[key]
+
+
+def alike(
+    graph: Graph, terms: Terms, numbers: Array, hides_constants: bool = False
+) -> Iterator[tuple[Array, Template, Term]]:
+    """The elements in groups, each with the template and the term that serve all of it."""
+    pending = [numbers] if numbers.size else []
+    while pending:
+        group, template = pending.pop(), Template(graph, terms, hides_constants)
+        try:
+            term = template.term(group)
+        except _Parting as parting:
+            order = parting.labels.argsort(kind="stable")
+            labels = parting.labels[order]
+            pending += reversed(np.split(group[order], np.flatnonzero(labels[1:] != labels[:-1]) + 1))
+        else:
+            yield group, template, term

@@ -1,0 +1,13 @@
+"""The three ways in which a proof attempt ends."""
+
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+
+
+class Undecided(BaseException):
+    """The attempt cannot go on, for the reason given. It is no `Exception`, so that no user's kernel can swallow it."""
