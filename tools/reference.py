@@ -9,7 +9,6 @@ from xdsl.irdl import OptionalDef, VariadicDef
 from tosa_ext import limits
 from tosa_ext.dialects import OP_SETS, circle, op_set, tosa
 from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorOp, YieldOp
-from tosa_ext.dialects.tosa.base import BEYOND_SPEC
 from tosa_ext.interpreter import builtin_kernels
 from tosa_ext.transforms import PASSES, builtin_pass
 from tosa_ext.transforms.circle_to_tosa.lowering import PATTERNS
@@ -53,11 +52,11 @@ def operands(op: type[TensorOp]) -> Iterator[str]:
         yield name + ("?" if isinstance(definition, OptionalDef) else "..." * isinstance(definition, VariadicDef))
 
 
-def types(op: type[TensorOp]) -> Iterator[str]:
-    rows = getattr(op, "TYPES", ())
-    for row in rows:
-        if not (isinstance(rows, dict) and rows[row] == BEYOND_SPEC):
-            yield " -> ".join(dict.fromkeys(row.split(" -> ")))
+def types(op: type[TensorOp]) -> list[str]:
+    if not issubclass(op, tosa.TosaOp):
+        return list(getattr(op, "TYPES", ()))
+    spelled = dict.fromkeys(op.spelled(row.types) for row in op.ROWS)
+    return [" -> ".join(dict.fromkeys(row.split(" -> "))) for row in spelled]
 
 
 def op_row(op: type[TensorOp], dialect: str) -> list[str]:

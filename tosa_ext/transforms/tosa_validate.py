@@ -1,64 +1,58 @@
 """`tosa-validate`."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import FixedBitwidthType, ModuleOp
-from xdsl.dialects.func import FuncOp, ReturnOp
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation
 from xdsl.passes import ModulePass
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import ConstantOp, TensorInfo, op_error, storage_of
-from tosa_ext.dialects.tosa.base import BEYOND_SPEC, Bound, LevelCheck, type_needs
+from tosa_ext.dialects.base import TensorInfo, info_of, op_error, storage_of
+from tosa_ext.dialects.context import in_force
+from tosa_ext.dialects.tosa.spec import (
+    EXTENSIONS,
+    LEVELS,
+    PROFILES,
+    RELEASED,
+    VERSIONS,
+    Bound,
+    LevelCheck,
+    Need,
+    as_names,
+)
+from tosa_ext.dialects.tosa.type_rows import i4
 from tosa_ext.errors import Error, ErrorList
 from tosa_ext.shapes import element_count, static
-
-_LEVELS: Mapping[str, Mapping[Bound, int]] = {
-    "8k": {
-        Bound.MAX_RANK: 6,
-        Bound.MAX_KERNEL: 8192,
-        Bound.MAX_STRIDE: 8192,
-        Bound.MAX_SCALE: 256,
-        Bound.MAX_LOG2_SIZE: 31,
-        Bound.MAX_NESTING: 6,
-        Bound.MAX_TENSOR_LIST_SIZE: 64,
-    },
-    "none": {
-        Bound.MAX_RANK: 32,
-        Bound.MAX_KERNEL: 2**31 - 1,
-        Bound.MAX_STRIDE: 2**31 - 1,
-        Bound.MAX_SCALE: 2048,
-        Bound.MAX_LOG2_SIZE: 63,
-        Bound.MAX_NESTING: 256,
-        Bound.MAX_TENSOR_LIST_SIZE: 256,
-    },
-}
-_PROFILES = ("pro_int", "pro_fp")
-_EXTENDED_PROFILES: Mapping[str, Sequence[str]] = {
-    **dict.fromkeys(("int16", "int4", "doubleround", "inexactround"), ("pro_int",)),
-    **dict.fromkeys(("bf16", "fp8e4m3", "fp8e5m2", "fft"), ("pro_fp",)),
-    **dict.fromkeys(("variable", "controlflow", "dynamic"), _PROFILES),
-}
+from tosa_ext.transforms.tosa_needs import Demands, passed_through, varying_operands
 
 
 @dataclass(frozen=True)
 class TosaValidatePass(ModulePass):
-    """Reports everything that is not TOSA 1.0 within a level, profiles and extensions; it changes nothing."""
+    """Reports everything that is not TOSA within a version, a level, profiles and extensions; it changes nothing."""
 
     name = "tosa-validate"
 
     level: str = "8k"
-    profiles: tuple[str, ...] = _PROFILES
-    extensions: tuple[str, ...] = tuple(_EXTENDED_PROFILES)
+    profiles: tuple[str, ...] = PROFILES
+    extensions: tuple[str, ...] = tuple(EXTENSIONS)
+    version: str | float = RELEASED
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        (level,) = _chosen("level", [self.level], _LEVELS)
-        profiles = _chosen("profile", self.profiles, _PROFILES)
-        extensions = _chosen("extension", self.extensions, [*_EXTENDED_PROFILES, "none"])
-        usable = {name for name in extensions if profiles.intersection(_EXTENDED_PROFILES.get(name, ()))}
-        target = _Target(level, profiles | usable)
+        demands = Demands(in_force(ctx))
+        (level,) = _chosen("level", [self.level], LEVELS)
+        (version,) = _chosen("version", [str(self.version)], VERSIONS)
+        versions = VERSIONS[: VERSIONS.index(version) + 1]
+        profiles = _chosen("profile", self.profiles, PROFILES)
+        named = _chosen("extension", self.extensions, [*demands.extensions, "none"])
+        usable = {
+            name
+            for name, extension in demands.extensions.items()
+            if name in named and extension.since in versions and profiles.intersection(extension.profiles)
+        }
+        target = _Target(level, versions, profiles | usable, demands)
         errors = [op_error(inner, fault) for inner in op.walk() for fault in dict.fromkeys(target.faults(inner))]
         if errors:
             raise ErrorList(errors)
@@ -74,39 +68,48 @@ def _chosen(what: str, names: Sequence[str], known: Collection[str]) -> set[str]
 @dataclass(frozen=True)
 class _Target:
     level: str
+    versions: Sequence[str]
     features: set[str]
     """The profiles, and those extensions that extend one of them."""
+    demands: Demands
 
     def faults(self, op: Operation) -> Iterator[str]:
-        if isinstance(op, ModuleOp | ReturnOp | tosa.YieldOp):
-            return
+        for demand in self.demands.of(op):
+            if isinstance(demand, str):
+                yield demand
+            elif all(map(self._lacked, demand)):
+                yield f"needs {' or '.join(self._named(need) for need in demand)} for {demand[0].what}"
         if isinstance(op, FuncOp):
-            # Any other argument is checked with the ops that use it.
-            passed = [arg for block in op.body.blocks for arg in block.args if _only_returned(arg)]
-            types = [arg.type for arg in passed]
-            yield from self._missing(type_needs(types))
-            yield from self._tensor_faults(types, ())
-        elif isinstance(op, tosa.TosaOp) and op.dialect_name() == "tosa":
-            foreign_types = [entry for entry in type_needs(op.tensor_types()) if entry[1] == BEYOND_SPEC]
-            yield from self._missing(foreign_types or op.needs())
-            made = [value.type for value in op.operands if isinstance(value.owner, Operation)]
-            yield from self._tensor_faults(op.tensor_types(), made)
-            yield from self._exceeded(op.level_checks())
-            yield from self._operand_faults(op)
-            yield from _region_faults(op)
-        else:
-            yield "is not a TOSA 1.0 operator"
+            yield from self._tensor_faults(passed_through(op), ())
+        elif isinstance(op, tosa.TosaOp) and (op.is_in_spec() or op.EXTENSION or op.SINCE != RELEASED):
+            yield from self._operator_faults(op)
 
-    def _missing(self, needs: Iterable[tuple[str, str]]) -> Iterator[str]:
-        for what, need in needs:
-            if need == BEYOND_SPEC:
-                yield f"uses {what}, which TOSA 1.0 does not have"
-            elif not any(self.features.issuperset(choice.split("&")) for choice in need.split("|")):
-                yield f"needs {need.replace('|', ' or ').replace('&', ' and ')} for {what}"
+    def _lacked(self, need: Need) -> bool:
+        return need.since not in self.versions or not self.features.issuperset(as_names(need.requires))
+
+    def _named(self, need: Need) -> str:
+        version = [] if need.since in self.versions else [f"version {need.since}"]
+        return " and ".join([*version, *as_names(need.requires)])
+
+    def _operator_faults(self, op: tosa.TosaOp) -> Iterator[str]:
+        try:
+            op.verify_error_ifs()
+        except Error as error:
+            yield error.message
+            return
+        made = [value.type for value in op.operands if isinstance(value.owner, Operation)]
+        yield from self._tensor_faults(op.tensor_types(), made)
+        yield from self._exceeded(op.level_checks())
+        yield from self._operand_faults(op)
+        yield from _region_faults(op)
+        if isinstance(op, tosa.ConstOp) and op.row_types() == (i4,):
+            values = info_of(op.output).value
+            if values is not None and (values.min() if any(values.strides) else values.flat[0]) < -7:
+                yield "holds -8, but TOSA's i4 runs from -7 to 7"
 
     def _exceeded(self, checks: Iterable[LevelCheck]) -> Iterator[str]:
         for what, value, bound in checks:
-            if value is not None and value > (most := _LEVELS[self.level][bound]):
+            if value is not None and value > (most := LEVELS[self.level][bound]):
                 yield f"exceeds level {self.level}: {what} is {value}, over {bound.name} = {most}"
 
     def _tensor_faults(self, types: Sequence[Attribute], made: Sequence[Attribute]) -> Iterator[str]:
@@ -119,7 +122,7 @@ class _Target:
                 yield f"uses a quantized type, which TOSA 1.0 does not have; it takes plain {storage_of(info.element)}"
             yield from self._exceeded([LevelCheck("the rank", info.rank, Bound.MAX_RANK)])
             if count is not None:
-                size, bits = count * _element_bytes(info.element), _LEVELS[self.level][Bound.MAX_LOG2_SIZE]
+                size, bits = count * _element_bytes(info.element), LEVELS[self.level][Bound.MAX_LOG2_SIZE]
                 if size >> bits:
                     yield f"exceeds level {self.level}: {type} has {size} bytes, and must have under 2**{bits}"
             elif self.level != "none" and not spread:
@@ -130,18 +133,13 @@ class _Target:
                 )
 
     def _operand_faults(self, op: tosa.TosaOp) -> Iterator[str]:
-        for name in op.CONSTANT_OPERANDS if "dynamic" not in self.features else ():
-            if not isinstance(getattr(op, name).owner, ConstantOp):
-                yield f"needs a constant {name}, or the extension dynamic"
+        for name in varying_operands(op) if "dynamic" not in self.features else ():
+            yield f"needs a constant {name}, or the extension dynamic"
         for index, value in enumerate(op.operands):
             if isinstance(value.type, tosa.ShapeType) and not isinstance(value.owner, tosa.ConstShapeOp):
                 yield f"needs operand {index}, a {value.type}, to come from tosa.const_shape"
         if self.level != "none" and op.open_sizes() and static(TensorInfo.of_type(op.results[0].type).shape):
             yield "has a size of -1, which TOSA 1.0 does not have; canonicalize fills it in"
-
-
-def _only_returned(value: SSAValue) -> bool:
-    return all(isinstance(use.operation, ReturnOp) for use in value.uses)
 
 
 def _element_bytes(element: Attribute) -> int:

@@ -1,21 +1,26 @@
-"""How an op without side effects tells `canonicalize` to simplify it."""
+"""How an op without side effects tells `canonicalize`, ours or xDSL's, to simplify it."""
 
 from collections.abc import Sequence
 
-from xdsl.ir import Operation
+import numpy as np
+from xdsl.interfaces import HasFolderInterface
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.traits import HasCanonicalizationPatternsTrait, Pure
 
-from tosa_ext.dialects.base.op import TensorOp
+from tosa_ext.dialects.base.elements import storage_of
+from tosa_ext.dialects.base.literals import width_of
+from tosa_ext.dialects.base.op import TensorOp, info_of, operand_info
+from tosa_ext.errors import Error
+
+_HOOKS = ("is_identity", "unchanged_operand", "simplified")
 
 
 class _Simplify(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         assert isinstance(op, SimplifiableOp)
-        if op.is_identity() and op.operands[0].type == op.results[0].type:
-            rewriter.replace(op, [], [op.operands[0]])
-        elif simpler := op.simplified():
+        if op.states_own_simplifications() and (simpler := op.simplified()):
             for new in simpler:
                 new.location = op.location
             simpler[-1].attributes = dict(op.attributes)
@@ -28,15 +33,57 @@ class _Simplifies(HasCanonicalizationPatternsTrait):
         return (_Simplify(),)
 
 
-class SimplifiableOp(TensorOp):
+class SimplifiableOp(TensorOp, HasFolderInterface):
     """A pure op, which `cse` and `dce` may remove too."""
 
     traits = traits_def(Pure(), _Simplifies())
 
     def is_identity(self) -> bool:
-        """Whether the result is the first operand, bit for bit, whatever that holds."""
+        """Whether the result is the first operand, bit for bit, whatever that holds, if it has that type."""
         return False
+
+    def unchanged_operand(self) -> SSAValue | None:
+        """The same, for an op whose result may be any of its operands."""
+        return self.operands[0] if self.is_identity() else None
+
+    def could_stand_for_result(self, operand: SSAValue) -> bool:
+        return operand.type == self.results[0].type
 
     def simplified(self) -> Sequence[Operation]:
         """New ops to take this one's place, if there are simpler ones. The last has this op's result types."""
         return ()
+
+    def states_own_simplifications(self) -> bool:
+        """Whether a proposal wrote any of the methods above for this op."""
+        return not all(getattr(type(self), hook).__module__.startswith("tosa_ext.") for hook in _HOOKS)
+
+    def fold(self) -> Sequence[SSAValue | Attribute] | None:
+        # What is true of a built-in op need not be of one that derives from it.
+        changed = self.name != self.ORIGINAL.name or self.added_attributes()
+        if changed and not self.states_own_simplifications():
+            return None
+        operand = self.unchanged_operand()
+        return [operand] if operand and self.could_stand_for_result(operand) and is_defined(self) else None
+
+
+def is_defined(op: TensorOp) -> bool:
+    """Whether the op keeps its rules, as far as is known. The verifier lets some faults through."""
+    try:
+        op.inferred([operand_info(operand) for operand in op.operands])
+    except Error:
+        return False
+    return True
+
+
+def is_splat_of(value: SSAValue, number: float) -> bool:
+    """Whether a constant holds nothing but this number. The sign of a float's zero counts; -1 is all ones."""
+    info = info_of(value)
+    if info.value is None or not info.value.size:
+        return False
+    array = info.value.flat[:1] if not any(info.value.strides) else info.value.reshape(-1)
+    if array.dtype.kind in "biu":
+        whole = int(number)
+        if whole == -1 and array.dtype.kind != "i":
+            whole += 1 << width_of(storage_of(info.element))
+        return int(array[0]) == whole and bool((array == array[0]).all())
+    return bool(array[0] == number and ((array == number) & (np.signbit(array) == np.signbit(number))).all())

@@ -41,7 +41,9 @@ from tosa_ext.dialects.tosa.reductions import (
     ReduceSumOp,
 )
 from tosa_ext.dialects.tosa.resize import ResizeMode, ResizeOp
+from tosa_ext.dialects.tosa.spec import Bound, ErrorIf, LevelCheck, Need
 from tosa_ext.dialects.tosa.target import TargetEnvAttr
+from tosa_ext.dialects.tosa.type_rows import TypeRow
 from tosa_ext.dialects.tosa.unary import (
     AbsOp,
     BitwiseNotOp,
@@ -76,6 +78,7 @@ __all__ = [
     "BitwiseNotOp",
     "BitwiseOrOp",
     "BitwiseXorOp",
+    "Bound",
     "CastOp",
     "CeilOp",
     "ClampOp",
@@ -90,6 +93,7 @@ __all__ = [
     "DepthwiseConv2DOp",
     "EqualOp",
     "ErfOp",
+    "ErrorIf",
     "ExpOp",
     "FFT2dOp",
     "FloorOp",
@@ -99,6 +103,7 @@ __all__ = [
     "IdentityOp",
     "IfOp",
     "IntDivOp",
+    "LevelCheck",
     "LogOp",
     "LogicalAndOp",
     "LogicalLeftShiftOp",
@@ -112,6 +117,7 @@ __all__ = [
     "MinimumOp",
     "MulOp",
     "NanMode",
+    "Need",
     "NegateOp",
     "PadOp",
     "PowOp",
@@ -144,6 +150,7 @@ __all__ = [
     "TosaOp",
     "TransposeConv2DOp",
     "TransposeOp",
+    "TypeRow",
     "VariableOp",
     "VariableReadOp",
     "VariableWriteOp",

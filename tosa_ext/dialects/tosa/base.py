@@ -1,59 +1,29 @@
-"""What all TOSA ops share: the shape type, tables of types, and what an op tells `tosa-validate`."""
+"""What all TOSA ops share: the shape type, and what an op tells the verifier, `tosa-validate` and the kernels."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from enum import StrEnum, auto
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
+from enum import StrEnum
 from functools import lru_cache
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
-from xdsl.dialects.builtin import IndexType, IntAttr
+from xdsl.dialects.builtin import IndexType, IntAttr, UnrankedTensorType
 from xdsl.ir import Attribute, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import EnumAttr, OpSet, Prop, TensorInfo, TensorLikeType, TensorOp, enum_prop, storage_of
+from tosa_ext.dialects.base.op import operand_info
 from tosa_ext.dialects.base.simplify import SimplifiableOp
 from tosa_ext.dialects.tosa.legacy import refuse_old_form
+from tosa_ext.dialects.tosa.spec import RELEASED, Bound, ErrorIf, LevelCheck, Need
+from tosa_ext.dialects.tosa.spelled_rows import SpelledRows, own_spelled_rows, rows_requiring
 from tosa_ext.dialects.tosa.syntax import normalized, parse_inline_attributes
+from tosa_ext.dialects.tosa.type_rows import ElementKind, TypeRow, TypeRows, element_kind, stored_elements
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Shape, format_shape
 
 TOSA = OpSet()
-
-TypeTable: TypeAlias = Mapping[str, str]
-"""From a row of element types, such as "i8 -> i32", to the profile or extension that has it.
-
-"a|b" needs either, and "a&b" both. A quantized type counts as the integer type that stores it.
-"""
-
-BEYOND_SPEC = "beyond_spec"
-"""Marks a row that TOSA 1.0 lacks but that converters emit. It verifies and runs; `tosa-validate` refuses it."""
-
-FLOATS = {"pro_fp": "f16 f32", "bf16": "bf16"}
-FP8 = {"fp8e4m3": "f8E4M3FN", "fp8e5m2": "f8E5M2"}
-EDGE_TYPES = {BEYOND_SPEC: "ui8 ui16 ui32 i64"}
-"""What converters leave at a function's edge. Ops that only move data take these too."""
-ALL_TYPES = {"pro_int|pro_fp": "i1 i8 i16 i32", "int4": "i4", "int16": "i48", **FLOATS, **FP8, **EDGE_TYPES}
-
-
-class Bound(StrEnum):
-    """The quantities that a level limits."""
-
-    MAX_RANK = auto()
-    MAX_KERNEL = auto()
-    MAX_STRIDE = auto()
-    MAX_SCALE = auto()
-    MAX_LOG2_SIZE = auto()
-    MAX_NESTING = auto()
-    MAX_TENSOR_LIST_SIZE = auto()
-
-
-class LevelCheck(NamedTuple):
-    """`value`, which messages call `what`, must not exceed the level's `bound`. An unknown value is None."""
-
-    what: str
-    value: int | None
-    bound: Bound
 
 
 class NanMode(StrEnum):
@@ -93,36 +63,10 @@ class ShapeType(ParametrizedAttribute, TypeAttribute, TensorLikeType):
         return TensorInfo((self.length.data,), IndexType())
 
 
-def type_table(row: str, needs: Mapping[str, str]) -> TypeTable:
-    """A row for each type of `{profile: "type type ..."}`, which takes the place of `{0}` in `row`."""
-    return {row.format(name): need for need, names in needs.items() for name in names.split()}
-
-
-def same_types(needs: Mapping[str, str]) -> TypeTable:
-    """The table of an op whose result has its input's type."""
-    return type_table("{0} -> {0}", needs)
-
-
-def type_name(type: Attribute) -> str:
-    """How the tables spell a value's element type."""
-    return _stored_name(TensorInfo.of_type(type).element)
-
-
-@lru_cache(maxsize=256)
-def _stored_name(element: Attribute) -> str:
-    return str(storage_of(element))
-
-
-def type_needs(types: Iterable[Attribute]) -> Iterable[tuple[str, str]]:
-    """What it takes to have tensors of these types at all, in the form of `TosaOp.needs`."""
-    known = type_table("{0}", ALL_TYPES)
-    return [(f"the type {name}", known.get(name, BEYOND_SPEC)) for name in map(type_name, types)]
-
-
-def require_same_element(what: str, first: TensorInfo, *others: TensorInfo) -> None:
+def require_same_element(what: str, first: TensorInfo, *others: TensorInfo, error: type[Error] = Error) -> None:
     for other in others:
-        if storage_of(other.element) != storage_of(first.element):
-            raise Error(f"{what} must have one element type, got {first.element} and {other.element}")
+        if other.element is not first.element and storage_of(other.element) != storage_of(first.element):
+            raise error(f"{what} must have one element type, got {first.element} and {other.element}")
 
 
 def require_one_element(name: str, operand: TensorInfo) -> None:
@@ -136,7 +80,23 @@ def require_axis(axis: int, rank: int | None) -> None:
 
 
 class TosaOp(TensorOp):
-    TYPES: ClassVar[TypeTable]
+    """An op of the dialect is read with any types that MLIR admits. A proposal's own op is held to its `ROWS`."""
+
+    ROWS: ClassVar[TypeRows] = ()
+    TYPES: ClassVar[Any] = SpelledRows()
+    ROW_FORMAT: ClassVar[str] = "{} -> {}"
+    """How messages write `row_types()`."""
+    READS: ClassVar[ElementKind] = ElementKind.BUILTIN
+    """The kinds of input that MLIR's verifier admits."""
+    RUNS: ClassVar[ElementKind] = ElementKind(0)
+    """The kinds of input on which the op's meaning is plain, though the spec has no row for them."""
+    ARITHMETIC: ClassVar[bool] = False
+    """Whether the op on a quantized type's stored integers differs from the op on the numbers that they stand for."""
+    UNVERIFIED_AXES: ClassVar[Container[int]] = ()
+    """The axes of the result whose declared sizes MLIR's verifier does not compare with the inferred ones."""
+    EXTENSION: ClassVar[str | None] = None
+    SINCE: ClassVar[str] = RELEASED
+    """With `EXTENSION`, what a proposal's op needs; for an amended op, what its added attributes and rules need."""
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ()
     """The tensor operands that must be compile-time constants; every `!tosa.shape` operand must be one as well."""
 
@@ -152,19 +112,72 @@ class TosaOp(TensorOp):
     def parse_attributes(cls, parser: Parser) -> dict[str, Attribute]:
         return parse_inline_attributes(parser, cls.PROPS, cls.FOREIGN, super().parse_attributes)
 
+    def row_types(self) -> tuple[Attribute, ...]:
+        """The stored element types that pick a row; the main input's comes first."""
+        return stored_elements(value.type for value in (*self.operands[:1], *self.results[:1]))
+
+    @classmethod
+    def spelled(cls, types: Sequence[Attribute]) -> str:
+        return cls.ROW_FORMAT.format(*types)
+
     def type_row(self) -> str:
-        """The row of `TYPES` that this op uses."""
-        return f"{type_name(self.operands[0].type)} -> {type_name(self.results[0].type)}"
+        return self.spelled(self.row_types())
+
+    def possible_rows(self) -> TypeRows:
+        """The rows that an op with these attributes may use."""
+        return self.ROWS
+
+    def matching_rows(self) -> TypeRows:
+        rows = _rows_with(type(self), self.row_types())
+        return rows_requiring(self.row_types(), self.TYPES.get(self.type_row())) if rows is None else rows
+
+    def no_such_row(self) -> str:
+        listed = own_spelled_rows(type(self)) or dict.fromkeys(self.spelled(row.types) for row in self.possible_rows())
+        owner = "TOSA 1.0" if type(self) in TOSA.ops else "it"
+        return f"does not support the types {self.type_row()}; {owner} has {', '.join(listed) or 'no row for it'}"
+
+    def is_in_spec(self) -> bool:
+        """Whether TOSA 1.0 has an operator of this name. It may have been amended."""
+        return self.ORIGINAL.name == self.name and self.ORIGINAL in TOSA.ops
 
     def verify_types(self) -> None:
-        if (row := self.type_row()) not in self.TYPES:
-            rows = (row for row, need in self.TYPES.items() if need != BEYOND_SPEC)
-            raise Error(f"does not support the types {row}; TOSA 1.0 has {', '.join(rows)}")
+        if not self.matching_rows() and not (self.is_in_spec() and self.mlir_admits_types()):
+            raise Error(self.no_such_row())
 
-    def needs(self) -> Iterable[tuple[str, str]]:
-        """Each feature that the op uses, with the profile or extension that has it, written as in `TYPES`."""
-        row = self.type_row()
-        yield f"the types {row}", self.TYPES[row]
+    def mlir_admits_types(self) -> bool:
+        """Whether the op is read, though no row has its types. The shape rule may still refuse how they combine."""
+        first, *others = map(element_kind, self.row_types())
+        return first in self.READS and ElementKind.OTHER not in others
+
+    def has_plain_meaning(self) -> bool:
+        """Whether the op can run, though no row has its types."""
+        elements = (TensorInfo.of_type(type).element for type in self.tensor_types())
+        if self.ARITHMETIC and any(element != storage_of(element) for element in elements):
+            return False
+        return element_kind(self.row_types()[0]) in self.RUNS
+
+    def require_meaning(self) -> None:
+        """Raise unless the built-in kernel is written for these types. A row that a proposal adds does not count."""
+        if not _rows_with(self.ORIGINAL, self.row_types()) and not self.has_plain_meaning():
+            raise ErrorIf(f"cannot be run: TOSA gives it no meaning for the types {self.type_row()}")
+
+    def verify_(self) -> None:
+        with suppress(ErrorIf):
+            super().verify_()
+
+    def verify_row(self) -> None:
+        """Raise `Error` unless the op's table has its types. It is for code that must emit nothing but legal TOSA."""
+        self.verify_types()
+        if not self.matching_rows():
+            raise Error(self.no_such_row())
+
+    def verify_error_ifs(self) -> None:
+        """Raise `Error` for a broken rule that the verifier lets through, as far as the operands are known."""
+        self.inferred_shapes([operand_info(operand) for operand in self.operands])
+
+    def needs(self) -> Iterable[Need]:
+        """The features that the op uses, apart from its types."""
+        return ()
 
     def level_checks(self) -> Iterable[LevelCheck]:
         """The op's own level limits. `tosa-validate` checks the rank and size of every tensor by itself."""
@@ -177,16 +190,48 @@ class TosaOp(TensorOp):
         """Whether an operand leaves a size to be worked out, as LLVM's -1 does."""
         return False
 
+    def is_draft(self) -> bool:
+        """Whether `make` is still asking the shape rule for the result's type, so that the declared one is a guess."""
+        return self.parent is None and isinstance(self.results[0].type, UnrankedTensorType)
+
     def result_like(self, x: TensorInfo, shape: Shape) -> TensorInfo:
         """A result that stores what `x` stores. Its declared type may quantize those integers in its own way."""
         declared = self.result_element()
         return TensorInfo(shape, declared if storage_of(declared) == storage_of(x.element) else x.element)
 
     def inferred(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        results = self.inferred_shapes(operands)
+        if self.is_in_spec() and not self.matching_rows():
+            self.require_meaning()
+        return results
+
+    def inferred_shapes(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        """As `inferred`, whether or not the op can run with its types."""
         _refuse_empty("input", operands)
-        results = super().inferred(operands)
+        try:
+            results = super().inferred(operands)
+        except Error as error:
+            if self._differs_only_on_unverified_axes(operands):
+                raise ErrorIf(error.message) from None
+            raise
         _refuse_empty("output", results)
         return results
+
+    def _differs_only_on_unverified_axes(self, operands: Sequence[TensorInfo | None]) -> bool:
+        if not self.UNVERIFIED_AXES or not self.is_in_spec():
+            return False
+        (found,), declared = self._apply_rule(operands), TensorInfo.of_type(self.results[0].type)
+        if found.element != declared.element or found.shape is None or found.rank != declared.rank:
+            return False
+        sizes = enumerate(zip(found.shape, declared.shape or (), strict=True))
+        differing = [axis for axis, (a, b) in sizes if a is not None and b is not None and a != b]
+        return bool(differing) and all(axis in self.UNVERIFIED_AXES for axis in differing)
+
+
+@lru_cache(maxsize=4096)
+def _rows_with(op_type: type[TosaOp], types: tuple[Attribute, ...]) -> TypeRows | None:
+    """None if the class has its table as text."""
+    return [row for row in op_type.ROWS if row.types == types] if own_spelled_rows(op_type) is None else None
 
 
 def _refuse_empty(what: str, infos: Iterable[TensorInfo | None]) -> None:
@@ -198,14 +243,17 @@ def _refuse_empty(what: str, infos: Iterable[TensorInfo | None]) -> None:
 class TensorListOp(TosaOp):
     """An op on lists of tensors of any types."""
 
+    ROWS: ClassVar[TypeRows] = (TypeRow(()),)
+    ROW_FORMAT: ClassVar[str] = "any"
+
     def listed_inputs(self) -> Sequence[SSAValue]:
         return self.operands
 
+    def row_types(self) -> tuple[Attribute, ...]:
+        return ()
+
     def verify_types(self) -> None:
         pass
-
-    def needs(self) -> Iterable[tuple[str, str]]:
-        return type_needs(self.tensor_types())
 
     def level_checks(self) -> Iterable[LevelCheck]:
         yield LevelCheck("the number of inputs", len(self.listed_inputs()), Bound.MAX_TENSOR_LIST_SIZE)

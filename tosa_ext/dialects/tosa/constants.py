@@ -5,22 +5,26 @@ from typing import ClassVar, Self
 
 import numpy as np
 from xdsl.dialects.builtin import IndexType, IntAttr
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 from xdsl.irdl import result_def
 
 from tosa_ext.dialects.base import TENSOR, ConstantOp, DenseAttr, attr_prop
-from tosa_ext.dialects.tosa.base import ALL_TYPES, TOSA, ShapeType, TosaOp, TypeTable, type_name, type_table
+from tosa_ext.dialects.tosa.base import TOSA, ShapeType, TosaOp
+from tosa_ext.dialects.tosa.type_rows import ALL_TYPES, ElementKind, TypeRow, TypeRows, rows_for, stored_elements
 from tosa_ext.shapes import Dim
 
 
 class _TosaConstant(ConstantOp, TosaOp):
     values = attr_prop(DenseAttr, "a dense tensor")
 
+    ROW_FORMAT: ClassVar[str] = "{}"
+    RUNS: ClassVar[ElementKind] = ElementKind.ANY
+
     def dense(self) -> DenseAttr:
         return self.values
 
-    def type_row(self) -> str:
-        return type_name(self.results[0].type)
+    def row_types(self) -> tuple[Attribute, ...]:
+        return stored_elements(self.result_types)
 
 
 @TOSA.op
@@ -30,7 +34,7 @@ class ConstOp(_TosaConstant):
     name = "tosa.const"
     output = result_def(TENSOR)
 
-    TYPES: ClassVar[TypeTable] = type_table("{0}", ALL_TYPES)
+    ROWS: ClassVar[TypeRows] = rows_for(ALL_TYPES, lambda element: (element,))
 
     # LLVM 22 has only the generic form for this op.
     print = Operation.print
@@ -43,7 +47,7 @@ class ConstShapeOp(_TosaConstant):
     name = "tosa.const_shape"
     output = result_def(ShapeType)
 
-    TYPES: ClassVar[TypeTable] = {"index": "pro_int|pro_fp"}
+    ROWS: ClassVar[TypeRows] = (TypeRow((IndexType(),)),)
 
     @classmethod
     def of(cls, values: Sequence[Dim]) -> Self:

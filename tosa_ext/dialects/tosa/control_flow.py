@@ -12,8 +12,9 @@ from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
 from tosa_ext.dialects import base
 from tosa_ext.dialects.base import TENSOR
 from tosa_ext.dialects.base.syntax import print_attributes
-from tosa_ext.dialects.tosa.base import TOSA, Bound, LevelCheck, TensorListOp
+from tosa_ext.dialects.tosa.base import TOSA, TensorListOp
 from tosa_ext.dialects.tosa.legacy import old_form
+from tosa_ext.dialects.tosa.spec import Bound, LevelCheck, Need
 
 
 @TOSA.op
@@ -46,9 +47,8 @@ class ControlFlowOp(TensorListOp):
 
     traits = traits_def(RecursiveMemoryEffect(), _KeepsOwnValues())
 
-    def needs(self) -> Iterable[tuple[str, str]]:
-        yield "control flow", "controlflow"
-        yield from super().needs()
+    def needs(self) -> Iterable[Need]:
+        yield Need("control flow", "controlflow")
 
     def level_checks(self) -> Iterable[LevelCheck]:
         yield from super().level_checks()

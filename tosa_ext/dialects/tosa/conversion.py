@@ -1,37 +1,37 @@
 """Ops that change a tensor's type or scale: CAST, RESCALE, TABLE and `apply_scale`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from itertools import permutations, product
 from typing import ClassVar
 
-from xdsl.dialects.builtin import IntegerType, i8, i16, i32
+from xdsl.dialects.builtin import IntegerType, Signedness, bf16, f8E4M3FN, f8E5M2, f16, f32, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
-from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, bool_prop, dtype_of, enum_prop, storage_of
-from tosa_ext.dialects.tosa.base import (
-    BEYOND_SPEC,
-    EDGE_TYPES,
-    TOSA,
-    PureTosaOp,
-    TypeTable,
-    require_one_element,
-    require_same_element,
-    type_name,
+from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, bool_prop, enum_prop
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, require_one_element, require_same_element
+from tosa_ext.dialects.tosa.spec import DRAFT, ErrorIf, Need, error_unless
+from tosa_ext.dialects.tosa.type_rows import (
+    INTEGERS,
+    ElementKind,
+    TypeRow,
+    TypeRows,
+    element_kind,
+    i48,
+    integer_width,
+    stored_elements,
 )
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import meet, meet_dims
 
-_INTEGERS = "i8 i16 i32"
+
+def _rows(sources: Iterable[Attribute], targets: Iterable[Attribute], *requires: str) -> list[TypeRow]:
+    return [TypeRow(pair, requires) for pair in product(sources, targets)]
 
 
-def _rows(sources: str, targets: str, need: str) -> dict[str, str]:
-    return {f"{source} -> {target}": need for source, target in product(sources.split(), targets.split())}
-
-
-def _both_ways(some: str, others: str, need: str) -> dict[str, str]:
-    return _rows(some, others, need) | _rows(others, some, need)
+def _both_ways(some: Collection[Attribute], others: Collection[Attribute], *requires: str) -> list[TypeRow]:
+    return _rows(some, others, *requires) + _rows(others, some, *requires)
 
 
 @TOSA.op
@@ -44,22 +44,33 @@ class CastOp(PureTosaOp):
     output = result_def(TENSOR)
     input_unsigned = bool_prop(default=False)  # LLVM 24 writes it on every cast.
 
-    TYPES: ClassVar[TypeTable] = {
-        **{f"{source} -> {target}": "pro_int" for source, target in permutations(["i1", *_INTEGERS.split()], 2)},
-        **_both_ways(_INTEGERS, "f16 f32", "pro_fp"),
-        **_both_ways("f16", "f32", "pro_fp"),
-        **_both_ways("bf16", f"{_INTEGERS} f32", "bf16"),
-        **_both_ways("f8E4M3FN", "f16 f32", "fp8e4m3"),
-        **_both_ways("f8E5M2", "f16 f32", "fp8e5m2"),
-        **_both_ways("f8E4M3FN", "bf16", "bf16&fp8e4m3"),
-        **_both_ways("f8E5M2", "bf16", "bf16&fp8e5m2"),
-        **_both_ways(EDGE_TYPES[BEYOND_SPEC], f"{_INTEGERS} {EDGE_TYPES[BEYOND_SPEC]} f16 f32", BEYOND_SPEC),
-        **_both_ways("i1", "i64", BEYOND_SPEC),
-    }
+    ROWS: ClassVar[TypeRows] = (
+        *(TypeRow(pair, "pro_int") for pair in permutations([i1, *INTEGERS], 2)),
+        *_both_ways(INTEGERS, [f16, f32], "pro_fp"),
+        *_both_ways([f16], [f32], "pro_fp"),
+        *_both_ways([bf16], [*INTEGERS, f32], "bf16"),
+        *_both_ways([f8E4M3FN], [f16, f32], "fp8e4m3"),
+        *_both_ways([f8E5M2], [f16, f32], "fp8e5m2"),
+        *_both_ways([f8E4M3FN], [bf16], "bf16", "fp8e4m3"),
+        *_both_ways([f8E5M2], [bf16], "bf16", "fp8e5m2"),
+    )
+
+    def has_plain_meaning(self) -> bool:
+        return ElementKind.OTHER not in map(element_kind, self.row_types())
+
+    def reads_as_unsigned(self) -> bool:
+        """Whether `input_unsigned` changes the meaning."""
+        return self.input_unsigned and element_kind(self.row_types()[0]) == ElementKind.SIGNED
+
+    def needs(self) -> Iterable[Need]:
+        return [Need("input_unsigned", since=DRAFT)] if self.reads_as_unsigned() else ()
+
+    def is_identity(self) -> bool:
+        return not self.input_unsigned
 
     def infer(self, x: TensorInfo) -> TensorInfo:
-        if self.input_unsigned and dtype_of(x.element).kind != "u":
-            raise Error(f"input_unsigned on {x.element} is not TOSA 1.0; widen the input with tosa.rescale first")
+        if self.input_unsigned:
+            error_unless(integer_width(x.element), f"input_unsigned is for integers, got {x.element}")
         return TensorInfo(x.shape, self.result_element())
 
 
@@ -76,16 +87,12 @@ class RoundingModeAttr(EnumAttr[RoundingMode]):
 
 
 _ROUNDING_NEEDS = {RoundingMode.INEXACT_ROUND: "inexactround", RoundingMode.DOUBLE_ROUND: "doubleround"}
-
-
-def _bits(element: Attribute) -> int | None:
-    stored = storage_of(element)
-    return stored.width.data if isinstance(stored, IntegerType) else None
+_SIGNLESS: Mapping[Attribute, Attribute] = {IntegerType(each.bitwidth, Signedness.UNSIGNED): each for each in (i8, i16)}
 
 
 def _check_rescale_zero_point(name: str, zero_point: TensorInfo, bits: int | None, unsigned: bool) -> None:
     require_one_element(name, zero_point)
-    if _bits(zero_point.element) != bits:
+    if integer_width(zero_point.element) != bits:
         raise Error(f"{name} must be an integer of {bits} bits, as its tensor is, got {zero_point.element}")
     if zero_point.value is None or bits == 8:
         return
@@ -115,32 +122,31 @@ class RescaleOp(PureTosaOp):
     output_unsigned = bool_prop()
 
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("multiplier", "shift", "input_zp", "output_zp")
-    TYPES: ClassVar[TypeTable] = {
-        **_rows(_INTEGERS, _INTEGERS, "pro_int"),
-        **_rows("i48", _INTEGERS, "int16"),
-    }
+    ROWS: ClassVar[TypeRows] = (*_rows(INTEGERS, INTEGERS, "pro_int"), *_rows([i48], INTEGERS, "int16"))
 
-    def type_row(self) -> str:
+    def row_types(self) -> tuple[Attribute, ...]:
         """`ui8` and `ui16` count as signless: the two flags say how the bits are read."""
-        return super().type_row().replace("ui8", "i8").replace("ui16", "i16")
+        return tuple(_SIGNLESS.get(element, element) for element in super().row_types())
 
-    def needs(self) -> Iterable[tuple[str, str]]:
-        yield from super().needs()
+    def mlir_admits_types(self) -> bool:
+        return all(element_kind(element) in ElementKind.BITS for element in self.row_types())
+
+    def needs(self) -> Iterable[Need]:
         if self.rounding_mode in _ROUNDING_NEEDS:
-            yield f"rounding_mode {self.rounding_mode}", _ROUNDING_NEEDS[self.rounding_mode]
+            yield Need(f"rounding_mode {self.rounding_mode}", _ROUNDING_NEEDS[self.rounding_mode])
 
     def infer(
         self, x: TensorInfo, multiplier: TensorInfo, shift: TensorInfo, input_zp: TensorInfo, output_zp: TensorInfo
     ) -> TensorInfo:
         element = self.result_element()
-        self._check_modes(_bits(x.element), _bits(element))
-        _check_rescale_zero_point("input_zp", input_zp, _bits(x.element), self.input_unsigned)
-        _check_rescale_zero_point("output_zp", output_zp, _bits(element), self.output_unsigned)
+        _check_rescale_zero_point("input_zp", input_zp, integer_width(x.element), self.input_unsigned)
+        _check_rescale_zero_point("output_zp", output_zp, integer_width(element), self.output_unsigned)
         if multiplier.element != (wanted := i32 if self.scale32 else i16):
             raise Error(f"multiplier must be {wanted} for this value of scale32, got {multiplier.element}")
         if shift.element != i8:
             raise Error(f"shift must be i8, got {shift.element}")
         lengths = *multiplier.dims(1, "multiplier"), *shift.dims(1, "shift")
+        self._check_modes(integer_width(x.element), integer_width(element))
         if not self.per_channel:
             require_one_element("without per_channel, multiplier", multiplier)
             require_one_element("without per_channel, shift", shift)
@@ -150,14 +156,16 @@ class RescaleOp(PureTosaOp):
         return TensorInfo(x.shape and (*x.shape[:-1], channels), element)
 
     def _check_modes(self, *widths: int | None) -> None:
-        if self.scale32:
-            require(widths[0] != 48, "scale32 cannot scale i48")
-        else:
-            require(self.rounding_mode != RoundingMode.DOUBLE_ROUND, "DOUBLE_ROUND needs scale32")
         flags = self.input_unsigned, self.output_unsigned
-        require(not all(flags), "input_unsigned and output_unsigned cannot both be set")
         if any(flags) and not {*widths} <= {8, 16}:
-            raise Error(f"input_unsigned and output_unsigned are for i8 and i16 alone, got {self.type_row()}")
+            # MLIR lets both through, but converters are known to emit the first by mistake, so it is told at once.
+            error = Error if self.output_unsigned and widths[0] in (32, 48) else ErrorIf
+            raise error(f"input_unsigned and output_unsigned are for i8 and i16 alone, got {self.type_row()}")
+        error_unless(not all(flags), "input_unsigned and output_unsigned cannot both be set")
+        if self.scale32:
+            error_unless(widths[0] != 48, "scale32 cannot scale i48")
+        else:
+            error_unless(self.rounding_mode != RoundingMode.DOUBLE_ROUND, "DOUBLE_ROUND needs scale32")
 
 
 @TOSA.op
@@ -171,12 +179,12 @@ class TableOp(PureTosaOp):
     output = result_def(TENSOR)
 
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("table",)
-    TYPES: ClassVar[TypeTable] = {"i8 -> i8": "pro_int", "i16 -> i32": "int16"}
+    ROWS: ClassVar[TypeRows] = (TypeRow((i8, i8), "pro_int"), TypeRow((i16, i32), "int16"))
 
     def infer(self, x: TensorInfo, table: TensorInfo) -> TensorInfo:
-        require_same_element("input and table", x, table)
-        (length,), wanted = table.dims(1, "table"), 256 if _bits(x.element) == 8 else 513
-        require(length in (None, wanted), f"table must have {wanted} entries, got {length}")
+        (length,), wanted = table.dims(1, "table"), {8: 256, 16: 513}.get(integer_width(x.element) or 0)
+        require_same_element("input and table", x, table, error=ErrorIf)
+        error_unless(not wanted or length in (None, wanted), f"table must have {wanted} entries, got {length}")
         return TensorInfo(x.shape, self.result_element())
 
 
@@ -192,18 +200,19 @@ class ApplyScaleOp(PureTosaOp):
     output = result_def()
     rounding_mode = enum_prop(RoundingModeAttr)
 
-    TYPES: ClassVar[TypeTable] = {
-        f"{value} x {multiplier} >> i8 -> i32": BEYOND_SPEC
-        for value, multiplier in product(["i8", "i16", "i32", "i48", "i64"], ["i16", "i32"])
-    }
+    ROW_FORMAT: ClassVar[str] = "{} x {} >> {} -> {}"
 
-    def type_row(self) -> str:
-        return "{} x {} >> {} -> {}".format(*map(type_name, (*self.operand_types, self.output.type)))
+    def row_types(self) -> tuple[Attribute, ...]:
+        return stored_elements((*self.operand_types, self.output.type))
 
-    def verify_types(self) -> None:
-        if (row := self.type_row()) not in self.TYPES:
-            raise Error(f"does not support the types {row}; it has (i8 to i64) x (i16 or i32) >> i8 -> i32")
+    def mlir_admits_types(self) -> bool:
+        types = self.row_types()
+        return types[2] == i8 and all(element_kind(element) in ElementKind.BITS for element in types)
+
+    def has_plain_meaning(self) -> bool:
+        value, multiplier, _, result = self.row_types()
+        return value in (i8, i16, i32, i48, i64) and multiplier in (i16, i32) and result == i32
 
     def infer(self, value: TensorInfo, multiplier: TensorInfo, shift: TensorInfo) -> TensorInfo:
         what = "the shapes of value, multiplier and shift"
-        return TensorInfo(meet(meet(value.shape, multiplier.shape, what), shift.shape, what), i32)
+        return TensorInfo(meet(meet(value.shape, multiplier.shape, what), shift.shape, what), self.result_element())

@@ -1,38 +1,58 @@
 """The four convolutions, and MATMUL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import ClassVar
 
+from xdsl.dialects.builtin import f16, f32, i8, i16, i32
+from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
-from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, ints_prop
-from tosa_ext.dialects.tosa.base import (
+from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, ints_prop, storage_of
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp
+from tosa_ext.dialects.tosa.spec import ErrorIf, LevelCheck
+from tosa_ext.dialects.tosa.type_rows import (
     FLOATS,
     FP8,
-    TOSA,
-    LevelCheck,
-    PureTosaOp,
-    TypeTable,
-    require_same_element,
-    type_name,
-    type_table,
+    ElementKind,
+    Requirements,
+    TypeRow,
+    TypeRows,
+    element_kind,
+    i4,
+    i48,
+    integer_width,
+    rows_for,
+    stored_elements,
 )
 from tosa_ext.dialects.tosa.windowed import (
+    ACCUMULATORS,
     acc_type_prop,
     axis_names,
     check_at_least,
     check_zero_point,
     exact_output_length,
+    meet_or_error_if,
     window_level_checks,
 )
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Dim, Dims, meet_dims
 from tosa_ext.shapes.windows import Window
 
-_HALF = {"pro_fp": "f16"} | FP8
+_HALF: Requirements = {f16: "pro_fp", **FP8}
 
 
-class ConvolutionOp(PureTosaOp):
+class SumOfProductsOp(PureTosaOp):
+    def has_plain_meaning(self) -> bool:
+        kinds = {element_kind(element) for element in self.row_types()}
+        if kinds == {ElementKind.FLOAT}:
+            return True
+        # A narrow quantized result would imply a rescale.
+        result = self.result_element()
+        holds_sums = result == storage_of(result) or (integer_width(result) or 0) >= 32
+        return holds_sums and kinds <= {ElementKind.SIGNED, ElementKind.UNSIGNED}
+
+
+class ConvolutionOp(SumOfProductsOp):
     """Sums of products over a window of a channels-last image, plus a bias."""
 
     input = operand_def(TENSOR)
@@ -47,22 +67,26 @@ class ConvolutionOp(PureTosaOp):
 
     RANK: ClassVar[int] = 4
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("input_zp", "weight_zp")
-    TYPES: ClassVar[TypeTable] = {
-        "i8 x i8 -> i32 (acc i32)": "pro_int",
-        "i8 x i4 -> i32 (acc i32)": "int4",
-        "i16 x i8 -> i48 (acc i48)": "int16",
-        **type_table("{0} x {0} -> {0} (acc f32)", FLOATS),
-        **type_table("{0} x {0} -> f16 (acc f16)", _HALF),
-    }
+    UNVERIFIED_AXES: ClassVar[Container[int]] = (0, 3, 4)
+    ROW_FORMAT: ClassVar[str] = "{} x {} -> {} (acc {})"
+    ROWS: ClassVar[TypeRows] = (
+        TypeRow((i8, i8, i32, i32), "pro_int"),
+        TypeRow((i8, i4, i32, i32), "int4"),
+        TypeRow((i16, i8, i48, i48), "int16"),
+        *rows_for(FLOATS, lambda element: (element, element, element, f32)),
+        *rows_for(_HALF, lambda element: (element, element, f16, f16)),
+    )
 
-    def type_row(self) -> str:
-        image, weight, output = (type_name(value.type) for value in (self.input, self.weight, self.output))
-        return f"{image} x {weight} -> {output} (acc {self.acc_type})"
+    def row_types(self) -> tuple[Attribute, ...]:
+        return *stored_elements((self.input.type, self.weight.type, self.output.type)), self.acc_type
 
-    def verify_types(self) -> None:
-        super().verify_types()
-        if (bias := type_name(self.bias.type)) != (output := type_name(self.output.type)):
-            raise Error(f"bias must have the element type of the result, {output}, got {bias}")
+    def mlir_admits_types(self) -> bool:
+        image, weight, _, accumulator = self.row_types()
+        # It takes an integer of either signedness for the spec's of that width.
+        spec_image = {8: i8, 16: i16}.get(integer_width(image) or 0, image)
+        accumulators = [row.types[-1] for row in ConvolutionOp.ROWS if row.types[0] == spec_image] or ACCUMULATORS
+        both_or_neither = (element_kind(image) == ElementKind.FLOAT) == (element_kind(weight) == ElementKind.FLOAT)
+        return super().mlir_admits_types() and both_or_neither and accumulator in accumulators
 
     def weight_layout(self, dims: Dims) -> tuple[Dim, Dims, Dim]:
         """The output channels, the kernel and the input channels that weights of this shape have."""
@@ -83,7 +107,6 @@ class ConvolutionOp(PureTosaOp):
     ) -> TensorInfo:
         batch, *space, channels = image.dims(self.RANK)
         outputs, kernel, inputs = self.weight_layout(weight.dims(self.RANK, "weight"))
-        meet_dims("the input channels of input and weight", channels, inputs)
         (biases,) = bias.dims(1, "bias")
         if biases != 1:
             outputs = meet_dims("the output channels and the length of bias, unless that is 1,", outputs, biases)
@@ -94,6 +117,10 @@ class ConvolutionOp(PureTosaOp):
             size and self.output_length(window, length, axis)
             for size, window, length, axis in zip(kernel, windows, space, axis_names(len(space)), strict=True)
         ]
+        meet_or_error_if("the input channels of input and weight", channels, inputs)
+        stored, output = storage_of(bias.element), storage_of(self.result_element())
+        if stored != output and not self.is_draft():
+            raise ErrorIf(f"bias must have the element type of the result, {output}, got {stored}")
         return self.result_like(bias, (batch, *sides, outputs))
 
 
@@ -174,7 +201,7 @@ class TransposeConv2DOp(ConvolutionOp):
 
 
 @TOSA.op
-class MatMulOp(PureTosaOp):
+class MatMulOp(SumOfProductsOp):
     """Multiplies `[N, H, C]` by `[N, C, W]` matrices."""
 
     name = "tosa.matmul"
@@ -186,18 +213,22 @@ class MatMulOp(PureTosaOp):
     output = result_def(TENSOR)
 
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("a_zp", "b_zp")
-    TYPES: ClassVar[TypeTable] = {
-        "i8 -> i32": "pro_int",
-        "i16 -> i48": "int16",
-        **type_table("{0} -> f32", FLOATS),
-        **type_table("{0} -> f16", _HALF),
-    }
+    UNVERIFIED_AXES: ClassVar[Container[int]] = range(3)
+    ROW_FORMAT: ClassVar[str] = "{} x {} -> {}"
+    ROWS: ClassVar[TypeRows] = (
+        TypeRow((i8, i8, i32), "pro_int"),
+        TypeRow((i16, i16, i48), "int16"),
+        *rows_for(FLOATS, lambda element: (element, element, f32)),
+        *rows_for(_HALF, lambda element: (element, element, f16)),
+    )
+
+    def row_types(self) -> tuple[Attribute, ...]:
+        return stored_elements((self.a.type, self.b.type, self.output.type))
 
     def infer(self, a: TensorInfo, b: TensorInfo, a_zp: TensorInfo, b_zp: TensorInfo) -> TensorInfo:
         (a_batch, rows, a_depth), (b_batch, b_depth, columns) = a.dims(3, "a"), b.dims(3, "b")
-        require_same_element("a and b", a, b)
         check_zero_point("a_zp", a_zp, a)
         check_zero_point("b_zp", b_zp, b)
-        meet_dims("the columns of a and the rows of b", a_depth, b_depth)
-        batch = meet_dims("the batches of a and b", a_batch, b_batch)
+        meet_or_error_if("the columns of a and the rows of b", a_depth, b_depth)
+        batch = meet_or_error_if("the batches of a and b", a_batch, b_batch)
         return TensorInfo((batch, rows, columns), self.result_element())

@@ -1,6 +1,6 @@
 """CUSTOM."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from xdsl.dialects.builtin import BytesAttr, StringAttr
 from xdsl.irdl import var_operand_def, var_result_def
@@ -31,10 +31,6 @@ class CustomOp(TensorListOp):
 
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
         return [TensorInfo.of_type(type) for type in self.result_types]
-
-    def needs(self) -> Iterable[tuple[str, str]]:
-        yield "a custom operator", "pro_int|pro_fp"
-        yield from super().needs()
 
     def why_not_runnable(self) -> str:
         return (

@@ -2,16 +2,19 @@
 
 from typing import ClassVar
 
-from xdsl.dialects.builtin import UnrankedTensorType
+from xdsl.dialects.builtin import UnrankedTensorType, i1
+from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
-from tosa_ext.dialects.tosa.base import FLOATS, PureTosaOp, TypeTable, require_same_element, same_types
-from tosa_ext.shapes import Shape, broadcast, meet_dims
+from tosa_ext.dialects.base.simplify import is_splat_of
+from tosa_ext.dialects.tosa.base import PureTosaOp, require_same_element
+from tosa_ext.dialects.tosa.type_rows import FLOATS, INTEGERS, ElementKind, TypeRows, either_profile, same_types
+from tosa_ext.shapes import Shape, broadcast, element_count, meet_dims, static
 
-FLOAT_TYPES = same_types(FLOATS)
-INTEGER_TYPES = same_types({"pro_int": "i8 i16 i32"})
-BOOL_TYPES = same_types({"pro_int|pro_fp": "i1"})
+FLOAT_ROWS = same_types(FLOATS)
+INTEGER_ROWS = same_types(INTEGERS)
+BOOL_ROWS = same_types(either_profile(i1))
 
 
 class ElementwiseOp(PureTosaOp):
@@ -31,11 +34,31 @@ class ElementwiseOp(PureTosaOp):
             shape = broadcast(shape, x.dims(rank))
         return shape
 
+    def beside_neutral(self, neutral: float) -> SSAValue | None:
+        """One of the first two operands, if the other holds nothing but this number."""
+        a, b = self.operands[:2]
+        return a if is_splat_of(b, neutral) else b if is_splat_of(a, neutral) else None
+
+    def could_stand_for_result(self, operand: SSAValue) -> bool:
+        # With equal types, a size that is unknown may still be a 1 that another operand stretches.
+        shapes = (TensorInfo.of_type(other.type).shape for other in self.operands if other is not operand)
+        own = TensorInfo.of_type(operand.type).shape
+        return super().could_stand_for_result(operand) and all(_cannot_stretch(shape, own) for shape in shapes)
+
+
+def _cannot_stretch(other: Shape, shape: Shape) -> bool:
+    if static(shape) is not None or element_count(other) == 1:
+        return True
+    if other is None or shape is None:
+        return False
+    return all(size is not None or beside == 1 for size, beside in zip(shape, other, strict=False))
+
 
 class UnaryOp(ElementwiseOp):
     input1 = operand_def(TENSOR)
 
-    TYPES: ClassVar[TypeTable] = FLOAT_TYPES
+    ROWS: ClassVar[TypeRows] = FLOAT_ROWS
+    RUNS: ClassVar[ElementKind] = ElementKind.FLOAT
 
     def infer(self, x: TensorInfo) -> TensorInfo:
         return self.result_like(x, x.shape)

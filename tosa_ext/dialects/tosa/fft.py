@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
+from xdsl.dialects.builtin import f32
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop
-from tosa_ext.dialects.tosa.base import TOSA, Bound, LevelCheck, PureTosaOp, TypeTable, require_same_element
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, require_same_element
+from tosa_ext.dialects.tosa.spec import Bound, LevelCheck
+from tosa_ext.dialects.tosa.type_rows import ElementKind, TypeRow, TypeRows
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Dims, format_shape, meet
 
@@ -18,7 +21,9 @@ class FourierOp(PureTosaOp):
     output_imag = result_def(TENSOR)
     local_bound = bool_prop(default=False)
 
-    TYPES: ClassVar[TypeTable] = {"f32 -> f32": "fft"}
+    ROWS: ClassVar[TypeRows] = (TypeRow((f32, f32), "fft"),)
+    READS: ClassVar[ElementKind] = ElementKind.FLOAT
+    RUNS: ClassVar[ElementKind] = ElementKind.FLOAT
 
     def level_checks(self) -> Iterable[LevelCheck]:
         _, height, width = TensorInfo.of_type(self.operands[0].type).dims(3)

@@ -2,12 +2,13 @@
 
 from typing import ClassVar
 
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import i32, i64
+from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
-from tosa_ext.dialects.tosa.base import BEYOND_SPEC, TOSA, PureTosaOp, TypeTable, require_same_element
-from tosa_ext.dialects.tosa.layout import LayoutOp
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, require_same_element
+from tosa_ext.dialects.tosa.type_rows import FLOATS, FP8, INTEGERS, ElementKind, TypeRows, rows_for, stored_elements
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dims, meet_dims
 
@@ -15,7 +16,12 @@ from tosa_ext.shapes import Dims, meet_dims
 class IndexingOp(PureTosaOp):
     output = result_def(TENSOR)
 
-    TYPES: ClassVar[TypeTable] = {**LayoutOp.TYPES, "i1 -> i1": BEYOND_SPEC}
+    ROWS: ClassVar[TypeRows] = rows_for({**INTEGERS, **FLOATS, **FP8}, lambda element: (element, i32, element))
+    ROW_FORMAT: ClassVar[str] = "{}[{}] -> {}"
+    RUNS: ClassVar[ElementKind] = ElementKind.ANY
+
+    def row_types(self) -> tuple[Attribute, ...]:
+        return stored_elements((*self.operand_types[:2], self.output.type))
 
     def moves_data(self) -> bool:
         return True
@@ -23,8 +29,8 @@ class IndexingOp(PureTosaOp):
 
 def _sizes(values: TensorInfo, indices: TensorInfo) -> Dims:
     """N, K, W and C, from values of [N, K, C] and indices of [N, W]."""
-    if indices.element != i32:
-        raise Error(f"indices must be i32, got {indices.element}")
+    if indices.element not in (i32, i64):
+        raise Error(f"indices must be i32 or i64, got {indices.element}")
     batch, rows, channels = values.dims(3, "values")
     index_batch, count = indices.dims(2, "indices")
     return meet_dims("the batch of values and of indices", batch, index_batch), rows, count, channels

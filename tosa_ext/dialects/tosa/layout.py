@@ -1,40 +1,39 @@
 """Ops that move data without changing it."""
 
 import math
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Container, Iterable, Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import i1, i16, i32
 from xdsl.ir import Operation
 from xdsl.irdl import operand_def, result_def, var_operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, int_prop, ints_prop
+from tosa_ext.dialects.base.simplify import is_splat_of
 from tosa_ext.dialects.tosa.base import (
-    EDGE_TYPES,
-    FLOATS,
-    FP8,
     TOSA,
-    Bound,
-    LevelCheck,
     PureTosaOp,
     ShapeType,
-    TypeTable,
     require_axis,
     require_one_element,
     require_same_element,
-    same_types,
 )
 from tosa_ext.dialects.tosa.constants import ConstShapeOp
+from tosa_ext.dialects.tosa.spec import Bound, ErrorIf, LevelCheck, error_unless
+from tosa_ext.dialects.tosa.type_rows import FLOATS, FP8, INTEGERS, ElementKind, TypeRows, either_profile, same_types
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dim, Dims, element_count, format_shape, meet_dims, static
+
+_EVERY_AXIS = range(sys.maxsize)
+_MOVED = {**either_profile(i1), **INTEGERS, **FLOATS, **FP8}
 
 
 class LayoutOp(PureTosaOp):
     output = result_def(TENSOR)
 
-    TYPES: ClassVar[TypeTable] = same_types(
-        {"pro_int|pro_fp": "i1", "pro_int": "i8 i16 i32", **FLOATS, **FP8, **EDGE_TYPES}
-    )
+    ROWS: ClassVar[TypeRows] = same_types(_MOVED)
+    RUNS: ClassVar[ElementKind] = ElementKind.ANY
 
     def moves_data(self) -> bool:
         return True
@@ -42,6 +41,12 @@ class LayoutOp(PureTosaOp):
 
 class SizedOp(LayoutOp):
     """Its last operand is the shape of its result, in which LLVM lets -1 stand for a size that the rest implies."""
+
+    def keeps_sizes(self) -> bool:
+        dims, sizes = TensorInfo.of_type(self.operands[0].type).shape, info_of(self.operands[-1]).ints()
+        if dims is None or sizes is None or len(dims) != len(sizes):
+            return False
+        return all(size in (dim, -1) for dim, size in zip(dims, sizes, strict=True))
 
     def open_sizes(self) -> bool:
         return -1 in (info_of(self.operands[-1]).ints() or ())
@@ -62,7 +67,7 @@ class ConcatOp(LayoutOp):
     input1 = var_operand_def(TENSOR)
     axis = int_prop()
 
-    TYPES: ClassVar[TypeTable] = {**LayoutOp.TYPES, "i16 -> i16": "int16"}
+    ROWS: ClassVar[TypeRows] = same_types({**_MOVED, i16: "int16"})
 
     def verify_types(self) -> None:
         require(self.input1, "needs at least one input")
@@ -81,6 +86,9 @@ class ConcatOp(LayoutOp):
             else:
                 dims.append(meet_dims(f"the inputs' sizes along axis {axis}", *sizes))
         return self.result_like(inputs[0], tuple(dims))
+
+    def is_identity(self) -> bool:
+        return len(self.input1) == 1
 
     def level_checks(self) -> Iterable[LevelCheck]:
         yield LevelCheck("the number of inputs", len(self.input1), Bound.MAX_TENSOR_LIST_SIZE)
@@ -103,9 +111,12 @@ class PadOp(LayoutOp):
         dims, amounts = _dims_for(x, "padding", padding, per_axis=2), padding.ints()
         if amounts is None:
             return self.result_like(x, (None,) * len(dims))
-        require(min(amounts) >= 0, f"padding must not be negative, got {list(amounts)}")
+        error_unless(min(amounts) >= 0, f"padding must not be negative, got {list(amounts)}")
         sides = zip(dims, amounts[::2], amounts[1::2], strict=True)
         return self.result_like(x, tuple(None if dim is None else before + dim + after for dim, before, after in sides))
+
+    def is_identity(self) -> bool:
+        return is_splat_of(self.padding, 0)
 
 
 @TOSA.op
@@ -120,19 +131,17 @@ class ReshapeOp(SizedOp):
         sizes = shape.ints()
         if sizes is None:
             return self.result_like(x, (None,) * (element_count(shape.shape) or 0))
-        require(all(size > 0 or size == -1 for size in sizes), f"sizes must be positive or -1, got {list(sizes)}")
+        error_unless(all(size > 0 or size == -1 for size in sizes), f"sizes must be positive or -1, got {list(sizes)}")
         require(sizes.count(-1) <= 1, f"at most one size may be -1, got {list(sizes)}")
         count, given = element_count(x.shape), abs(math.prod(sizes))
         if count is not None and (count % given if -1 in sizes else count != given):
-            raise Error(f"cannot reshape {format_shape(x.shape)}, of {count} elements, to {list(sizes)}")
+            error = ErrorIf if -1 in sizes else Error
+            raise error(f"cannot reshape {format_shape(x.shape)}, of {count} elements, to {list(sizes)}")
         rest = None if count is None else count // given
         return self.result_like(x, tuple(rest if size == -1 else size for size in sizes))
 
     def is_identity(self) -> bool:
-        dims, sizes = info_of(self.input1).shape, info_of(self.shape).ints()
-        if dims is None or sizes is None or len(dims) != len(sizes):
-            return False
-        return all(size in (dim, -1) for dim, size in zip(dims, sizes, strict=True))
+        return self.keeps_sizes()
 
     def simplified(self) -> Sequence[Operation]:
         if not isinstance(first := self.input1.owner, ReshapeOp):
@@ -152,6 +161,10 @@ class ReverseOp(LayoutOp):
         require_axis(self.axis, x.rank)
         return self.result_like(x, x.shape)
 
+    def is_identity(self) -> bool:
+        shape = TensorInfo.of_type(self.input1.type).shape
+        return shape is not None and shape[self.axis] == 1
+
 
 @TOSA.op
 class SliceOp(SizedOp):
@@ -162,21 +175,27 @@ class SliceOp(SizedOp):
     start = operand_def(ShapeType)
     size = operand_def(ShapeType)
 
+    UNVERIFIED_AXES: ClassVar[Container[int]] = _EVERY_AXIS
+
     def infer(self, x: TensorInfo, start: TensorInfo, size: TensorInfo) -> TensorInfo:
-        rank = len(_dims_for(x.with_shape(_dims_for(x, "start", start)), "size", size))
+        rank, length = len(_dims_for(x, "start", start)), len(_dims_for(x, "size", size))
+        error_unless(length == rank, f"size must have {rank} entries for rank {rank}, got {length}")
         starts, sizes = start.ints(), size.ints()
         if starts is None or sizes is None:
             return self.result_like(x, (None,) * rank)
         dims: list[Dim] = []
         for axis, (dim, first, count) in enumerate(zip(x.dims(rank), starts, sizes, strict=True)):
-            require(first >= 0, f"start must not be negative, got {first} on axis {axis}")
-            require(count > 0 or count == -1, f"size must be positive, got {count} on axis {axis}")
-            require(
+            error_unless(first >= 0, f"start must not be negative, got {first} on axis {axis}")
+            error_unless(count > 0 or count == -1, f"size must be positive, got {count} on axis {axis}")
+            error_unless(
                 dim is None or first + abs(count) <= dim,
                 f"start + size must be within the input, got {first} + {count} > {dim} on axis {axis}",
             )
             dims.append(count if count > 0 else None if dim is None else dim - first)
         return self.result_like(x, tuple(dims))
+
+    def is_identity(self) -> bool:
+        return is_splat_of(self.start, 0) and self.keeps_sizes()
 
 
 @TOSA.op
@@ -187,13 +206,19 @@ class TileOp(LayoutOp):
     input1 = operand_def(TENSOR)
     multiples = operand_def(ShapeType)
 
+    UNVERIFIED_AXES: ClassVar[Container[int]] = _EVERY_AXIS
+
     def infer(self, x: TensorInfo, multiples: TensorInfo) -> TensorInfo:
         dims, counts = _dims_for(x, "multiples", multiples), multiples.ints()
         if counts is None:
             return self.result_like(x, (None,) * len(dims))
-        require(min(counts) > 0, f"multiples must be positive, got {list(counts)}")
+        require(all(count > 0 or count == -1 for count in counts), f"multiples must be positive, got {list(counts)}")
+        error_unless(min(counts) > 0, f"multiples must be positive, got {list(counts)}")
         pairs = zip(dims, counts, strict=True)
         return self.result_like(x, tuple(None if dim is None else dim * count for dim, count in pairs))
+
+    def is_identity(self) -> bool:
+        return is_splat_of(self.multiples, 1)
 
 
 @TOSA.op
@@ -225,5 +250,6 @@ def _dims_for(x: TensorInfo, name: str, operand: TensorInfo, per_axis: int = 1) 
     length = element_count(operand.shape) or 0
     rank = length // per_axis if x.rank is None else x.rank
     require(rank >= 1, "input must have at least rank 1")
-    require(length == per_axis * rank, f"{name} must have {per_axis * rank} entries for rank {rank}, got {length}")
+    if length != per_axis * rank:
+        raise Error(f"{name} must have {per_axis * rank} entries for rank {rank}, got {length}")
     return x.dims(rank)

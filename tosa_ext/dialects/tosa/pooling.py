@@ -1,25 +1,28 @@
 """AVG_POOL2D, MAX_POOL2D and ARGMAX."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import ClassVar
 
+from xdsl.dialects.builtin import f16, f32, i8, i16, i32
+from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop, ints_prop
-from tosa_ext.dialects.tosa.base import (
-    BEYOND_SPEC,
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, nan_mode_prop, require_axis, require_same_element
+from tosa_ext.dialects.tosa.spec import ErrorIf, LevelCheck
+from tosa_ext.dialects.tosa.type_rows import (
     FLOATS,
     FP8,
-    TOSA,
-    LevelCheck,
-    PureTosaOp,
-    TypeTable,
-    nan_mode_prop,
-    require_axis,
+    ElementKind,
+    Requirements,
+    TypeRows,
+    element_kind,
+    integer_width,
+    rows_for,
     same_types,
-    type_table,
 )
 from tosa_ext.dialects.tosa.windowed import (
+    ACCUMULATORS,
     acc_type_prop,
     check_at_least,
     check_zero_point,
@@ -30,8 +33,8 @@ from tosa_ext.errors import Error
 from tosa_ext.shapes import Dim
 from tosa_ext.shapes.windows import Window
 
-_INTEGERS = {"pro_int": "i8", "int16": "i16"}
-_ORDERED = _INTEGERS | FLOATS | FP8
+_INTEGERS: Requirements = {i8: "pro_int", i16: "int16"}
+_ORDERED = {**_INTEGERS, **FLOATS, **FP8}
 
 
 class PoolOp(PureTosaOp):
@@ -40,6 +43,9 @@ class PoolOp(PureTosaOp):
     kernel = ints_prop(length=2)
     stride = ints_prop(length=2)
     pad = ints_prop(length=4)
+
+    UNVERIFIED_AXES: ClassVar[Container[int]] = (0, 3)
+    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
 
     def windows(self) -> list[Window]:
         pad = self.pad
@@ -73,19 +79,34 @@ class AvgPool2dOp(PoolOp):
     acc_type = acc_type_prop()
 
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("input_zp", "output_zp")
-    TYPES: ClassVar[TypeTable] = {
-        **type_table("{0} -> {0} (acc i32)", _INTEGERS),
-        **type_table("{0} -> {0} (acc f32)", FLOATS),
-        **type_table("{0} -> {0} (acc f16)", {"pro_fp": "f16"} | FP8),
-    }
+    ROW_FORMAT: ClassVar[str] = "{} -> {} (acc {})"
+    ROWS: ClassVar[TypeRows] = (
+        *rows_for(_INTEGERS, lambda element: (element, element, i32)),
+        *rows_for(FLOATS, lambda element: (element, element, f32)),
+        *rows_for({f16: "pro_fp", **FP8}, lambda element: (element, element, f16)),
+    )
 
-    def type_row(self) -> str:
-        return f"{super().type_row()} (acc {self.acc_type})"
+    def row_types(self) -> tuple[Attribute, ...]:
+        return *super().row_types(), self.acc_type
+
+    def mlir_admits_types(self) -> bool:
+        image = TensorInfo.of_type(self.input.type).element
+        if image in FLOATS:
+            accumulators = [row.types[-1] for row in AvgPool2dOp.ROWS if row.types[0] == image]
+        else:
+            accumulators = [i32] if element_kind(image) in ElementKind.BITS else [*ACCUMULATORS]
+        return super().mlir_admits_types() and self.acc_type in accumulators
+
+    def has_plain_meaning(self) -> bool:
+        width = integer_width(self.row_types()[0])
+        return super().has_plain_meaning() and (self.acc_type in FLOATS if width is None else width <= 32)
 
     def infer(self, image: TensorInfo, input_zp: TensorInfo, output_zp: TensorInfo) -> TensorInfo:
         check_zero_point("input_zp", input_zp, image)
-        check_zero_point("output_zp", output_zp, image)
-        return self.pooled(image)
+        check_zero_point("output_zp", output_zp, declared := TensorInfo(None, self.result_element()))
+        result = self.pooled(image)
+        require_same_element("input and result", image, declared, error=ErrorIf)
+        return result
 
 
 @TOSA.op
@@ -98,10 +119,18 @@ class MaxPool2dOp(PoolOp):
     output = result_def(TENSOR)
     nan_mode = nan_mode_prop()
 
-    TYPES: ClassVar[TypeTable] = same_types(_ORDERED)
+    ROWS: ClassVar[TypeRows] = same_types(_ORDERED)
 
     def infer(self, image: TensorInfo) -> TensorInfo:
         return self.pooled(image)
+
+    def is_identity(self) -> bool:
+        image = TensorInfo.of_type(self.input.type).dims(4)
+        # Each window holds one pixel, and each pixel is in one window.
+        return all(
+            window.size == window.stride == 1 or (length == 1 and window.output_length(1) == 1)
+            for window, length in zip(self.windows(), image[1:3], strict=True)
+        )
 
 
 @TOSA.op
@@ -115,10 +144,14 @@ class ArgMaxOp(PureTosaOp):
     axis = int_prop()
     nan_mode = nan_mode_prop()
 
-    TYPES: ClassVar[TypeTable] = {
-        **type_table("{0} -> i32", _ORDERED),
-        **type_table("{0} -> i64", {BEYOND_SPEC: " ".join(_ORDERED.values())}),
-    }
+    ROWS: ClassVar[TypeRows] = rows_for(_ORDERED, lambda element: (element, i32))
+    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+
+    def mlir_admits_types(self) -> bool:
+        return super().mlir_admits_types() and element_kind(self.result_element()) in ElementKind.BITS
+
+    def has_plain_meaning(self) -> bool:
+        return super().has_plain_meaning() and element_kind(self.result_element()) in ElementKind.INTEGER
 
     def infer(self, x: TensorInfo) -> TensorInfo:
         axis, shape = self.axis, x.shape

@@ -2,11 +2,13 @@
 
 from typing import ClassVar
 
+from xdsl.dialects.builtin import i32
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop
-from tosa_ext.dialects.tosa.base import FLOATS, TOSA, PureTosaOp, TypeTable, nan_mode_prop, require_axis, same_types
-from tosa_ext.dialects.tosa.elementwise import BOOL_TYPES, FLOAT_TYPES, INTEGER_TYPES
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, nan_mode_prop, require_axis
+from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS
+from tosa_ext.dialects.tosa.type_rows import FLOATS, ElementKind, TypeRows, element_kind, same_types
 
 
 class ReduceOp(PureTosaOp):
@@ -19,11 +21,16 @@ class ReduceOp(PureTosaOp):
         require_axis(axis, x.rank)
         return self.result_like(x, x.shape and (*x.shape[:axis], 1, *x.shape[axis + 1 :]))
 
+    def is_identity(self) -> bool:
+        shape = TensorInfo.of_type(self.input.type).shape
+        return shape is not None and shape[self.axis] == 1
+
 
 class ReduceExtremumOp(ReduceOp):
     nan_mode = nan_mode_prop()
 
-    TYPES: ClassVar[TypeTable] = {**INTEGER_TYPES, **FLOAT_TYPES}
+    ROWS: ClassVar[TypeRows] = (*INTEGER_ROWS, *FLOAT_ROWS)
+    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
 
 
 @TOSA.op
@@ -31,7 +38,7 @@ class ReduceAllOp(ReduceOp):
     """Whether every element along an axis is true."""
 
     name = "tosa.reduce_all"
-    TYPES: ClassVar[TypeTable] = BOOL_TYPES
+    ROWS: ClassVar[TypeRows] = BOOL_ROWS
 
 
 @TOSA.op
@@ -39,7 +46,7 @@ class ReduceAnyOp(ReduceOp):
     """Whether any element along an axis is true."""
 
     name = "tosa.reduce_any"
-    TYPES: ClassVar[TypeTable] = BOOL_TYPES
+    ROWS: ClassVar[TypeRows] = BOOL_ROWS
 
 
 @TOSA.op
@@ -61,7 +68,9 @@ class ReduceProductOp(ReduceOp):
     """The product along an axis."""
 
     name = "tosa.reduce_product"
-    TYPES: ClassVar[TypeTable] = FLOAT_TYPES
+    ROWS: ClassVar[TypeRows] = FLOAT_ROWS
+    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    ARITHMETIC: ClassVar[bool] = True
 
 
 @TOSA.op
@@ -69,4 +78,10 @@ class ReduceSumOp(ReduceOp):
     """The sum along an axis; integer overflow of any partial sum is an error."""
 
     name = "tosa.reduce_sum"
-    TYPES: ClassVar[TypeTable] = same_types({"pro_int": "i32", **FLOATS})
+    ROWS: ClassVar[TypeRows] = same_types({i32: "pro_int", **FLOATS})
+    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    ARITHMETIC: ClassVar[bool] = True
+
+    def is_identity(self) -> bool:
+        # A sum starts from 0.0, and 0.0 + -0.0 is 0.0.
+        return super().is_identity() and element_kind(self.result_element()) in ElementKind.INTEGER

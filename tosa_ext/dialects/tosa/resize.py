@@ -1,13 +1,25 @@
 """RESIZE, and what it shares with its extensions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from enum import StrEnum
 from typing import ClassVar
 
+from xdsl.dialects.builtin import i8, i16, i32
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, enum_prop, info_of
-from tosa_ext.dialects.tosa.base import FLOATS, TOSA, Bound, LevelCheck, PureTosaOp, ShapeType, TypeTable, same_types
+from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, ShapeType
+from tosa_ext.dialects.tosa.spec import Bound, ErrorIf, LevelCheck
+from tosa_ext.dialects.tosa.type_rows import (
+    FLOATS,
+    ElementKind,
+    TypeRow,
+    TypeRows,
+    element_kind,
+    i48,
+    integer_width,
+    same_types,
+)
 from tosa_ext.errors import Error, require
 from tosa_ext.sampling.axis import Axis, side_faults, split_axes
 from tosa_ext.shapes import Dim
@@ -24,11 +36,9 @@ class ResizeModeAttr(EnumAttr[ResizeMode]):
     CASES = ResizeMode
 
 
-_FLOATS = same_types(FLOATS)
-_TYPES_BY_MODE: Mapping[ResizeMode, TypeTable] = {
-    ResizeMode.NEAREST_NEIGHBOR: {"i8 -> i8": "pro_int", "i16 -> i16": "int16", **_FLOATS},
-    ResizeMode.BILINEAR: {"i8 -> i32": "pro_int", "i16 -> i48": "int16", **_FLOATS},
-}
+_NEAREST_ROWS = same_types({i8: "pro_int", i16: "int16"})
+_BILINEAR_ROWS = TypeRow((i8, i32), "pro_int"), TypeRow((i16, i48), "int16")
+_SPEC_ROWS = (*_NEAREST_ROWS, *_BILINEAR_ROWS, *same_types(FLOATS))
 
 
 class ResizeLikeOp(PureTosaOp):
@@ -41,15 +51,39 @@ class ResizeLikeOp(PureTosaOp):
     output = result_def(TENSOR)
     mode = enum_prop(ResizeModeAttr)
 
-    TYPES: ClassVar[TypeTable] = {row: need for table in _TYPES_BY_MODE.values() for row, need in table.items()}
+    ROWS: ClassVar[TypeRows] = _SPEC_ROWS
 
     def moves_data(self) -> bool:
         return self.mode == ResizeMode.NEAREST_NEIGHBOR
 
-    def verify_types(self) -> None:
-        row, table = self.type_row(), _TYPES_BY_MODE[self.mode]
-        if row not in table:
-            raise Error(f"{self.mode} does not support the types {row}; TOSA 1.0 has {', '.join(table)}")
+    def _for_this_mode(self, rows: TypeRows) -> TypeRows:
+        other_mode = _BILINEAR_ROWS if self.mode == ResizeMode.NEAREST_NEIGHBOR else _NEAREST_ROWS
+        return [row for row in rows if row not in other_mode]
+
+    def possible_rows(self) -> TypeRows:
+        return self._for_this_mode(self.ROWS)
+
+    def matching_rows(self) -> TypeRows:
+        # A table that is set as text adds to the spec's rows.
+        types = self.row_types()
+        return self._for_this_mode(super().matching_rows() or [row for row in _SPEC_ROWS if row.types == types])
+
+    def no_such_row(self) -> str:
+        return f"{self.mode} {super().no_such_row()}"
+
+    def require_meaning(self) -> None:
+        if not self.has_plain_meaning():
+            raise ErrorIf(f"cannot be run: TOSA gives {self.mode} no meaning for the types {self.type_row()}")
+
+    def has_plain_meaning(self) -> bool:
+        image, result = self.row_types()
+        if self.mode == ResizeMode.NEAREST_NEIGHBOR:
+            return image == result
+        if element_kind(image) in ElementKind.INTEGER:
+            # The result is left multiplied by both numerators, so it must be wider.
+            wider = (integer_width(result) or 0) > (integer_width(image) or 0)
+            return wider and element_kind(result) == ElementKind.SIGNED
+        return image == result and element_kind(image) == ElementKind.FLOAT
 
     def check_ranges(self, axis: Axis, label: str) -> None:
         """Raise `Error` for parameters outside the op's range limits, if it has any."""
@@ -70,7 +104,6 @@ class ResizeLikeOp(PureTosaOp):
         batch, height, width, channels = image.dims(4)
         axes = axes_of(scale, offset, border)
         sides = map(self._output_side, axes, (height, width), "yx") if axes else (None, None)
-        # The table of types has fixed the stored type already; a quantized result may have a scale of its own.
         return TensorInfo((batch, *sides, channels), self.result_element())
 
     def _output_side(self, axis: Axis, size: Dim, label: str) -> Dim:
@@ -95,6 +128,7 @@ class ResizeOp(ResizeLikeOp):
 
     name = "tosa.resize"
 
+    UNVERIFIED_AXES: ClassVar[Container[int]] = (0, 3)
     FOREIGN: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("nearest_mode", "tosa_ext.nearest_mode"),
         "nearest_mode is no attribute of tosa.resize, and other tools would silently ignore it; "
@@ -103,11 +137,11 @@ class ResizeOp(ResizeLikeOp):
 
     def check_ranges(self, axis: Axis, label: str) -> None:
         for fault in axis.range_faults(label):
-            raise Error(fault)
+            raise ErrorIf(fault)
 
     def infer(self, image: TensorInfo, scale: TensorInfo, offset: TensorInfo, border: TensorInfo) -> TensorInfo:
         result = super().infer(image, scale, offset, border)
         declared = TensorInfo.of_type(self.output.type).dims(4, "output")
         for fault in side_faults(*image.dims(4)[1:3], *result.dims(4)[1:3], *declared[1:3]):
-            raise Error(fault)
+            raise ErrorIf(fault)
         return result

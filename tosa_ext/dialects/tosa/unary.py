@@ -4,21 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, i8, i16, i32
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, Prop, TensorInfo, storage_of
 from tosa_ext.dialects.base.properties import REQUIRED
-from tosa_ext.dialects.tosa.base import (
-    ALL_TYPES,
-    BEYOND_SPEC,
-    FLOATS,
-    TOSA,
-    TypeTable,
-    nan_mode_prop,
-    same_types,
-)
-from tosa_ext.dialects.tosa.elementwise import BOOL_TYPES, FLOAT_TYPES, INTEGER_TYPES, ElementwiseOp, UnaryOp
+from tosa_ext.dialects.tosa.base import TOSA, NanMode, nan_mode_prop, require_same_element
+from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS, ElementwiseOp, UnaryOp
+from tosa_ext.dialects.tosa.spec import ErrorIf
+from tosa_ext.dialects.tosa.type_rows import ALL_TYPES, FLOATS, ElementKind, TypeRows, integer_range, same_types
 from tosa_ext.dialects.tosa.windowed import check_zero_point
 from tosa_ext.errors import Error, require
 
@@ -28,7 +22,9 @@ class AbsOp(UnaryOp):
     """The absolute value."""
 
     name = "tosa.abs"
-    TYPES: ClassVar[TypeTable] = same_types({"pro_int": "i32", **FLOATS})
+    ROWS: ClassVar[TypeRows] = same_types({i32: "pro_int", **FLOATS})
+    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    ARITHMETIC: ClassVar[bool] = True
 
 
 @TOSA.op
@@ -36,7 +32,8 @@ class BitwiseNotOp(UnaryOp):
     """Flips every bit."""
 
     name = "tosa.bitwise_not"
-    TYPES: ClassVar[TypeTable] = INTEGER_TYPES
+    ROWS: ClassVar[TypeRows] = INTEGER_ROWS
+    RUNS: ClassVar[ElementKind] = ElementKind.BITS
 
 
 @TOSA.op
@@ -51,7 +48,8 @@ class ClzOp(UnaryOp):
     """Counts leading zero bits."""
 
     name = "tosa.clz"
-    TYPES: ClassVar[TypeTable] = same_types({"pro_int": "i32"})
+    ROWS: ClassVar[TypeRows] = same_types({i32: "pro_int"})
+    RUNS: ClassVar[ElementKind] = ElementKind.INTEGER
 
 
 @TOSA.op
@@ -59,6 +57,7 @@ class CosOp(UnaryOp):
     """The cosine of an angle in radians."""
 
     name = "tosa.cos"
+    READS: ClassVar[ElementKind] = ElementKind.FLOAT
 
 
 @TOSA.op
@@ -94,7 +93,9 @@ class LogicalNotOp(UnaryOp):
     """True where the input is false."""
 
     name = "tosa.logical_not"
-    TYPES: ClassVar[TypeTable] = BOOL_TYPES
+    ROWS: ClassVar[TypeRows] = BOOL_ROWS
+    READS: ClassVar[ElementKind] = ElementKind.BOOL
+    RUNS: ClassVar[ElementKind] = ElementKind.BOOL
 
 
 @TOSA.op
@@ -123,6 +124,7 @@ class SinOp(UnaryOp):
     """The sine of an angle in radians."""
 
     name = "tosa.sin"
+    READS: ClassVar[ElementKind] = ElementKind.FLOAT
 
 
 @TOSA.op
@@ -137,10 +139,18 @@ class IdentityOp(UnaryOp):
     """The input, unchanged."""
 
     name = "tosa.identity"
-    TYPES: ClassVar[TypeTable] = same_types(ALL_TYPES)
+    ROWS: ClassVar[TypeRows] = same_types(ALL_TYPES)
+    RUNS: ClassVar[ElementKind] = ElementKind.ANY
 
     def moves_data(self) -> bool:
         return True
+
+    def is_identity(self) -> bool:
+        return True
+
+    def infer(self, x: TensorInfo) -> TensorInfo:
+        require_same_element("input and result", x, TensorInfo(None, self.result_element()), error=ErrorIf)
+        return super().infer(x)
 
 
 @TOSA.op
@@ -152,7 +162,8 @@ class NegateOp(ElementwiseOp):
     input1_zp = operand_def(TENSOR)
     output_zp = operand_def(TENSOR)
 
-    TYPES: ClassVar[TypeTable] = {**INTEGER_TYPES, **FLOAT_TYPES}
+    ROWS: ClassVar[TypeRows] = (*INTEGER_ROWS, *FLOAT_ROWS)
+    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("input1_zp", "output_zp")
 
     def infer(self, x: TensorInfo, input1_zp: TensorInfo, output_zp: TensorInfo) -> TensorInfo:
@@ -181,7 +192,8 @@ class ClampOp(UnaryOp):
     max_val = _bound_prop()
     nan_mode = nan_mode_prop()
 
-    TYPES: ClassVar[TypeTable] = same_types({"pro_int": "i8", "int16": "i16", **FLOATS, BEYOND_SPEC: "ui8 ui16"})
+    ROWS: ClassVar[TypeRows] = same_types({i8: "pro_int", i16: "int16", **FLOATS})
+    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
 
     def verify_types(self) -> None:
         super().verify_types()
@@ -196,3 +208,9 @@ class ClampOp(UnaryOp):
         require(not math.isnan(low) and not math.isnan(high), "min_val and max_val must not be NaN")
         require(low <= high, f"min_val must not exceed max_val, got {low} > {high}")
         return super().infer(x)
+
+    def is_identity(self) -> bool:
+        bounds, stored = (self.min_val, self.max_val), self.row_types()[0]
+        if isinstance(stored, IntegerType):
+            return bounds == integer_range(stored)
+        return bounds == (-math.inf, math.inf) and self.nan_mode == NanMode.PROPAGATE

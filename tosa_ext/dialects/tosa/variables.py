@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import numpy as np
-from xdsl.dialects.builtin import IndexType, ModuleOp, StringAttr, TensorType
+from xdsl.dialects.builtin import IndexType, ModuleOp, StringAttr, TensorType, f16, f32, i8
 from xdsl.ir import Attribute, TypeAttribute
 from xdsl.irdl import operand_def, prop_def, result_def, traits_def
 from xdsl.parser import Parser
@@ -12,16 +12,29 @@ from xdsl.printer import Printer
 from xdsl.traits import SymbolOpInterface
 
 from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, attr_prop, storage_of, str_prop, tensor_type
-from tosa_ext.dialects.tosa.base import BEYOND_SPEC, TOSA, TosaOp, TypeTable, type_name, type_table
+from tosa_ext.dialects.symbols import find_symbol
+from tosa_ext.dialects.tosa.base import TOSA, TosaOp
+from tosa_ext.dialects.tosa.spec import ErrorIf
+from tosa_ext.dialects.tosa.type_rows import ElementKind, TypeRow, TypeRows, stored_elements
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.shapes import compatible, meet
 
-_INDEX_KEY = "_tosa_ext_variables"
-_TYPES = type_table("{0}", {"pro_int&variable": "i8", "pro_fp&variable": "f16 f32", BEYOND_SPEC: "i1 i16 i32"})
+
+class _StateOp(TosaOp):
+    ROWS: ClassVar[TypeRows] = (
+        TypeRow((i8,), ("pro_int", "variable")),
+        TypeRow((f16,), ("pro_fp", "variable")),
+        TypeRow((f32,), ("pro_fp", "variable")),
+    )
+    ROW_FORMAT: ClassVar[str] = "{}"
+    RUNS: ClassVar[ElementKind] = ElementKind.ANY
+
+    def row_types(self) -> tuple[Attribute, ...]:
+        return stored_elements(self.tensor_types())
 
 
 @TOSA.op
-class VariableOp(TosaOp):
+class VariableOp(_StateOp):
     """Declares a tensor that keeps its value from one op to the next."""
 
     name = "tosa.variable"
@@ -32,14 +45,9 @@ class VariableOp(TosaOp):
 
     traits = traits_def(SymbolOpInterface())
 
-    TYPES: ClassVar[TypeTable] = _TYPES
-
     def info(self) -> TensorInfo:
         sizes = TensorInfo(self.var_shape.type.get_shape(), IndexType(), self.var_shape.array()).ints() or ()
         return TensorInfo(tuple(None if size < 0 else size for size in sizes), self.type)
-
-    def type_row(self) -> str:
-        return str(storage_of(self.type))
 
     def tensor_types(self) -> Sequence[Attribute]:
         return [tensor_type(self.info().shape, self.type)]
@@ -49,7 +57,7 @@ class VariableOp(TosaOp):
         require(self.var_shape.type.element_type == IndexType(), "var_shape must be a list of index values")
         require(0 not in (self.info().shape or ()), "must not be empty")
         if self.initial_value is not None:
-            _require_fit("initial_value", TensorInfo.of_type(self.initial_value.type), self)
+            _require_fit("initial_value", TensorInfo.of_type(self.initial_value.type), self, ErrorIf)
         return ()
 
     @classmethod
@@ -76,32 +84,17 @@ class VariableOp(TosaOp):
         printer.print_attribute(self.initial_value or self.tensor_types()[0])
 
 
-def _require_fit(what: str, value: TensorInfo, variable: VariableOp) -> None:
+def _require_fit(what: str, value: TensorInfo, variable: VariableOp, error: type[Error] = Error) -> None:
     held = variable.info()
     if storage_of(value.element) != storage_of(held.element) or not compatible(value.shape, held.shape):
-        raise Error(
+        raise error(
             f"{what} {tensor_type(value.shape, value.element)} must match "
             f"variable {quoted(variable.sym_name)}, a {tensor_type(held.shape, held.element)}"
         )
 
 
-def _declaration(module: ModuleOp, name: StringAttr) -> VariableOp | None:
-    """The module keeps an index of its variables, which is made anew whenever it proves out of date."""
-    found: VariableOp | None = vars(module).get(_INDEX_KEY, {}).get(name)
-    if found is not None and found.parent_op() is module and found.properties.get("sym_name") == name:
-        return found
-    index = {op.properties.get("sym_name"): op for op in reversed(module.ops) if isinstance(op, VariableOp)}
-    vars(module)[_INDEX_KEY] = index
-    return index.get(name)
-
-
-class VariableAccessOp(TosaOp):
+class VariableAccessOp(_StateOp):
     variable_name = prop_def(StringAttr, prop_name="name")
-
-    TYPES: ClassVar[TypeTable] = _TYPES
-
-    def type_row(self) -> str:
-        return type_name((*self.operand_types, *self.result_types)[0])
 
     def moves_data(self) -> bool:
         return True
@@ -110,8 +103,8 @@ class VariableAccessOp(TosaOp):
         module = self.parent_op()
         while module is not None and not isinstance(module, ModuleOp):
             module = module.parent_op()
-        op = None if module is None else _declaration(module, self.variable_name)
-        if op is None:
+        op = None if module is None else find_symbol(module, self.variable_name.data)
+        if not isinstance(op, VariableOp):
             raise Error(f"no tosa.variable declares {quoted(self.variable_name.data)}")
         # It may stand later in the module, and so be unverified as yet.
         for prop in op.PROPS.values():

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from xdsl.dialects.builtin import i8
+from xdsl.dialects.builtin import f16, f32, i32
 from xdsl.ir import TypeAttribute
 
-from tosa_ext.dialects.base import Prop, TensorInfo, attr_prop, storage_of
-from tosa_ext.dialects.tosa.base import Bound, LevelCheck, require_one_element, require_same_element
+from tosa_ext.dialects.base import Prop, TensorInfo, attr_prop
+from tosa_ext.dialects.tosa.base import require_one_element, require_same_element
+from tosa_ext.dialects.tosa.spec import Bound, ErrorIf, LevelCheck, error_unless
+from tosa_ext.dialects.tosa.type_rows import i48, integer_width
 from tosa_ext.errors import Error
-from tosa_ext.shapes import Dim
+from tosa_ext.shapes import Dim, meet_dims
 from tosa_ext.shapes.windows import Window
 
 _SIDES = ("d0", "d1", "top", "bottom", "left", "right")
+
+ACCUMULATORS = (i32, i48, f16, f32)
+"""All that MLIR admits as an `acc_type`."""
 
 
 def acc_type_prop() -> Prop[TypeAttribute]:
@@ -26,7 +31,7 @@ def axis_names(count: int) -> str:
 def check_zero_point(name: str, zero_point: TensorInfo, values: TensorInfo) -> None:
     require_one_element(name, zero_point)
     require_same_element(f"{name} and its tensor", values, zero_point)
-    if zero_point.value is not None and storage_of(values.element) != i8 and zero_point.value[0] != 0:
+    if zero_point.value is not None and integer_width(values.element) != 8 and zero_point.value[0] != 0:
         raise Error(f"{name} must be 0 for {values.element}, got {zero_point.value[0]}; only i8 has a zero point")
 
 
@@ -34,8 +39,15 @@ def check_at_least(least: int, **attributes: Sequence[int]) -> None:
     for name, values in attributes.items():
         if min(values) < least:
             raise Error(f"{name} must be at least {least}, got {list(values)}")
-        if max(values) >= 2**31:
-            raise Error(f"{name} must fit in i32, got {list(values)}")
+        error_unless(max(values) < 2**31, f"{name} must fit in i32, got {list(values)}")
+
+
+def meet_or_error_if(what: str, *sizes: Dim) -> Dim:
+    """`meet_dims`, for sizes that MLIR's verifier does not compare."""
+    try:
+        return meet_dims(what, *sizes)
+    except Error as error:
+        raise ErrorIf(error.message) from None
 
 
 def exact_output_length(window: Window, length: int, axis: str) -> int:

@@ -8,8 +8,9 @@ import numpy as np
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.tosa.resize import ResizeLikeOp
+from tosa_ext.dialects.tosa.type_rows import integer_range
 from tosa_ext.errors import require
-from tosa_ext.interpreter.tosa.base import KERNELS
+from tosa_ext.interpreter.tosa.base import KERNELS, working_float
 from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.resize import blend_pixels, clamp_indices, picking, sample_points
 from tosa_ext.sampling.axis import split_axes
@@ -20,7 +21,7 @@ Rule: TypeAlias = Callable[[Array, int], Array]
 @KERNELS.kernel(tosa.ResizeOp, staged=True)
 def resize(op: tosa.ResizeOp, image: Form, scale: Array, offset: Array, border: Array) -> Stage:
     def takes_upper(r: Array, n: int) -> Array:
-        if image.dtype.kind in "iu":
+        if image.dtype.kind in "biu" or image.dtype.itemsize == 1:
             return np.asarray(2 * r >= n)
         # The spec divides in the element type. From n = 257 on, bf16 rounds some samples onto the tie.
         return np.asarray(r.astype(image.dtype) / image.dtype.type(n) >= 0.5)
@@ -34,6 +35,7 @@ def resample(op: ResizeLikeOp, image: Array, scale: Array, offset: Array, border
 
 
 def resampling(op: ResizeLikeOp, image: Form, scale: Array, offset: Array, border: Array, takes_upper: Rule) -> Stage:
+    op.require_meaning()
     _, height, width, _ = image.shape
     y, x = split_axes(scale.tolist(), offset.tolist(), border.tolist())
     rows, ry = sample_points(y.output_length(height), y.n, y.d, y.offset)
@@ -44,8 +46,9 @@ def resampling(op: ResizeLikeOp, image: Form, scale: Array, offset: Array, borde
     dtype = dtype_of(op.result_element())
     if image.dtype.kind in "iu":
         # The result is left multiplied by both numerators; within the spec's limits it always fits.
-        most = 1 << (24 if image.dtype.itemsize == 1 else 32)
+        (low, high), (least, greatest) = map(integer_range, op.row_types())
+        most = min(greatest // high, least // min(low, -1))
         require(y.n * x.n <= most, f"scale_y_n * scale_x_n = {y.n * x.n} can overflow {op.result_element()}")
         return lambda pixels: blend_pixels(pixels, rows, ry.astype(dtype), y.n, columns, rx.astype(dtype), x.n)
-    dy, dx = (ry / y.n).astype(np.float32), (rx / x.n).astype(np.float32)
+    dy, dx = (ry / y.n).astype(working_float(dtype)), (rx / x.n).astype(working_float(dtype))
     return lambda pixels: blend_pixels(pixels, rows, dy, 1, columns, dx, 1).astype(dtype, copy=False)

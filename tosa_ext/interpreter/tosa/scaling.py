@@ -1,11 +1,12 @@
 """The spec's integer scaling, with its REQUIREs, and the ops that are made of it: RESCALE and `apply_scale`."""
 
 import numpy as np
+from xdsl.dialects.builtin import i32
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.errors import Error, require
-from tosa_ext.interpreter.tosa.base import KERNELS, require_fits
+from tosa_ext.interpreter.tosa.base import require_fits, typed_kernel
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import blocks, widened
 from tosa_ext.kernels.matmul import magnitude
@@ -39,7 +40,7 @@ class Scale:
     def apply_16(self, values: Array) -> Array:
         """The spec's `apply_scale_16`, of int32 or int64 values; the result is int64, and fits in i32."""
         scaled = self._scaled(values, np.sign(values).astype(np.int32))
-        require_fits("the scaled value", scaled, 32)
+        require_fits("the scaled value", scaled, i32)
         return scaled
 
     def _scaled(self, values: Array, signs: Array) -> Array:
@@ -62,7 +63,7 @@ def _read_as(values: Array, unsigned: bool) -> Array:
     return values.view(f"{'u' if unsigned else 'i'}{values.itemsize}")
 
 
-@KERNELS.kernel(tosa.RescaleOp)
+@typed_kernel(tosa.RescaleOp)
 def rescale(op: tosa.RescaleOp, x: Array, multiplier: Array, shift: Array, input_zp: Array, output_zp: Array) -> Array:
     source, multiplier, shift = widened(_read_as(x, op.input_unsigned), multiplier, shift)
     scale = Scale(multiplier, shift, op.rounding_mode == tosa.RoundingMode.DOUBLE_ROUND)
@@ -80,12 +81,12 @@ def rescale(op: tosa.RescaleOp, x: Array, multiplier: Array, shift: Array, input
         if output_zero:
             scaled += output_zero
             if not scale32:
-                require_fits("the scaled value plus output_zp", scaled, 32)
+                require_fits("the scaled value plus output_zp", scaled, i32)
         target[block] = scaled if result.itemsize == 4 else scaled.clip(low, high, out=scaled)
     return result
 
 
-@KERNELS.kernel(tosa.ApplyScaleOp)
+@typed_kernel(tosa.ApplyScaleOp)
 def apply_scale(op: tosa.ApplyScaleOp, value: Array, multiplier: Array, shift: Array) -> Array:
     scale = Scale(multiplier.ravel(), shift.ravel(), op.rounding_mode == tosa.RoundingMode.DOUBLE_ROUND)
     if value.itemsize <= 4 and multiplier.itemsize == 4:
