@@ -13,8 +13,8 @@ QUANTIZED = [
 ELEMENTS = [*INTEGERS, *FLOATS, *QUANTIZED]
 
 _UNARY = "abs bitwise_not ceil clz cos erf exp floor log logical_not reciprocal rsqrt sigmoid sin tanh identity cast"
-_BINARY = """add sub intdiv pow maximum minimum logical_left_shift logical_right_shift bitwise_and bitwise_or bitwise_xor
-    logical_and logical_or logical_xor equal greater greater_equal"""
+_BINARY = """add sub intdiv pow maximum minimum logical_left_shift logical_right_shift bitwise_and bitwise_or
+    bitwise_xor logical_and logical_or logical_xor equal greater greater_equal"""
 _REDUCE = "reduce_all reduce_any reduce_max reduce_min reduce_product reduce_sum"
 _WINDOW = "kernel = array<i64: 1, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>"
 _SLIDE = "acc_type = D, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>"

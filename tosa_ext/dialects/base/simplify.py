@@ -20,7 +20,7 @@ _HOOKS = ("is_identity", "unchanged_operand", "simplified")
 class _Simplify(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         assert isinstance(op, SimplifiableOp)
-        if op.states_own_simplifications() and (simpler := op.simplified()):
+        if op.may_be_simplified() and (simpler := op.simplified()):
             for new in simpler:
                 new.location = op.location
             simpler[-1].attributes = dict(op.attributes)
@@ -57,10 +57,15 @@ class SimplifiableOp(TensorOp, HasFolderInterface):
         """Whether a proposal wrote any of the methods above for this op."""
         return not all(getattr(type(self), hook).__module__.startswith("tosa_ext.") for hook in _HOOKS)
 
+    def is_as_defined(self) -> bool:
+        """Whether the op is what its first class defines. What is true of that need not be of a derived op."""
+        return self.name == self.ORIGINAL.name and not self.added_attributes()
+
+    def may_be_simplified(self) -> bool:
+        return self.is_as_defined() or self.states_own_simplifications()
+
     def fold(self) -> Sequence[SSAValue | Attribute] | None:
-        # What is true of a built-in op need not be of one that derives from it.
-        changed = self.name != self.ORIGINAL.name or self.added_attributes()
-        if changed and not self.states_own_simplifications():
+        if not self.may_be_simplified():
             return None
         operand = self.unchanged_operand()
         return [operand] if operand and self.could_stand_for_result(operand) and is_defined(self) else None

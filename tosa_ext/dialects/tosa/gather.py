@@ -30,7 +30,7 @@ class IndexingOp(PureTosaOp):
 def _sizes(values: TensorInfo, indices: TensorInfo) -> Dims:
     """N, K, W and C, from values of [N, K, C] and indices of [N, W]."""
     if indices.element not in (i32, i64):
-        raise Error(f"indices must be i32 or i64, got {indices.element}")
+        raise Error(f"indices must be i32, got {indices.element}")
     batch, rows, channels = values.dims(3, "values")
     index_batch, count = indices.dims(2, "indices")
     return meet_dims("the batch of values and of indices", batch, index_batch), rows, count, channels

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from xdsl.irdl import operand_def, result_def, var_operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, int_prop, ints_prop
-from tosa_ext.dialects.base.simplify import is_splat_of
+from tosa_ext.dialects.base.simplify import is_defined, is_splat_of
 from tosa_ext.dialects.tosa.base import (
     TOSA,
     PureTosaOp,
@@ -52,7 +52,7 @@ class SizedOp(LayoutOp):
         return -1 in (info_of(self.operands[-1]).ints() or ())
 
     def simplified(self) -> Sequence[Operation]:
-        sizes = self.open_sizes() and static(self.inferred([info_of(value) for value in self.operands])[0].shape)
+        sizes = self.open_sizes() and is_defined(self) and static(self.inferred([info_of(value) for value in self.operands])[0].shape)
         if not sizes:
             return ()
         shape = ConstShapeOp.of(sizes)
@@ -144,7 +144,7 @@ class ReshapeOp(SizedOp):
         return self.keeps_sizes()
 
     def simplified(self) -> Sequence[Operation]:
-        if not isinstance(first := self.input1.owner, ReshapeOp):
+        if not isinstance(first := self.input1.owner, ReshapeOp) or not _can_merge(first, self):
             return super().simplified()
         return [ReshapeOp.make(first.input1, self.shape, result_types=self.result_types)]
 
@@ -239,10 +239,16 @@ class TransposeOp(LayoutOp):
         return list(self.perms) == sorted(self.perms)
 
     def simplified(self) -> Sequence[Operation]:
-        if not isinstance(first := self.input1.owner, TransposeOp) or len(first.perms) != len(self.perms):
+        if not isinstance(first := self.input1.owner, TransposeOp) or not _can_merge(first, self):
+            return ()
+        if len(first.perms) != len(self.perms):  # An unranked tensor stands between them.
             return ()
         perms = [first.perms[axis] for axis in self.perms]
         return [TransposeOp.make(first.input1, perms=perms, result_types=self.result_types)]
+
+
+def _can_merge(first: LayoutOp, second: LayoutOp) -> bool:
+    return first.is_as_defined() and is_defined(first) and is_defined(second)
 
 
 def _dims_for(x: TensorInfo, name: str, operand: TensorInfo, per_axis: int = 1) -> Dims:

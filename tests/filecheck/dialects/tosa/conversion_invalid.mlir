@@ -1,4 +1,4 @@
-// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics
+// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
 func.func @cast_types(%x: tensor<4xf32>) {
   // expected-error @+1 {{does not support the types f32 -> i1}}
@@ -19,7 +19,7 @@ func.func @cast_shape(%x: tensor<4xf32>) {
 // -----
 
 func.func @cast_unsigned(%x: tensor<4xi8>) {
-  // expected-error @+1 {{input_unsigned on i8 is not TOSA 1.0}}
+  // expected-error @+1 {{needs version 1.1.draft for input_unsigned}}
   %y = tosa.cast %x {input_unsigned = true}
       : (tensor<4xi8>) -> tensor<4xf32>
   return

@@ -1,9 +1,9 @@
-// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics
+// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
-func.func @types(%x: tensor<1x5x5x3xf32>, %w: tensor<4x3x3x3xf16>, %b: tensor<4xf32>, %izp: tensor<1xf32>, %wzp: tensor<1xf32>) {
+func.func @types(%x: tensor<1x5x5x3xf32>, %w: tensor<4x3x3x3xf16>, %b: tensor<4xf32>, %izp: tensor<1xf32>, %wzp: tensor<1xf16>) {
   // expected-error @+1 {{does not support the types f32 x f16 -> f32 (acc f32)}}
   %y = tosa.conv2d %x, %w, %b, %izp, %wzp {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
-      : (tensor<1x5x5x3xf32>, tensor<4x3x3x3xf16>, tensor<4xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x3x3x4xf32>
+      : (tensor<1x5x5x3xf32>, tensor<4x3x3x3xf16>, tensor<4xf32>, tensor<1xf32>, tensor<1xf16>) -> tensor<1x3x3x4xf32>
   return
 }
 
@@ -182,10 +182,10 @@ func.func @matmul_batch(%a: tensor<2x3x4xf32>, %b: tensor<1x4x5xf32>, %azp: tens
 
 // -----
 
-func.func @matmul_elements(%a: tensor<2x3x4xf32>, %b: tensor<2x4x5xf16>, %azp: tensor<1xf32>, %bzp: tensor<1xf32>) {
-  // expected-error @+1 {{a and b must have one element type}}
+func.func @matmul_elements(%a: tensor<2x3x4xf32>, %b: tensor<2x4x5xf16>, %azp: tensor<1xf32>, %bzp: tensor<1xf16>) {
+  // expected-error @+1 {{does not support the types f32 x f16 -> f32}}
   %y = tosa.matmul %a, %b, %azp, %bzp
-      : (tensor<2x3x4xf32>, tensor<2x4x5xf16>, tensor<1xf32>, tensor<1xf32>) -> tensor<2x3x5xf32>
+      : (tensor<2x3x4xf32>, tensor<2x4x5xf16>, tensor<1xf32>, tensor<1xf16>) -> tensor<2x3x5xf32>
   return
 }
 

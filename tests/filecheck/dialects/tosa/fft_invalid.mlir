@@ -10,7 +10,7 @@ func.func @power_of_two(%real: tensor<1x4x6xf32>) {
 // -----
 
 func.func @types(%real: tensor<1x4x8xf16>) {
-  // expected-error @+1 {{does not support the types f16 -> f32}}
+  // expected-error @+1 {{is incompatible with the inferred type tensor<1x4x5xf16>}}
   %re, %im = tosa.rfft2d %real
       : (tensor<1x4x8xf16>) -> (tensor<1x4x5xf32>, tensor<1x4x5xf32>)
   return

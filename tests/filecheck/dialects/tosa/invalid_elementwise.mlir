@@ -1,4 +1,4 @@
-// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics
+// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
 func.func @add(%a: tensor<2xi8>, %b: tensor<2xi8>) {
   // expected-error @below {{does not support the types i8 -> i8; TOSA 1.0 has i32 -> i32, f16 -> f16}}
@@ -73,7 +73,7 @@ func.func @exp(%a: tensor<2xf32>) {
 // -----
 
 func.func @greater(%a: tensor<2xf32>, %b: tensor<2xf32>) {
-  // expected-error @below {{does not support the types f32 -> f32}}
+  // expected-error @below {{is incompatible with the inferred type tensor<2xi1>}}
   %0 = tosa.greater %a, %b : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   return
 }

@@ -1,4 +1,4 @@
-// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics
+// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
 func.func @concat(%a: tensor<2xf32>, %b: tensor<2xf32>) {
   // expected-error @below {{axis must be in [0, 1), got 1}}

@@ -1,4 +1,4 @@
-// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics
+// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
 func.func @undeclared() {
   // expected-error @below {{no tosa.variable declares "v"}}

@@ -1,4 +1,4 @@
-// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics
+// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
 func.func @rank(%x: tensor<4x4x3xf32>) {
   // expected-error @+1 {{input must have rank 4, got shape [4, 4, 3]}}

@@ -1,4 +1,4 @@
-// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics
+// RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
 func.func @input_side(%x: tensor<1x16384x4x1xf32>) -> tensor<1x?x?x1xf32> {
   %scale = tosa.const_shape {values = dense<[1, 3, 1, 1]> : tensor<4xindex>} : () -> !tosa.shape<4>
