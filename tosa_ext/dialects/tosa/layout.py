@@ -52,7 +52,11 @@ class SizedOp(LayoutOp):
         return -1 in (info_of(self.operands[-1]).ints() or ())
 
     def simplified(self) -> Sequence[Operation]:
-        sizes = self.open_sizes() and is_defined(self) and static(self.inferred([info_of(value) for value in self.operands])[0].shape)
+        sizes = (
+            self.open_sizes()
+            and is_defined(self)
+            and static(self.inferred([info_of(value) for value in self.operands])[0].shape)
+        )
         if not sizes:
             return ()
         shape = ConstShapeOp.of(sizes)

@@ -31,6 +31,11 @@ def resize(op: tosa.ResizeOp, image: Form, scale: Array, offset: Array, border: 
 
 def resample(op: ResizeLikeOp, image: Array, scale: Array, offset: Array, border: Array, takes_upper: Rule) -> Array:
     """RESIZE with a rounding rule: `takes_upper(r, n)` is true where the sample `r/n` takes its upper neighbour."""
+    if not isinstance(image, np.ndarray):
+        # `prove` follows a proposal's kernel on symbolic arrays.
+        from tosa_ext.interpreter.meanings.resize import resampled
+
+        return resampled(op, image, scale, offset, border, takes_upper)
     return resampling(op, Form.of(image), scale, offset, border, takes_upper)(image)
 
 
