@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from tosa_ext.kernels import Array
     from tosa_ext.lab.check import Report, SweepReport
+    from tosa_ext.lab.prove.report import ProofReport
     from tosa_ext.lab.tool import ToolPass
     from tosa_ext.program import Program
     from tosa_ext.workbench import InputShapes, Pipeline, Proposals, Workbench
@@ -30,6 +31,7 @@ __all__ = [
     "context",
     "load",
     "parse",
+    "prove",
     "run",
     "save",
     "sweep",
@@ -143,6 +145,20 @@ def check(
     workbench, settings = _workbench(proposals), Settings(seed, rtol, atol, non_finite, inputs)
     with Progress() as progress:
         return check_module(workbench, *workbench.pair(module, pipeline), settings, progress)
+
+
+def prove(
+    module: ModuleOp, other: Pipeline | ModuleOp, *, reals: bool = False, proposals: Proposals = (), **settings: Any
+) -> ProofReport:
+    """Prove that a pipeline's result, or a second module, gives the same bits wherever `module` is defined.
+
+    The report is true only if proved; its `verdict` is "proved", "refuted" or "undecided". The settings are `sizes`
+    (a range), `timeout`, `iterations` and `calls`, as in `tosa-ext prove`.
+    """
+    from tosa_ext.lab.prove import ProofSettings, prove_module
+
+    workbench = _workbench(proposals)
+    return prove_module(workbench, *workbench.pair(module, other), ProofSettings(reals, **settings))
 
 
 def sweep(

@@ -16,8 +16,8 @@ COMMANDS = {
     "opt": "read MLIR text or a model, apply passes, and print the result",
     "info": "show a file's inputs, outputs and ops, and what blocks running or lowering it",
     "run": "run a function on given or on seeded random inputs",
-    "check": "run each function before and after a pipeline, and compare",
-    "prove": "prove or refute a rounding rule, for all scales and positions",
+    "check": "compare two programs, or one before and after a pipeline or a tool",
+    "prove": "prove or refute a rewrite for all inputs, or a rounding rule",
     "explain": "show which pixels a resize picks, and how it lowers",
 }
 """Each is a module here, with `main(arguments) -> exit status`."""

@@ -23,7 +23,7 @@ from tosa_ext.transforms.inexact import Inexactness
 
 OP_HOOKS = (
     *("infer", "infer_entries", "verify_types", "verify_", "moves_data", "parse", "print", "fold", "is_identity"),
-    *("type_row", "needs", "level_checks"),
+    *("type_row", "row_types", "has_plain_meaning", "unchanged_operand", "simplified", "needs", "level_checks"),
 )
 ATTRIBUTE_HOOKS = (
     *("parse_parameter", "parse_parameters", "print_parameter", "print_parameters", "verify"),
