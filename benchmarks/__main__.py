@@ -30,6 +30,8 @@ def main() -> int:
     if unknown := [name for name in names if name not in ROWS]:
         parser.error(f"unknown row '{unknown[0]}'; choose from {', '.join(ROWS)}")
     logging.getLogger("tosa_ext").setLevel(logging.ERROR)
+    # As the commands do: glibc pays for each page anew until it has seen a block this large freed.
+    bytes(31 << 20)
     print(HEADER)
     missed = False
     for name in names:

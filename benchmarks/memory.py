@@ -22,7 +22,7 @@ def peaks() -> Iterator[Figure]:
     for lower in False, True:
         for name in models.FLOAT + models.QUANTIZED:
             module, inputs = models.load(name, lower)
-            run = partial(tosa_ext.run, module, *inputs)
+            run = partial(tosa_ext.compile(module), *inputs)
             run()
             live, total = _tensor_bytes(entry_function(module))
             model = f"{name} as TOSA" if lower else name

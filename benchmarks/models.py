@@ -56,17 +56,16 @@ def _with_mean(work: str, names: Sequence[str], measure: Callable[[str], Figure]
 
 def _beside_litert(name: str) -> Figure:
     module, inputs = load(name)
-    runtime = litert.interpreter(model_path(name))
-    litert.assert_agrees(tosa_ext.run(module, *inputs), litert.invoke(runtime, *inputs))
-    ours, peer = best_times(
-        lambda: tosa_ext.run(module, *inputs), lambda: litert.invoke(runtime, *inputs), rounds=_ROUNDS
-    )
+    program, runtime = tosa_ext.compile(module), litert.interpreter(model_path(name))
+    litert.assert_agrees(program(*inputs), litert.invoke(runtime, *inputs))
+    ours, peer = best_times(lambda: program(*inputs), lambda: litert.invoke(runtime, *inputs), rounds=_ROUNDS)
     return Figure(f"{name}; LiteRT", ours, peer)
 
 
 def _beside_arm(name: str) -> Figure:
     module, inputs = load(name, lower=True)
-    results = tosa_ext.run(module, *inputs)
+    program = tosa_ext.compile(module)
+    results = program(*inputs)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         arm.call("tosa-translate", "--serialize", "-o", folder / "graph.tosa", text=arm.validate(module))
@@ -76,5 +75,5 @@ def _beside_arm(name: str) -> Figure:
         with np.load(folder / "outputs.npz") as outputs:
             pairs = zip(outputs.values(), results, strict=True)
             litert.assert_agrees(results, [raw.view(ours.dtype).reshape(ours.shape) for raw, ours in pairs])
-    (ours,) = best_times(lambda: tosa_ext.run(module, *inputs), rounds=_ROUNDS)
+    (ours,) = best_times(lambda: program(*inputs), rounds=_ROUNDS)
     return Figure(f"{name} as TOSA; Arm", ours, peer)

@@ -43,7 +43,7 @@ def doubled() -> Iterator[Figure]:
 
 
 def _times(modules: list[ModuleOp], model: onnx.ModelProto, image: Array) -> list[float]:
-    calls = [partial(tosa_ext.run, module, image) for module in modules]
+    calls = [partial(tosa_ext.compile(module), image) for module in modules]
     peer = _runtime(model, image)
     for call in calls:
         np.testing.assert_array_equal(call()[0], peer()[0], strict=True)

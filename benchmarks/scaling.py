@@ -1,5 +1,6 @@
 """Ten times the ops, the weights or the pixels, in each stage from reading to running."""
 
+import pickle
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,7 +19,7 @@ from tosa_ext.interpreter.inputs import random_inputs
 _ROUNDS = 3
 _SECONDS = 0.4
 """A quick stage gets more rounds, until they have taken this long."""
-_STAGES = ("load", "print", "run", "clone and run", *transforms.PASSES)
+_STAGES = ("load", "print", "run", "compile and run", "pickle", *transforms.PASSES)
 
 
 class _Job(NamedTuple):
@@ -80,8 +81,9 @@ def _stages(job: _Job, size: int, folder: Path) -> dict[str, Callable[[], object
     stages: dict[str, Callable[[], object]] = {
         "load": partial(tosa_ext.load, path),
         "print": partial(tosa_ext.to_text, module),
-        "run": partial(tosa_ext.run, module, *inputs),
-        "clone and run": lambda: tosa_ext.run(module.clone(), *inputs),
+        "run": partial(tosa_ext.compile(module), *inputs),
+        "compile and run": lambda: tosa_ext.compile(module)(*inputs),
+        "pickle": lambda: pickle.loads(pickle.dumps(module)),
     }
     for name in transforms.PASSES:
         stages[name] = partial(tosa_ext.transform, legal if name == "tosa-validate" else module, name)

@@ -4,10 +4,25 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+_ABOUT_OP = re.compile(r"'([^']+)' op ")
+_DETAIL = re.compile(
+    r"""
+      ( "(?:[^"\\]|\\.)*" )             # A quoted name is part of the cause. These are not:
+    | ( ^needs\ \w+(?:\ (?:or|and)\ \w+)* )\ for\ .*   # what a profile or an extension is needed for,
+    | (?<=<) (?:[\d?*]+x)+              # a type's sizes,
+    | (?<![\w.]) (?:-?\d[\d.e+-]*|\?) (?:[,:]\ ?)?     # and any other number.
+    """,
+    re.VERBOSE,
+)
+_LONGEST_NAME = 60
+_MOST_OF_ONE_CAUSE = 3
 
 
 @dataclass(frozen=True)
@@ -71,7 +86,53 @@ class ErrorList(Error):
         return self.errors
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.errors))
+        """Many errors of one cause show as the first, with a line that counts them all."""
+        common = {cause.errors[0]: cause for cause in by_cause(self.errors) if len(cause.errors) > _MOST_OF_ONE_CAUSE}
+        left_out = {error for cause in common.values() for error in cause.errors[1:]}
+        return "\n".join(
+            f"{error}\nnote: this cause stops {common[error].summary()}" if error in common else str(error)
+            for error in self.errors
+            if error not in left_out
+        )
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Errors that say the same of different ops, but for sizes and other numbers."""
+
+    errors: Sequence[Error]
+
+    def ops(self) -> dict[str, int]:
+        """How many of the errors are about ops of each name."""
+        names = (match[1] for error in self.errors if (match := _ABOUT_OP.match(error.message)))
+        return dict(Counter(names).most_common())
+
+    def summary(self) -> str:
+        ops = self.ops()
+        kinds = f" ({', '.join(f'{count} {name}' for name, count in ops.items())})" if len(ops) > 1 else ""
+        places = list(dict.fromkeys(filter(None, (_in_brief(error.place or Place()) for error in self.errors))))
+        shown = [*places[:_MOST_OF_ONE_CAUSE], *["..."] * (len(places) > _MOST_OF_ONE_CAUSE)]
+        return f"{counted(len(self.errors), 'op')}{kinds}{', at ' * bool(shown)}{', '.join(shown)}"
+
+
+def _in_brief(place: Place) -> str:
+    if place.name is None:
+        return f"line {place.line}" if place.line else ""
+    return quoted(place.name[:_LONGEST_NAME] + "..." * (len(place.name) > _LONGEST_NAME))
+
+
+def by_cause(errors: Iterable[Error]) -> list[Cause]:
+    """In the order of their first errors. An error that is about no op stands alone."""
+    groups: dict[object, list[Error]] = {}
+    for error in errors:
+        match = _ABOUT_OP.match(error.message)
+        key = _DETAIL.sub(lambda detail: detail[1] or detail[2] or "", error.message[match.end() :]) if match else error
+        groups.setdefault(key, []).append(error)
+    return list(map(Cause, groups.values()))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def require(condition: object, message: str) -> None:

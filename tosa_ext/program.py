@@ -4,10 +4,12 @@ import sys
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.formats.mlir import excerpts
 from tosa_ext.kernels import Array
+from tosa_ext.pickling import picklable
 from tosa_ext.workbench import Proposals, Workbench
 
 
@@ -20,7 +22,8 @@ class Program:
     @excerpts()
     def __init__(self, module: ModuleOp, entry: str | None = None, proposals: Proposals = ()) -> None:
         workbench = Workbench(proposals)
-        own = workbench.adopted(module).clone(clone_name_hints=False)
+        self._entry, self._proposals = entry, proposals
+        own = picklable(workbench.adopted(module).clone(clone_name_hints=False))
         self._function = entry_function(own, entry)
         # Errors name the inputs. Copying every other name would be a large part of the time that compiling takes.
         for argument, named in zip(self._function.args, entry_function(module, entry).args, strict=True):
@@ -36,3 +39,14 @@ class Program:
     def reset(self) -> None:
         """Go back to the initial state. What is prepared stays."""
         self._executor.state.clear()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the state, and prepares all else anew. A variable's op, as a key, travels as its position."""
+        module, state = self._executor.module, self._executor.state
+        variables = {position: state[op] for position, op in enumerate(module.walk()) if op in state}
+        others = {key: value for key, value in state.items() if not isinstance(key, Operation)}
+        return Program, (module, self._entry, self._proposals), (variables, others)
+
+    def __setstate__(self, state: tuple[dict[int, Any], dict[Any, Any]]) -> None:
+        (variables, others), ops = state, list(self._executor.module.walk())
+        self._executor.state = others | {ops[position]: value for position, value in variables.items()}

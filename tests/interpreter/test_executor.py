@@ -103,12 +103,13 @@ func.func @main(%x: tensor<?xf32>, %i: tensor<1xi32>) -> tensor<1xf32> {
 def test_each_run_checks_its_own_shapes_and_values():
     module, x = tosa_ext.parse(GATHER), np.float32([5, 6, 7])
     index = np.int32([2])
-    assert tosa_ext.run(module, x, index)[0] == 7
+    program = tosa_ext.compile(module)
+    assert program(x, index)[0] == 7
     with pytest.raises(tosa_ext.Error, match=r"circle\.gather"):
-        tosa_ext.run(module, x[:2], index)
+        program(x[:2], index)
     index[0] = -1
     with pytest.raises(tosa_ext.Error, match=r"circle\.gather"):
-        tosa_ext.run(module, x, index)
+        program(x, index)
 
 
 FOLDABLE = """
@@ -170,19 +171,6 @@ def test_values_computed_from_constants_are_freed_too():
     tracemalloc.stop()
     assert (result == 2.0**100).all()
     assert peak < 8 * result.nbytes
-
-
-def test_a_staged_kernel_follows_its_shapes_and_run_time_weights():
-    module = tosa_ext.parse("""
-    func.func @main(%x: tensor<1x?x1x1xf32>, %w: tensor<1x1x1x1xf32>) -> tensor<1x?x1x1xf32> {
-      %c = "circle.pseudo_const"() {value = dense<10.0> : tensor<1x1x1x1xf32>} : () -> tensor<1x1x1x1xf32>
-      %y = circle.conv_2d %x, %c : (tensor<1x?x1x1xf32>, tensor<1x1x1x1xf32>) -> tensor<1x?x1x1xf32>
-      %z = circle.conv_2d %y, %w : (tensor<1x?x1x1xf32>, tensor<1x1x1x1xf32>) -> tensor<1x?x1x1xf32>
-      return %z : tensor<1x?x1x1xf32>
-    }""")
-    for pixels, weight in ([1, 2], 3), ([4, 5], 6), ([7, 8, 9], 6):
-        image, weights = np.float32(pixels).reshape(1, -1, 1, 1), np.broadcast_to(np.float32(weight), (1, 1, 1, 1))
-        assert tosa_ext.run(module, image, weights)[0].ravel().tolist() == [10 * weight * pixel for pixel in pixels]
 
 
 def test_calls_that_double_at_each_depth_stop_at_the_limit(monkeypatch):

@@ -99,7 +99,7 @@ def _decoded(stream: BinaryIO, mode: str, width: Dim, height: Dim) -> tuple["Ima
             if image.mode != mode:
                 steps.append(f"converted to {_mode_name(mode)}")
             image = image.convert(mode)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+    except Exception as error:  # Pillow has no one class for a damaged file.
         reason = "it is damaged" if isinstance(error, UnidentifiedImageError) else error
         raise Error(f"cannot read the image: {reason}") from None
     if (size := (width or image.width, height or image.height)) != image.size:

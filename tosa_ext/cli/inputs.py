@@ -2,9 +2,10 @@
 
 import argparse
 import logging
-import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from zipfile import is_zipfile
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
@@ -35,19 +36,19 @@ def add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--image-range",
         nargs=2,
-        type=_finite,
+        type=_pixel_value,
         metavar=("LOW", "HIGH"),
         help="what an image's pixels 0 and 255 become (default: 0 1 for floats, and all of an 8-bit type)",
     )
 
 
-def _finite(text: str) -> float:
+def _pixel_value(text: str) -> float:
     try:
-        if math.isfinite(number := float(text)):
+        if abs(number := float(text)) <= 1e15:
             return number
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"expected a finite number, got '{text}'")
+    raise argparse.ArgumentTypeError(f"expected a number within ±1e15, got '{text}'")
 
 
 def _is_image(path: Path) -> bool:
@@ -99,7 +100,8 @@ def _read(path: Path, type: Attribute, source_type: Attribute, image_range: Sequ
 
 
 def _is_archive(path: Path) -> bool:
-    return path.suffix.lower() == ".npz"
+    suffix = path.suffix.lower()
+    return suffix == ".npz" or (suffix not in (".npy", *_RAW_SUFFIXES) and os.path.isfile(path) and is_zipfile(path))
 
 
 def _takes(function: FuncOp) -> str:

@@ -1,4 +1,4 @@
-"""The options that `opt`, `run` and `check` share: FILE, the passes, `--input-shape` and `--load`."""
+"""The options that the commands share: FILE, the passes, `--input-shape`, `--from`, `--to` and `--load`."""
 
 import argparse
 import re
@@ -14,6 +14,7 @@ from tosa_ext import formats
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error
 from tosa_ext.formats import ModelBytes, Source
+from tosa_ext.transforms.cut import WHOLE, Cut
 from tosa_ext.workbench import InputShapes, PassWatcher, Workbench
 
 
@@ -23,13 +24,14 @@ class Job:
     file: str
     passes: Sequence[ModulePass]
     input_shapes: InputShapes
+    cut: Cut = WHOLE
 
     def open(self) -> Source | ModelBytes:
         return _opened(self.file)
 
     def load(self, file: Source | ModelBytes | None = None) -> ModuleOp:
-        """FILE, or this in its place: verified, with its input shapes fixed, before any pass."""
-        return self.workbench.read(file or self.open(), self.input_shapes)
+        """FILE, or this in its place: verified, with its input shapes fixed, and cut, before any pass."""
+        return self.workbench.read(file or self.open(), self.input_shapes, self.cut)
 
     def transformed(self, file: Source | ModelBytes | None = None, watcher: PassWatcher | None = None) -> ModuleOp:
         """The same, after the passes."""
@@ -66,7 +68,8 @@ def parse_job(
         passes = [each for pipeline in options.passes for each in workbench.passes(pipeline)]
     except Error as error:
         parser.error(error.message)
-    return Job(workbench, options.file, passes, dict(options.input_shape)), options
+    cut = Cut(options.sources, options.targets, getattr(options, "entry", None))
+    return Job(workbench, options.file, passes, dict(options.input_shape), cut), options
 
 
 def add_input_shape(parser: argparse.ArgumentParser) -> None:
@@ -103,6 +106,9 @@ def _add_shared(parser: CommandParser, pass_names: Sequence[str]) -> None:
         "--allow-unregistered-dialect", action="store_true", help="keep ops of unknown dialects, in the generic form"
     )
     add_input_shape(parser)
+    for flag, key, summary in ("--from", "sources", "an input"), ("--to", "targets", "an output"):
+        help = f"cut the graph at this tensor, which becomes {summary}; may be repeated"
+        parser.add_argument(flag, dest=key, action="append", default=[], metavar="NAME", help=help)
     _add_load(parser)
     listing = textwrap.fill(", ".join(pass_names), initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
     parser.epilog = f"passes (each is also a flag, --NAME or --NAME='key=value ...'):\n{listing}\n\n{parser.epilog}"

@@ -30,6 +30,10 @@ class KernelSet:
         self.runners: dict[type[Operation], Runner] = {}
         self.functions: dict[str, Runner] = {}
 
+    def covers(self, op: Operation) -> bool:
+        """Whether the set's kernel for the op's class can run this very op."""
+        return True
+
     def kernel(
         self, *op_types: type[Operation], needs_executor: bool = False, staged: bool = False
     ) -> Callable[[KernelT], KernelT]:

@@ -18,13 +18,17 @@ KernelSets: TypeAlias = Callable[[str], Sequence[KernelSet]]
 class KernelLookup:
     def __init__(self, kernel_sets: KernelSets) -> None:
         self._kernel_sets = kernel_sets
-        self._nearest: dict[type[Operation], tuple[type, Runner] | None] = {}
+        self._nearest: dict[type[Operation], tuple[type[Operation], KernelSet] | None] = {}
 
-    def nearest(self, op_type: type[Operation]) -> tuple[type, Runner] | None:
+    def nearest(self, op_type: type[Operation]) -> tuple[type[Operation], Runner] | None:
         """The first class in the method resolution order that has a kernel, and that kernel."""
+        found = self._owner_and_set(op_type)
+        return found and (found[0], found[1].runners[found[0]])
+
+    def _owner_and_set(self, op_type: type[Operation]) -> tuple[type[Operation], KernelSet] | None:
         if op_type not in self._nearest:
             found = (
-                (cls, kernels.runners[cls])
+                (cls, kernels)
                 for cls in op_type.__mro__
                 if issubclass(cls, Operation)
                 for kernels in (*self._kernel_sets(_dialect(cls, op_type)), control_flow.KERNELS)
@@ -35,10 +39,10 @@ class KernelLookup:
 
     def for_op(self, op: Operation) -> Runner:
         """Raise `Error` if there is no kernel, or only an inherited one that would ignore a part of the op."""
-        found = self.nearest(type(op))
-        if found is None:
+        found = self._owner_and_set(type(op))
+        if found is None or not found[1].covers(op):
             raise Error(op.why_not_runnable() if isinstance(op, TensorOp) else "cannot be run")
-        owner, runner = found
+        owner, kernels = found
         if owner is not type(op) and isinstance(op, TensorOp):
             # A kernel for a whole family, such as the constants, knows each op as it was first defined.
             ancestor = owner if issubclass(owner, TensorOp) and "PROPS" in vars(owner) else op.ORIGINAL
@@ -47,7 +51,7 @@ class KernelLookup:
                     f"has {' and '.join(ignored)}, which the kernel that it inherits from '{ancestor.name}' would "
                     f"ignore; give it its own with @proposal.kernel({type(op).__name__})"
                 )
-        return runner
+        return kernels.runners[owner]
 
     def for_function(self, name: str) -> Runner:
         """The kernel that stands for a function without a body."""

@@ -8,7 +8,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import HasDtype, TensorInfo, TensorLikeType, TensorOp, WrapsStorage, dtype_of
+from tosa_ext.dialects.base import ConstantOp, HasDtype, TensorInfo, TensorLikeType, TensorOp, WrapsStorage, dtype_of
 from tosa_ext.errors import Error
 from tosa_ext.shapes import compatible, extent, format_shape
 
@@ -54,7 +54,7 @@ class ExpectedResults:
         self._infos = [array_info(result.type) for result in op.results]
         self.contents_read: list[int] = []
         """The positions of the operands whose contents the rule looked at, beyond their shapes."""
-        if isinstance(op, TensorOp):
+        if isinstance(op, TensorOp) and not _is_constant_of_its_type(op):
             infos = list(map(_operand_info, op.operands, operands))
             # A rule may return an operand's info, whose contents must not be kept alive.
             self._infos = [
@@ -62,15 +62,19 @@ class ExpectedResults:
                 for declared, info in zip(self._infos, op.inferred(infos), strict=True)
             ]
             self.contents_read = [at for at, info in enumerate(infos) if getattr(info, "was_read", False)]
+        # What a lone result is known to pass the checks with.
+        self._shape: object = None
+        self._dtype: object = None
         for info in filter(None, self._infos):
+            dtype = dtype_of(info.element)
             limits.RANK.check(info.rank or 0)
-            limits.TENSOR_BYTES.check(extent(info.shape) * dtype_of(info.element).itemsize)
-        self._last_shape: object = None
-        self._last_dtype: object = None
+            limits.TENSOR_BYTES.check(extent(info.shape) * dtype.itemsize)
+            if len(self._infos) == 1:
+                self._shape, self._dtype = info.shape, dtype
 
     def checked(self, returned: Any) -> list[Any]:
         """The results, from what the kernel returned."""
-        if type(returned) is np.ndarray and returned.shape == self._last_shape and returned.dtype == self._last_dtype:
+        if type(returned) is np.ndarray and returned.shape == self._shape and returned.dtype == self._dtype:
             return [returned]
         infos = self._infos
         if len(infos) == 1 and infos[0] is None:
@@ -80,8 +84,13 @@ class ExpectedResults:
             raise Error(f"kernel returned {len(values)} results, not {len(infos)}")
         results = list(map(_checked_result, self._results, infos, values))
         if type(returned) is np.ndarray:
-            self._last_shape, self._last_dtype = returned.shape, returned.dtype
+            self._shape, self._dtype = returned.shape, returned.dtype
         return results
+
+
+def _is_constant_of_its_type(op: TensorOp) -> bool:
+    """Its rule has nothing to add, and most ops of a lowered model are such."""
+    return type(op).infer is ConstantOp.infer and isinstance(op, ConstantOp) and op.dense().type == op.results[0].type
 
 
 def _operand_info(operand: SSAValue, value: Any) -> TensorInfo | None:

@@ -101,6 +101,8 @@ def run_staged(kernel: Callable[..., Any], op: Operation, first: Any, *others: A
 
 def _guarded(compute: Prepared, op: Operation, operands: Sequence[Any], same: set[int], equal: set[int]) -> Prepared:
     """`compute`, for operands of these shapes only: the `same` objects, or `equal` contents, at those positions."""
+    if not operands:
+        return compute
     if any(operands[position].size > _SHORT_LIST for position in equal):
         return _unprepared
     objects = [(position, operands[position]) for position in same]

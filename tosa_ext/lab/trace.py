@@ -12,6 +12,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.dialects.tensor_names import TensorNames
+from tosa_ext.errors import quoted
 from tosa_ext.formats.mlir import excerpts
 from tosa_ext.interpreter import Executor
 from tosa_ext.interpreter.inputs import checked_inputs
@@ -30,8 +31,9 @@ def run_traced(
     keys: dict[SSAValue, list[str]] = {}
     own = set[str]()
     for reached in reached_functions(executor.module, function):
+        prefix = "" if reached is function else f"{quoted(reached.sym_name.data)[1:-1]}/"
         for key, value in TensorNames(reached).keys.items() if reached.body.blocks else ():
-            keys.setdefault(value, []).append(key if reached is function else f"{reached.sym_name.data}/{key}")
+            keys.setdefault(value, []).append(prefix + key)
         own = own or {key for each in keys.values() for key in each}
     seen, taken = Counter[SSAValue](), set[str]()
 

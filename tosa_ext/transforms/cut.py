@@ -1,7 +1,7 @@
 """Cutting a function at named tensors: `--from` and `--to`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -49,20 +49,20 @@ class Cut:
 
     def makes_input(self, key: str | int) -> bool:
         """Whether a key of `--input-shape` is meant for the function as it is after the cut."""
-        return bool(self.sources) and (key in self.sources or str(key).isdecimal())
+        return bool(self.sources) and (key in self.sources or f"%{key}" in self.sources or str(key).isdecimal())
 
     def apply(self, module: ModuleOp) -> None:
         """Leave in the module only the cut function, and what that refers to."""
-        function, values = self._find(module)
-        sources, targets = values[: len(self.sources)], values[len(self.sources) :]
-        require(len(set(sources)) == len(sources), "--from names a tensor twice")
+        function, found = self._find(module)
+        sources, targets = dict(found[: len(self.sources)]), found[len(self.sources) :]
+        require(len(sources) == len(self.sources), "--from names a tensor twice")
         block = function.body.block
         if targets:
-            Rewriter.replace_op(block.last_op or function, ReturnOp(*targets))
-            function.res_attrs = ArrayAttr(map(_named, self.targets))
+            Rewriter.replace_op(block.last_op or function, ReturnOp(*(value for value, _ in targets)))
+            function.res_attrs = ArrayAttr(_named(name) for _, name in targets)
         kept = _needed_ops(module, block, set(sources), keeps_effects=not targets)
         if sources:
-            self._replace_inputs(function, sources, kept)
+            _replace_inputs(function, sources, kept)
         for op in reversed(list(block.ops)):
             if op not in kept:
                 block.erase_op(op)
@@ -76,7 +76,8 @@ class Cut:
             if unused is not function:
                 Rewriter.erase_op(unused)
 
-    def _find(self, module: ModuleOp) -> tuple[FuncOp, list[SSAValue]]:
+    def _find(self, module: ModuleOp) -> tuple[FuncOp, list[tuple[SSAValue, str]]]:
+        """The function, and each source and target with the name that it is to have."""
         functions = sorted(public_functions(module), key=lambda function: function.sym_name.data != "main")
         errors = []
         for function in functions if functions and self.entry is None else [entry_function(module, self.entry)]:
@@ -84,19 +85,13 @@ class Cut:
                 raise op_error(function, "must have a body of one block to be cut")
             names = TensorNames(function)
             try:
-                return function, [_value(function, names, name) for name in (*self.sources, *self.targets)]
+                given = [
+                    name if name in names.keys else name.removeprefix("%") for name in (*self.sources, *self.targets)
+                ]
+                return function, [(_value(function, names, name), name) for name in given]
             except UnknownTensor as error:
                 errors.append(error)
         raise errors[0]
-
-    def _replace_inputs(self, function: FuncOp, sources: Sequence[SSAValue], kept: set[Operation]) -> None:
-        block = function.body.block
-        used = {operand for op in kept for inner in op.walk() for operand in inner.operands}
-        others = function.arg_attrs.data if function.arg_attrs else [DictionaryAttr({})] * len(block.args)
-        for index, (name, value) in enumerate(zip(self.sources, sources, strict=True)):
-            require(value in used, f"no output depends on {quoted(name)}, so the graph cannot start there")
-            value.replace_all_uses_with(block.insert_arg(value.type, index))
-        function.arg_attrs = ArrayAttr([*map(_named, self.sources), *others])
 
 
 WHOLE = Cut()
@@ -109,10 +104,10 @@ def _named(name: str) -> DictionaryAttr:
 def _value(function: FuncOp, names: TensorNames, name: str) -> SSAValue:
     """By the model's name, by a trace's key, or by the name in the text."""
     values = names.meant_by(name) or ([names.keys[name]] if name in names.keys else [])
-    base, _, number = name.removeprefix("%").rpartition("#")
+    base, _, number = name.rpartition("#")
     if not values and number in (numbered := {str(at): each for at, each in enumerate(names.bearers.get(base, ()))}):
         values = [numbered[number]]
-    values = values or [each for each in dict.fromkeys(names.keys.values()) if name_of(each) == name.removeprefix("%")]
+    values = values or [each for each in dict.fromkeys(names.keys.values()) if name_of(each) == name]
     if not values:
         hint = suggestion(name, names.bearers) or "; `tosa-ext opt` prints the names"
         raise UnknownTensor(f"{quoted(function.sym_name.data)} has no tensor {quoted(name)}{hint}")
@@ -157,6 +152,16 @@ def _needed_ops(module: ModuleOp, block: Block, given: set[SSAValue], keeps_effe
     if keeps_effects or not all(only_computes(inner) for op in kept for inner in within(op)):
         keep([op for op in block.ops if any(not inner.results for inner in within(op))])
     return kept
+
+
+def _replace_inputs(function: FuncOp, sources: Mapping[SSAValue, str], kept: set[Operation]) -> None:
+    block = function.body.block
+    used = {operand for op in kept for inner in op.walk() for operand in inner.operands}
+    others = function.arg_attrs.data if function.arg_attrs else [DictionaryAttr({})] * len(block.args)
+    for index, (value, name) in enumerate(sources.items()):
+        require(value in used, f"no output depends on {quoted(name)}, so the graph cannot start there")
+        value.replace_all_uses_with(block.insert_arg(value.type, index))
+    function.arg_attrs = ArrayAttr([*map(_named, sources.values()), *others])
 
 
 def _drop_unused_inputs(function: FuncOp) -> None:
