@@ -7,11 +7,10 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.dialects.quantized_values import affine_of, is_quantized  # noqa: F401
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array, activations
 from tosa_ext.kernels.bilinear import Neighbours
@@ -20,7 +19,7 @@ from tosa_ext.kernels.quantized.affine import Affine, Bounds
 from tosa_ext.sampling.tflite import FIXED_POINT_UNIT, bilinear_points, fixed_point_line
 from tosa_ext.shapes.windows import Window
 
-CLAMPS: Mapping[type[circle.UnaryOp], tuple[float, float]] = {
+CLAMPS: Mapping[type[Operation], tuple[float, float]] = {
     circle.ReluOp: (0.0, math.inf),
     circle.Relu6Op: (0.0, 6.0),
     circle.ReluN1To1Op: (-1.0, 1.0),
@@ -33,22 +32,6 @@ _FUSED_CLAMPS = {
     "RELU_N1_TO_1": CLAMPS[circle.ReluN1To1Op],
 }
 LARGEST_FLOAT = float(np.finfo(np.float32).max)
-
-
-def is_quantized(value: SSAValue) -> bool:
-    return quantization_of(circle.element_type(value)) is not None
-
-
-def affine_of(value: SSAValue) -> Affine:
-    return element_affine(circle.element_type(value))
-
-
-def element_affine(element: Attribute) -> Affine:
-    """A plain integer type has scale 1 and zero point 0."""
-    quant = quantization_of(element)
-    if quant is None:
-        return Affine(dtype_of(element))
-    return Affine(dtype_of(quant.storage), quant.scales, quant.zero_points, quant.axis)
 
 
 def scales_of(op: circle.BinaryOp) -> binary.Scales:
@@ -122,8 +105,8 @@ def _gelu(x: Array, source: Affine, target: Affine, approximate: bool) -> Array:
 
 
 _Recipe: TypeAlias = Callable[[Any], tuple[Any, ...]]
-POINTWISE: Mapping[type[circle.CircleOp], _Recipe] = {
-    **dict.fromkeys(CLAMPS, lambda op: (unary.clamp, *CLAMPS[type(op)])),
+POINTWISE: Mapping[type[Operation], _Recipe] = {
+    **dict.fromkeys(CLAMPS, lambda op: (unary.clamp, *CLAMPS[op.ORIGINAL])),
     circle.AbsOp: lambda op: (unary.absolute,),
     circle.EluOp: lambda op: (tables.tabulated, activations.elu),
     circle.ExpOp: lambda op: (tables.tabulated, activations.exp),
@@ -139,5 +122,5 @@ POINTWISE: Mapping[type[circle.CircleOp], _Recipe] = {
 
 
 def pointwise_of(op: circle.UnaryOp | circle.QuantizeOp) -> Pointwise:
-    function, *arguments = POINTWISE[type(op)](op)
+    function, *arguments = POINTWISE[op.ORIGINAL](op)
     return Pointwise(function, affine_of(op.input), affine_of(op.output), tuple(arguments))

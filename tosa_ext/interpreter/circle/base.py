@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tosa_ext.dialects.circle.numerics import Pointwise, affine_of, float_bounds, stored_bounds
+from tosa_ext.dialects.circle.numerics import Pointwise, float_bounds, stored_bounds
+from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.kernels import Array
 

@@ -5,9 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import affine_of, is_quantized, scales_of
+from tosa_ext.dialects.circle.numerics import scales_of
+from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
 from tosa_ext.kernels import Array, Form, Stage
@@ -20,7 +22,7 @@ _WORTH_A_TABLE = 1 << 11
 
 _PAST_THE_CACHE = 1 << 20
 
-_FUNCTIONS: Mapping[type[circle.BinaryOp], Callable[[Array, Array], Array]] = {
+_FUNCTIONS: Mapping[type[Operation], Callable[[Array, Array], Array]] = {
     circle.LogicalAndOp: np.logical_and,
     circle.LogicalOrOp: np.logical_or,
     circle.MaximumOp: np.maximum,
@@ -59,7 +61,7 @@ def _require_divisor(op: circle.BinaryOp, y: Array) -> None:
 
 @KERNELS.kernel(*_FUNCTIONS)
 def function(op: circle.BinaryOp, x: Array, y: Array) -> Array:
-    return _FUNCTIONS[type(op)](x, y)
+    return _FUNCTIONS[op.ORIGINAL](x, y)
 
 
 @KERNELS.kernel(circle.AddOp, circle.SubOp)

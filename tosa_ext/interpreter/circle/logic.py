@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import affine_of, is_quantized
+from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.interpreter.circle.base import KERNELS
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.binary import comparable
 
-_COMPARISONS: Mapping[type[circle.ComparisonOp], Callable[[Array, Array], Array]] = {
+_COMPARISONS: Mapping[type[Operation], Callable[[Array, Array], Array]] = {
     circle.EqualOp: np.equal,
     circle.NotEqualOp: np.not_equal,
     circle.LessOp: np.less,
@@ -24,7 +25,7 @@ _COMPARISONS: Mapping[type[circle.ComparisonOp], Callable[[Array, Array], Array]
 def compare(op: circle.ComparisonOp, x: Array, y: Array) -> Array:
     if is_quantized(op.lhs):
         x, y = comparable(x, affine_of(op.lhs)), comparable(y, affine_of(op.rhs))
-    return _COMPARISONS[type(op)](x, y)
+    return _COMPARISONS[op.ORIGINAL](x, y)
 
 
 @KERNELS.kernel(circle.SelectOp)

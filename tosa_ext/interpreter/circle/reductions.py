@@ -4,10 +4,12 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import affine_of, is_quantized, windows_of
+from tosa_ext.dialects.circle.numerics import windows_of
+from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated
 from tosa_ext.kernels import Array, Form, Stage
@@ -15,7 +17,7 @@ from tosa_ext.kernels.pooling import window_counts, window_max, window_sum
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
 
-_COMBINERS: Mapping[type[circle.ReductionOp], np.ufunc] = {
+_COMBINERS: Mapping[type[Operation], np.ufunc] = {
     circle.ReduceAllOp: np.logical_and,
     circle.ReduceAnyOp: np.logical_or,
     circle.ReduceProdOp: np.multiply,
@@ -36,14 +38,14 @@ def _truncated_quotient(x: Array, y: Array | int) -> Array:
 
 @KERNELS.kernel(circle.ReduceAllOp, circle.ReduceAnyOp, circle.ReduceProdOp)
 def reduce(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
-    return np.asarray(_COMBINERS[type(op)].reduce(x, _axes(op, x, axes), x.dtype, keepdims=op.keep_dims))
+    return np.asarray(_COMBINERS[op.ORIGINAL].reduce(x, _axes(op, x, axes), x.dtype, keepdims=op.keep_dims))
 
 
 @KERNELS.kernel(circle.ReduceMaxOp, circle.ReduceMinOp)
 def extreme(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
     limits = np.finfo(x.dtype) if x.dtype.kind == "f" else np.iinfo(x.dtype)
     initial = limits.min if isinstance(op, circle.ReduceMaxOp) else limits.max
-    return np.asarray(_COMBINERS[type(op)].reduce(x, _axes(op, x, axes), keepdims=op.keep_dims, initial=initial))
+    return np.asarray(_COMBINERS[op.ORIGINAL].reduce(x, _axes(op, x, axes), keepdims=op.keep_dims, initial=initial))
 
 
 @KERNELS.kernel(circle.SumOp, circle.MeanOp)

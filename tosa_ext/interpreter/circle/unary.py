@@ -5,16 +5,18 @@ from functools import partial
 from operator import methodcaller
 
 import numpy as np
+from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import CLAMPS, affine_of, is_quantized, pointwise_of
+from tosa_ext.dialects.circle.numerics import CLAMPS, pointwise_of
+from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
 from tosa_ext.kernels import Array, Form, Stage, activations
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.quantized import normalization
 
-_FUNCTIONS: Mapping[type[circle.UnaryOp], Callable[[Array], Array]] = {
+_FUNCTIONS: Mapping[type[Operation], Callable[[Array], Array]] = {
     circle.AbsOp: np.abs,
     circle.CeilOp: np.ceil,
     circle.CosOp: np.cos,
@@ -42,12 +44,12 @@ def _apply(op: circle.UnaryOp, x: Array, on_plain: Callable[[Array], Array]) -> 
 
 @KERNELS.kernel(*_FUNCTIONS)
 def function(op: circle.UnaryOp, x: Array) -> Array:
-    return _apply(op, x, _FUNCTIONS[type(op)])
+    return _apply(op, x, _FUNCTIONS[op.ORIGINAL])
 
 
 @KERNELS.kernel(*CLAMPS, staged=True)
 def clamp(op: circle.UnaryOp, form: Form) -> Stage:
-    return partial(mapped, pointwise_of(op)) if is_quantized(op.input) else methodcaller("clip", *CLAMPS[type(op)])
+    return partial(mapped, pointwise_of(op)) if is_quantized(op.input) else methodcaller("clip", *CLAMPS[op.ORIGINAL])
 
 
 @KERNELS.kernel(circle.LeakyReluOp)

@@ -8,7 +8,8 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo
-from tosa_ext.dialects.circle.numerics import affine_of, stored_bounds, sums_are_wide, transposed_windows, windows_of
+from tosa_ext.dialects.circle.numerics import stored_bounds, sums_are_wide, transposed_windows, windows_of
+from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.circle.base import FLOAT_ACTIVATIONS, KERNELS, activated
 from tosa_ext.kernels import Array, Form, Stage

@@ -1,16 +1,20 @@
-"""`circle-to-tosa`: a file of patterns to an op family, and the walk that applies them."""
+"""`circle-to-tosa`: a file of patterns to an op family, given to the conversion framework."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from tosa_ext.transforms.circle_to_tosa import (  # noqa: F401  (importing a file registers its patterns)
+from tosa_ext.dialects.circle import CircleOp
+from tosa_ext.dialects.context import in_force
+from tosa_ext.transforms.circle_to_tosa import (
     binary,
     casts,
+    common,
     constants,
     control_flow,
     convolutions,
@@ -31,8 +35,29 @@ from tosa_ext.transforms.circle_to_tosa import (  # noqa: F401  (importing a fil
     unary,
     windows,
 )
-from tosa_ext.transforms.circle_to_tosa.conversion import convert_module
+from tosa_ext.transforms.circle_to_tosa.edges import CircleEdges
+from tosa_ext.transforms.conversion import Conversion, PatternSet, convert_module
 from tosa_ext.transforms.inexact import Inexactness
+from tosa_ext.transforms.to_tosa.types import SignlessTypes
+
+
+def own_patterns() -> PatternSet:
+    families = (
+        *(binary, casts, constants, control_flow, convolutions, division, gathers, joins, layout, logic),
+        *(
+            matmul,
+            normalization,
+            pads,
+            quantization,
+            reductions,
+            resize_bilinear,
+            resize_nearest,
+            slices,
+            unary,
+            windows,
+        ),
+    )
+    return PatternSet.union(*(family.PATTERNS for family in families))
 
 
 @dataclass(frozen=True)
@@ -41,10 +66,13 @@ class CircleToTosaPass(ModulePass):
 
     name = "circle-to-tosa"
 
+    TAKES_CONVERSIONS: ClassVar[bool] = True
+
     entry: str | None = None
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        convert_module(op, self.entry)
+        conversion = Conversion("Circle", CircleOp, [common.PATTERNS, own_patterns()], SignlessTypes(), CircleEdges())
+        convert_module(op, conversion, in_force(ctx), self.name, self.entry)
 
     def inexactness(self, op: Operation) -> Sequence[Inexactness]:
         return inexact.inexactness(op)

@@ -11,10 +11,11 @@ from tosa_ext.dialects.circle.numerics import scales_of
 from tosa_ext.kernels.quantized.binary import SQUARING_HEADROOM, common_scale
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.transforms.circle_to_tosa.fused import activated
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
-from tosa_ext.transforms.circle_to_tosa.scaling import centered, halves_away, rescale, stored
-from tosa_ext.transforms.circle_to_tosa.unary import where_negative
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.functions import where_negative
+from tosa_ext.transforms.to_tosa.scaling import centered, halves_away, rescale, stored
+
+PATTERNS = PatternSet()
 
 _COUNTERPARTS: Mapping[type[Operation], type[TensorOp]] = {
     circle.AddOp: tosa.AddOp,
@@ -24,9 +25,9 @@ _COUNTERPARTS: Mapping[type[Operation], type[TensorOp]] = {
 }
 
 
-@pattern(circle.AddOp, circle.SubOp)
+@PATTERNS.add(circle.AddOp, circle.SubOp)
 def _add(op: circle.AddOp | circle.SubOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
-    combine = _COUNTERPARTS[type(op)]
+    combine = _COUNTERPARTS[op.ORIGINAL]
     if x.quant is None:
         total = build.elementwise(combine, x.value, y.value)
     elif op.pot_scale_int16 and (exponents := scales_of(op).exponents()):
@@ -41,7 +42,7 @@ def _add(op: circle.AddOp | circle.SubOp, build: Lowering, x: Operand, y: Operan
     return activated(build, total, op.fused_activation_function)
 
 
-@pattern(circle.SquaredDifferenceOp)
+@PATTERNS.add(circle.SquaredDifferenceOp)
 def _squared_difference(op: circle.SquaredDifferenceOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     def squared(a: SSAValue, b: SSAValue) -> SSAValue:
         difference = build.elementwise(tosa.SubOp, a, b)
@@ -61,12 +62,12 @@ def _product(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SS
     return stored(build, product, scales_of(op).product_multiplier())
 
 
-@pattern(circle.MulOp)
+@PATTERNS.add(circle.MulOp)
 def _mul(op: circle.MulOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     return activated(build, _product(op, build, x, y), op.fused_activation_function)
 
 
-@pattern(circle.PreluOp)
+@PATTERNS.add(circle.PreluOp)
 def _prelu(op: circle.PreluOp, build: Lowering, x: Operand, alpha: Operand) -> SSAValue:
     if x.quant is None:
         return where_negative(build, x.value, _product(op, build, x, alpha), x.value)
@@ -75,7 +76,7 @@ def _prelu(op: circle.PreluOp, build: Lowering, x: Operand, alpha: Operand) -> S
     return where_negative(build, value, _product(op, build, x, alpha), positive)
 
 
-@pattern(circle.MaximumOp, circle.MinimumOp)
+@PATTERNS.add(circle.MaximumOp, circle.MinimumOp)
 def _extreme(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     values = [side.value if x.dtype.kind == "f" else build.cast(side.value, i32) for side in (x, y)]
-    return build.cast(build.elementwise(_COUNTERPARTS[type(op)], *values), build.result.element)
+    return build.cast(build.elementwise(_COUNTERPARTS[op.ORIGINAL], *values), build.result.element)

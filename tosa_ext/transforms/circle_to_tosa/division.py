@@ -10,10 +10,11 @@ from tosa_ext.dialects.circle.numerics import scales_of
 from tosa_ext.errors import require
 from tosa_ext.kernels.quantized import binary
 from tosa_ext.transforms.circle_to_tosa.fused import activated
-from tosa_ext.transforms.circle_to_tosa.lookups import pair_looked_up
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
-from tosa_ext.transforms.circle_to_tosa.unary import negated, where_negative
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.functions import real_power, where_negative, whole_power
+from tosa_ext.transforms.to_tosa.lookups import pair_looked_up
+
+PATTERNS = PatternSet()
 
 MOST_MULTIPLIED = 64
 """The largest float exponent that becomes multiplications, each of which adds a rounding error."""
@@ -33,7 +34,7 @@ def _require_divisor(y: Operand) -> None:
         require((y.constant != y.affine.zero).all(), "integer division by zero")
 
 
-@pattern(circle.DivOp)
+@PATTERNS.add(circle.DivOp)
 def _div(op: circle.DivOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     _require_divisor(y)
     if x.quant is None:
@@ -44,7 +45,7 @@ def _div(op: circle.DivOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     return activated(build, quotient, op.fused_activation_function)
 
 
-@pattern(circle.FloorDivOp, circle.FloorModOp)
+@PATTERNS.add(circle.FloorDivOp, circle.FloorModOp)
 def _floored(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     _require_divisor(y)
     is_float, wants_quotient = x.dtype.kind == "f", isinstance(op, circle.FloorDivOp)
@@ -65,34 +66,12 @@ def _floored(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SS
     return build.elementwise(tosa.AddOp, remainder, build.elementwise(tosa.SelectOp, rounded_up, y.value, 0))
 
 
-@pattern(circle.PowOp)
+@PATTERNS.add(circle.PowOp)
 def _pow(op: circle.PowOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     exponent = y.constant.item() if y.constant is not None and y.constant.size == 1 else math.nan
     if x.dtype.kind == "i":
         require(exponent >= 0, "an integer's exponent must be one constant, and not negative")
     elif not (abs(exponent) <= MOST_MULTIPLIED and exponent == int(exponent)):
-        return _real_power(build, x.value, y.value)
+        return real_power(build, x.value, y.value)
     base = build.with_rank(x.value, len(build.result.dims))
-    return _whole_power(build, build.emit(tosa.ReciprocalOp, base) if exponent < 0 else base, abs(int(exponent)))
-
-
-def _whole_power(build: Lowering, x: SSAValue, exponent: int) -> SSAValue:
-    if exponent < 2:
-        return x if exponent else build.elementwise(tosa.SelectOp, build.elementwise(tosa.GreaterOp, x, x), x, 1)
-    root = _whole_power(build, x, exponent // 2)
-    square = build.elementwise(tosa.MulOp, root, root)
-    return build.elementwise(tosa.MulOp, square, x) if exponent % 2 else square
-
-
-def _real_power(build: Lowering, x: SSAValue, y: SSAValue) -> SSAValue:
-    """`tosa.pow` is undefined for a negative base, for 0 to the power of 0, and for infinities."""
-
-    def if_whole(value: SSAValue, then: SSAValue, otherwise: SSAValue | float) -> SSAValue:
-        whole = build.elementwise(tosa.EqualOp, value, build.emit(tosa.FloorOp, value))
-        return build.elementwise(tosa.SelectOp, whole, then, otherwise)
-
-    logarithm = build.emit(tosa.LogOp, build.emit(tosa.AbsOp, x))
-    size = build.emit(tosa.ExpOp, build.elementwise(tosa.MulOp, logarithm, y))
-    of_negative = if_whole(y, if_whole(build.elementwise(tosa.MulOp, y, 0.5), size, negated(build, size)), math.nan)
-    power = where_negative(build, x, of_negative, size)
-    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.EqualOp, y, 0), 1, power)
+    return whole_power(build, build.emit(tosa.ReciprocalOp, base) if exponent < 0 else base, abs(int(exponent)))

@@ -6,7 +6,7 @@ from xdsl.ir import SSAValue
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.circle.numerics import float_bounds, stored_bounds
 from tosa_ext.kernels.quantized.affine import Bounds
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering
+from tosa_ext.transforms.conversion import Lowering
 
 
 def activated(build: Lowering, value: SSAValue, activation: str) -> SSAValue:
@@ -22,5 +22,5 @@ def clamped(build: Lowering, value: SSAValue, bounds: Bounds) -> SSAValue:
     if bounds == result.affine.range:
         return value
     if result.element != i32:
-        return build.clamp(value, low - result.shift, high - result.shift)
+        return build.clamp(value, low - result.offset, high - result.offset)
     return build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, value, low), high)

@@ -10,7 +10,8 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of, info_of
-from tosa_ext.dialects.circle.numerics import bilinear_neighbours, is_quantized
+from tosa_ext.dialects.circle.numerics import bilinear_neighbours
+from tosa_ext.dialects.quantized_values import is_quantized
 from tosa_ext.kernels import Array
 from tosa_ext.transforms.circle_to_tosa.division import MOST_MULTIPLIED
 from tosa_ext.transforms.circle_to_tosa.resize_bilinear import NEAR, line_of

@@ -10,9 +10,10 @@ from xdsl.ir import Operation, SSAValue
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp
 from tosa_ext.kernels.quantized.binary import comparable
-from tosa_ext.transforms.circle_to_tosa.gathers import take
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.gather import take
+
+PATTERNS = PatternSet()
 
 
 class _Comparison(NamedTuple):
@@ -36,9 +37,9 @@ _LOGIC: Mapping[type[Operation], type[TensorOp]] = {
 }
 
 
-@pattern(*_COMPARISONS)
+@PATTERNS.add(*_COMPARISONS)
 def _compare(op: circle.ComparisonOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
-    op_type, swapped, negated = _COMPARISONS[type(op)]
+    op_type, swapped, negated = _COMPARISONS[op.ORIGINAL]
     sides = [_comparable(build, x), _comparable(build, y)]
     result = build.elementwise(op_type, *(sides[::-1] if swapped else sides))
     return build.emit(tosa.LogicalNotOp, result) if negated else result
@@ -53,17 +54,17 @@ def _comparable(build: Lowering, x: Operand) -> SSAValue:
     return take(build, build.const(table), build.elementwise(tosa.AddOp, build.cast(x.value, i32), len(table) // 2), 0)
 
 
-@pattern(*_LOGIC)
+@PATTERNS.add(*_LOGIC)
 def _logic(op: Operation, build: Lowering, *operands: Operand) -> SSAValue:
-    return build.elementwise(_LOGIC[type(op)], *(operand.value for operand in operands))
+    return build.elementwise(_LOGIC[op.ORIGINAL], *(operand.value for operand in operands))
 
 
-@pattern(circle.SelectV2Op)
+@PATTERNS.add(circle.SelectV2Op)
 def _select_v2(op: circle.SelectV2Op, build: Lowering, *operands: Operand) -> SSAValue:
     return build.elementwise(tosa.SelectOp, *(operand.value for operand in operands))
 
 
-@pattern(circle.SelectOp)
+@PATTERNS.add(circle.SelectOp)
 def _select(op: circle.SelectOp, build: Lowering, condition: Operand, x: Operand, y: Operand) -> SSAValue:
     chooser, rank = condition.value, len(x.dims)
     if len(condition.dims) != rank:
@@ -71,7 +72,7 @@ def _select(op: circle.SelectOp, build: Lowering, condition: Operand, x: Operand
     return build.elementwise(tosa.SelectOp, chooser, x.value, y.value)
 
 
-@pattern(circle.ArgMaxOp, circle.ArgMinOp)
+@PATTERNS.add(circle.ArgMaxOp, circle.ArgMinOp)
 def _arg_extreme(op: circle.ArgExtremeOp, build: Lowering, x: Operand, axis: Operand) -> SSAValue:
     position = axis.ints("the axis")[0] % len(x.dims)
     value, is_float = build.cast(x.value, i8) if x.element == i1 else x.value, x.dtype.kind == "f"

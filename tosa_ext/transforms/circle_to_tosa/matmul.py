@@ -9,20 +9,22 @@ from tosa_ext.kernels.matmul import magnitude
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import product_multiplier, product_scales
-from tosa_ext.shapes import Dims, element_count
-from tosa_ext.transforms.circle_to_tosa.convolutions import SUM_TYPES, Filter, factors
+from tosa_ext.shapes import element_count
+from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.circle_to_tosa.dense_rounding import emulation
 from tosa_ext.transforms.circle_to_tosa.fused import activated
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, dims_of, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
-from tosa_ext.transforms.circle_to_tosa.scaling import int32, stored
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.products import SUM_TYPES, ConvolutionWeights, batched, factors, oriented
+from tosa_ext.transforms.to_tosa.scaling import int32, stored
+
+PATTERNS = PatternSet()
 
 
-@pattern(circle.FullyConnectedOp)
+@PATTERNS.add(circle.FullyConnectedOp)
 def _fully_connected(
     op: circle.FullyConnectedOp, build: Lowering, x: Operand, weights: Operand, bias: Operand | None = None
 ) -> SSAValue:
-    (units, depth), own = weights.sizes(), Filter.of(build, x, weights, bias)
+    (units, depth), own = weights.sizes(), ConvolutionWeights.of(build, x, weights, bias)
     rows = build.reshape(x.value, (element_count(build.result.dims[:-1]), 1, 1, depth))
     own = own._replace(weights=build.reshape(own.weights, (units, 1, 1, depth)))
     value = own.apply(build, tosa.Conv2DOp, rows, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1))
@@ -45,33 +47,18 @@ def _rounded_exactly(build: Lowering, sums: SSAValue, scales: Array, largest: in
     return value
 
 
-@pattern(circle.BatchMatMulOp)
+@PATTERNS.add(circle.BatchMatMulOp)
 def _batch_matmul(op: circle.BatchMatMulOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     *batch, rows, _ = build.result.dims
     right, *zeros = factors(build, x, y)
-    left, right = _oriented(build, x.value, op.adjoint_lhs), _oriented(build, right, op.adjoint_rhs)
+    left, right = oriented(build, x.value, op.adjoint_lhs), oriented(build, right, op.adjoint_rhs)
     if element_count(y.dims[:-2]) == 1:
         # One matrix serves the whole batch, so the batch is just more rows.
         left = build.reshape(left, (1, element_count((*batch, rows)), dims_of(left)[-1]))
         right = build.reshape(right, (1, *dims_of(right)[-2:]))
     else:
-        left, right = _batched(build, left, tuple(batch)), _batched(build, right, tuple(batch))
+        left, right = batched(build, left, tuple(batch)), batched(build, right, tuple(batch))
     value = build.emit(tosa.MatMulOp, left, right, *zeros, element=SUM_TYPES[x.element])
     if x.quant is not None:
         value = stored(build, value, product_multiplier(x.affine, y.affine, build.result.affine))
     return build.reshape(value, build.result.dims)
-
-
-def _oriented(build: Lowering, value: SSAValue, adjoint: bool) -> SSAValue:
-    last = len(dims_of(value)) - 1
-    return build.transpose(value, [*range(last - 1), last, last - 1]) if adjoint else value
-
-
-def _batched(build: Lowering, value: SSAValue, batch: Dims) -> SSAValue:
-    """Broadcast to the batch, which becomes one axis."""
-    value = build.with_rank(value, len(batch) + 2)
-    *own, rows, columns = dims_of(value)
-    copies = [build.result.size(axis) if dim == 1 else 1 for axis, dim in enumerate(own)]
-    if max(copies) > 1:
-        value = build.emit(tosa.TileOp, value, build.const_shape([*copies, 1, 1]))
-    return value if len(batch) == 1 else build.reshape(value, (element_count(batch), rows, columns))

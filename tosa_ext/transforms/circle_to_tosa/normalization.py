@@ -7,51 +7,39 @@ from xdsl.dialects.builtin import i8, i16, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.base import TensorOp
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.activations import SMALLEST_NORM
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX, RECIPROCAL_GUESS, RECIPROCAL_STEPS
 from tosa_ext.kernels.quantized.normalization import SUM_BITS, softmax_16_tables, softmax_exponentials
 from tosa_ext.transforms.circle_to_tosa.fused import activated
-from tosa_ext.transforms.circle_to_tosa.gathers import take
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, dims_of, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
-from tosa_ext.transforms.circle_to_tosa.scaling import ONE, int32, rescale, stored
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.gather import take
+from tosa_ext.transforms.to_tosa.reductions import along_rows, below_largest, log_softmax, softmax
+from tosa_ext.transforms.to_tosa.scaling import ONE, int32, rescale, stored
+
+PATTERNS = PatternSet()
 
 
-def _along_rows(build: Lowering, op_type: type[TensorOp], x: SSAValue) -> SSAValue:
-    return build.emit(op_type, x, axis=len(dims_of(x)) - 1)
-
-
-def _below_largest(build: Lowering, x: SSAValue) -> SSAValue:
-    return build.elementwise(tosa.SubOp, x, _along_rows(build, tosa.ReduceMaxOp, x))
-
-
-@pattern(circle.L2NormalizationOp)
+@PATTERNS.add(circle.L2NormalizationOp)
 def _l2_normalization(op: circle.L2NormalizationOp, build: Lowering, x: Operand) -> SSAValue:
     require(x.quant is None, "it is lowered for floats only")
-    squares = _along_rows(build, tosa.ReduceSumOp, build.elementwise(tosa.MulOp, x.value, x.value))
+    squares = along_rows(build, tosa.ReduceSumOp, build.elementwise(tosa.MulOp, x.value, x.value))
     inverse = build.emit(tosa.RsqrtOp, build.clamp(squares, SMALLEST_NORM**2, math.inf))
     return activated(build, build.elementwise(tosa.MulOp, x.value, inverse), op.fused_activation_function)
 
 
-@pattern(circle.LogSoftmaxOp)
+@PATTERNS.add(circle.LogSoftmaxOp)
 def _log_softmax(op: circle.LogSoftmaxOp, build: Lowering, x: Operand) -> SSAValue:
-    shifted = _below_largest(build, x.value)
-    total = _along_rows(build, tosa.ReduceSumOp, build.emit(tosa.ExpOp, shifted))
-    return build.elementwise(tosa.SubOp, shifted, build.emit(tosa.LogOp, total))
+    return log_softmax(build, x.value)
 
 
-@pattern(circle.SoftmaxOp)
+@PATTERNS.add(circle.SoftmaxOp)
 def _softmax(op: circle.SoftmaxOp, build: Lowering, x: Operand) -> SSAValue:
     if x.quant is not None:
-        shifted = _below_largest(build, build.cast(x.value, i32))
+        shifted = below_largest(build, build.cast(x.value, i32))
         return stored(build, (_softmax_8 if x.element == i8 else _softmax_16)(build, x, shifted, op.beta))
-    shifted = _below_largest(build, x.value)
-    exponentials = build.emit(tosa.ExpOp, shifted if op.beta == 1 else build.elementwise(tosa.MulOp, shifted, op.beta))
-    inverse = build.emit(tosa.ReciprocalOp, _along_rows(build, tosa.ReduceSumOp, exponentials))
-    return build.elementwise(tosa.MulOp, exponentials, inverse)
+    return softmax(build, x.value, op.beta)
 
 
 def _halved(build: Lowering, x: SSAValue, times: SSAValue | int, round: bool = True) -> SSAValue:
@@ -79,7 +67,7 @@ def _reciprocal(build: Lowering, half: SSAValue) -> SSAValue:
 def _softmax_8(build: Lowering, x: Operand, shifted: SSAValue, beta: float) -> SSAValue:
     table = softmax_exponentials(x.affine, build.result.affine, beta)
     exponentials = take(build, int32(build, table), build.elementwise(tosa.SubOp, 0, shifted), 0)
-    half, zeros = _normalized(build, _along_rows(build, tosa.ReduceSumOp, _halved(build, exponentials, SUM_BITS)))
+    half, zeros = _normalized(build, along_rows(build, tosa.ReduceSumOp, _halved(build, exponentials, SUM_BITS)))
     shares = build.elementwise(tosa.MulOp, exponentials, _reciprocal(build, half), shift=31)
     # The whole shift can pass TOSA's limit of 31, so a part of it goes first.
     early = 8
@@ -95,7 +83,7 @@ def _interpolated(build: Lowering, table: Array, x: SSAValue) -> SSAValue:
 def _softmax_16(build: Lowering, x: Operand, shifted: SSAValue, beta: float) -> SSAValue:
     multiplier, exps, inverses = softmax_16_tables(x.affine, build.result.affine, beta)
     exponentials = _interpolated(build, exps, build.elementwise(tosa.AddOp, rescale(build, shifted, multiplier), 32767))
-    half, zeros = _normalized(build, _along_rows(build, tosa.ReduceSumOp, exponentials))
+    half, zeros = _normalized(build, along_rows(build, tosa.ReduceSumOp, exponentials))
     inverse = _interpolated(build, inverses, build.elementwise(tosa.SubOp, _halved(build, half, 14), 3 << 15))
     return _halved(
         build, build.elementwise(tosa.MulOp, exponentials, inverse), build.elementwise(tosa.SubOp, 31, zeros)

@@ -2,12 +2,14 @@
 
 from xdsl.ir import SSAValue
 
-from tosa_ext.dialects import circle, tosa
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
+from tosa_ext.dialects import circle
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.layout import mirrored
+
+PATTERNS = PatternSet()
 
 
-@pattern(circle.PadOp, circle.PadV2Op)
+@PATTERNS.add(circle.PadOp, circle.PadV2Op)
 def _pad(
     op: circle.PaddingOp, build: Lowering, x: Operand, paddings: Operand, value: Operand | None = None
 ) -> SSAValue:
@@ -15,16 +17,11 @@ def _pad(
     return build.pad(x.value, paddings.known("the paddings").tolist(), fill)
 
 
-@pattern(circle.MirrorPadOp)
+@PATTERNS.add(circle.MirrorPadOp)
 def _mirror_pad(op: circle.MirrorPadOp, build: Lowering, x: Operand, paddings: Operand) -> SSAValue:
     value, edge = x.value, int(op.mode == "REFLECT")
     for axis, (before, after) in enumerate(paddings.known("the paddings").tolist()):
-        head = [_mirrored(build, value, axis, edge, before)] if before else []
-        tail = [_mirrored(build, value, axis, x.size(axis) - edge - after, after)] if after else []
+        head = [mirrored(build, value, axis, edge, before)] if before else []
+        tail = [mirrored(build, value, axis, x.size(axis) - edge - after, after)] if after else []
         value = build.concat([*head, value, *tail], axis)
     return value
-
-
-def _mirrored(build: Lowering, value: SSAValue, axis: int, start: int, size: int) -> SSAValue:
-    part = build.slice_axis(value, axis, start, size)
-    return part if size == 1 else build.emit(tosa.ReverseOp, part, axis=axis)

@@ -7,13 +7,15 @@ from xdsl.dialects.builtin import i32
 from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.base import TensorOp, info_of
+from tosa_ext.dialects.base import TensorOp
 from tosa_ext.dialects.circle.numerics import LARGEST_FLOAT
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, dims_of, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand, Tensor
-from tosa_ext.transforms.circle_to_tosa.scaling import centered, stored
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.reductions import integer_product
+from tosa_ext.transforms.to_tosa.scaling import centered, stored
+
+PATTERNS = PatternSet()
 
 _COUNTERPARTS: Mapping[type[Operation], type[TensorOp]] = {
     circle.MeanOp: tosa.ReduceSumOp,
@@ -38,34 +40,25 @@ def _axes(op: circle.ReductionOp, x: Operand, axes: Operand) -> tuple[int, ...]:
 def _reduced(op: circle.ReductionOp, build: Lowering, value: SSAValue, axes: tuple[int, ...]) -> SSAValue:
     for axis in axes:
         if isinstance(op, circle.ReduceProdOp) and build.result.element == i32:
-            value = _integer_product(build, value, axis)
+            value = integer_product(build, value, axis)
         else:
-            value = build.emit(_COUNTERPARTS[type(op)], value, axis=axis)
+            value = build.emit(_COUNTERPARTS[op.ORIGINAL], value, axis=axis)
     return value if op.keep_dims else build.reshape(value, build.result.dims)
 
 
-def _integer_product(build: Lowering, value: SSAValue, axis: int) -> SSAValue:
-    """TOSA reduces only floats by a product, so multiply one half by the other until one element is left."""
-    while (size := Tensor(info_of(value)).size(axis)) > 1:
-        half = (size + 1) // 2
-        padded = build.pad(value, [(0, size % 2 * (other == axis)) for other in range(len(dims_of(value)))], 1)
-        value = build.elementwise(tosa.MulOp, *(build.slice_axis(padded, axis, start, half) for start in (0, half)))
-    return value
-
-
-@pattern(*(op_type for op_type, reducer in _COUNTERPARTS.items() if reducer is not tosa.ReduceSumOp))
+@PATTERNS.add(*(op_type for op_type, reducer in _COUNTERPARTS.items() if reducer is not tosa.ReduceSumOp))
 def _reduce(op: circle.ReductionOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
     value = _reduced(op, build, x.value, _axes(op, x, axes))
-    return build.clamp(value, *_REACH[type(op)]) if x.dtype.kind == "f" and type(op) in _REACH else value
+    return build.clamp(value, *_REACH[op.ORIGINAL]) if x.dtype.kind == "f" and op.ORIGINAL in _REACH else value
 
 
-@pattern(circle.SumOp)
+@PATTERNS.add(circle.SumOp)
 def _sum(op: circle.SumOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
     sums = _reduced(op, build, centered(build, x) if x.quant else x.value, _axes(op, x, axes))
     return stored(build, sums, Multiplier.between(x.affine, build.result.affine)) if x.quant else sums
 
 
-@pattern(circle.MeanOp)
+@PATTERNS.add(circle.MeanOp)
 def _mean(op: circle.MeanOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
     count = math.prod(map(x.size, _axes(op, x, axes)))
     sums = _reduced(op, build, centered(build, x) if x.quant else x.value, _axes(op, x, axes))

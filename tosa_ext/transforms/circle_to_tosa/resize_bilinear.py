@@ -11,10 +11,11 @@ from tosa_ext.kernels.bilinear import Neighbours
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.sampling.axis import MAX_SIDE, Axis, join_axes
 from tosa_ext.sampling.tflite import FIXED_POINT_UNIT, fixed_point_line, spans
-from tosa_ext.transforms.circle_to_tosa.gathers import take
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
-from tosa_ext.transforms.circle_to_tosa.scaling import halves_away, int32, rescale
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.gather import take
+from tosa_ext.transforms.to_tosa.scaling import halves_away, int32, rescale
+
+PATTERNS = PatternSet()
 
 NEAR = 2e-5
 """How far, in pixels, a sample may lie from the runtime's float32 one. Both axes then stay within 1e-4."""
@@ -37,12 +38,12 @@ def line_of(op: circle.ResizeBilinearOp, size: int, length: int) -> Axis | None:
     return line if near and line.is_legal() and max(size, length) <= MAX_SIDE else None
 
 
-@pattern(circle.ResizeBilinearOp)
+@PATTERNS.add(circle.ResizeBilinearOp)
 def _resize_bilinear(op: circle.ResizeBilinearOp, build: Lowering, x: Operand, size: Operand) -> SSAValue:
     limits.RESIZE_SIDE.check(max(size.ints("the size")))
     axes = list(zip((x.size(1), x.size(2)), size.ints("the size"), strict=True))
     rows, columns = (line_of(op, *axis) for axis in axes)
-    in_integers = x.element == i8 and bool(not x.shift or (rows and columns))
+    in_integers = x.element == i8 and bool(not x.offset or (rows and columns))
     image = x.value if in_integers else build.cast(x.value, f32)
     if rows and columns:
         parameters, unit = map(build.const_shape, join_axes(rows, columns)), rows.n * columns.n
@@ -55,7 +56,7 @@ def _resize_bilinear(op: circle.ResizeBilinearOp, build: Lowering, x: Operand, s
     if not in_integers:
         return build.cast(image, x.element)
     # A uint8's half goes up, and an int8's away from zero.
-    multiplier = Multiplier.of(1 / unit) if x.shift else halves_away(unit.bit_length() - 1)
+    multiplier = Multiplier.of(1 / unit) if x.offset else halves_away(unit.bit_length() - 1)
     return rescale(build, image, multiplier, i8, round_twice=False)
 
 

@@ -11,13 +11,14 @@ from tosa_ext.sampling.plan import plan_table
 from tosa_ext.sampling.shift import index_table
 from tosa_ext.sampling.tflite import nearest_indices
 from tosa_ext.sampling.tflite_line import exact_line, rounding
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.resize import emit_plans
 
+PATTERNS = PatternSet()
 
-@pattern(circle.ResizeNearestNeighborOp)
-def resize_nearest_neighbor(op: circle.ResizeNearestNeighborOp, build: Lowering, x: Operand, size: Operand) -> SSAValue:
+
+@PATTERNS.add(circle.ResizeNearestNeighborOp)
+def _resize_nearest(op: circle.ResizeNearestNeighborOp, build: Lowering, x: Operand, size: Operand) -> SSAValue:
     sizes, lengths = (x.size(1), x.size(2)), size.ints("the size")
     limits.RESIZE_SIDE.check(max(lengths))
     flags, mode = (op.align_corners, op.half_pixel_centers), rounding(op.align_corners)

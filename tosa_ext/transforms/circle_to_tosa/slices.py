@@ -4,12 +4,15 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.shapes import Dim, Dims, element_count
+from tosa_ext.shapes import Dim, Dims
 from tosa_ext.shapes.axes import replaced
 from tosa_ext.shapes.strided import Cut
-from tosa_ext.transforms.circle_to_tosa.gathers import take
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, dims_of, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
+from tosa_ext.transforms.builder import dims_of
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.gather import take
+from tosa_ext.transforms.to_tosa.layout import stepped
+
+PATTERNS = PatternSet()
 
 
 def _entries(operand: Operand) -> Dims:
@@ -27,7 +30,7 @@ def _count_up(build: Lowering, count: int) -> SSAValue:
     return build.const(np.arange(count, dtype=np.int32))
 
 
-@pattern(circle.SliceOp)
+@PATTERNS.add(circle.SliceOp)
 def _slice(op: circle.SliceOp, build: Lowering, x: Operand, begin: Operand, size: Operand) -> SSAValue:
     value, starts, sizes = x.value, _entries(begin), list(build.result.dims)
     for axis, (start, count) in enumerate(zip(starts, _entries(size), strict=True)):
@@ -41,7 +44,7 @@ def _slice(op: circle.SliceOp, build: Lowering, x: Operand, begin: Operand, size
     return build.slice(value, [start or 0 for start in starts], sizes)
 
 
-@pattern(circle.StridedSliceOp)
+@PATTERNS.add(circle.StridedSliceOp)
 def _strided_slice(
     op: circle.StridedSliceOp, build: Lowering, x: Operand, begin: Operand, end: Operand, strides: Operand
 ) -> SSAValue:
@@ -59,7 +62,7 @@ def _strided_slice(
     value = build.slice(value, [start for start, _ in spans], [size for _, size in spans])
     for axis, cut in enumerate(cuts):
         if cut.picks is not None and len(cut.picks) > 1:
-            value = _stepped(build, value, axis, cut.picks)
+            value = stepped(build, value, axis, cut.picks)
     same_axes = all(cut.dropped_by is None for cut in cuts) and len(cuts) == len(build.result.dims)
     return value if same_axes else build.reshape(value, build.result.dims)
 
@@ -77,17 +80,7 @@ def _span(cut: Cut, dim: Dim) -> tuple[int, Dim]:
     return min(first, last), abs(last - first) + 1
 
 
-def _stepped(build: Lowering, value: SSAValue, axis: int, picks: range) -> SSAValue:
-    """From a block that begins and ends with a pick: fold the axis into rows of one step, and keep their heads."""
-    dims, step = dims_of(value), abs(picks.step)
-    if step > 1:
-        value = build.pad(value, replaced([(0, 0)] * len(dims), axis, (0, step - 1)), 0)
-        rows = build.reshape(value, (element_count(dims[:axis]), len(picks), step, element_count(dims[axis + 1 :])))
-        value = build.reshape(build.slice_axis(rows, 2, 0, 1), replaced(dims, axis, len(picks)))
-    return build.emit(tosa.ReverseOp, value, axis=axis) if picks.step < 0 else value
-
-
-@pattern(circle.DynamicUpdateSliceOp)
+@PATTERNS.add(circle.DynamicUpdateSliceOp)
 def _update(op: circle.DynamicUpdateSliceOp, build: Lowering, x: Operand, update: Operand, start: Operand) -> SSAValue:
     """The update is stretched to the input's shape, and chosen where each coordinate lies in the block."""
     if 0 in update.dims:

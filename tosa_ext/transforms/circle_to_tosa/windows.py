@@ -8,9 +8,9 @@ from xdsl.ir import SSAValue
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.circle.numerics import windows_of
 from tosa_ext.transforms.circle_to_tosa.fused import activated
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering, pattern
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
-from tosa_ext.transforms.circle_to_tosa.scaling import zero_point
+from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+
+PATTERNS = PatternSet()
 
 
 def fitted(op: circle.WindowOp, build: Lowering, x: Operand, kernel: Sequence[int]) -> tuple[SSAValue, list[int]]:
@@ -26,18 +26,18 @@ def fitted(op: circle.WindowOp, build: Lowering, x: Operand, kernel: Sequence[in
     return build.slice(x.value, [0] * len(sizes), sizes), pad
 
 
-@pattern(circle.MaxPool2DOp)
+@PATTERNS.add(circle.MaxPool2DOp)
 def _max_pool(op: circle.MaxPool2DOp, build: Lowering, x: Operand) -> SSAValue:
     image, pad = fitted(op, build, x, op.kernel())
     pooled = build.emit(tosa.MaxPool2dOp, image, kernel=op.kernel(), stride=op.strides(), pad=pad)
     return activated(build, pooled, op.fused_activation_function)
 
 
-@pattern(circle.AveragePool2DOp)
+@PATTERNS.add(circle.AveragePool2DOp)
 def _average_pool(op: circle.AveragePool2DOp, build: Lowering, x: Operand) -> SSAValue:
     """The runtime rounds the mean of the stored integers away from 0, whatever their zero point; so does TOSA."""
     image, pad = fitted(op, build, x, op.kernel())
-    zero, sums = zero_point(build, -x.shift, x.element), i32 if x.quant else f32
+    zero, sums = build.zero_point(-x.offset, x.element), i32 if x.quant else f32
     pooled = build.emit(
         tosa.AvgPool2dOp, image, zero, zero, kernel=op.kernel(), stride=op.strides(), pad=pad, acc_type=sums
     )

@@ -1,17 +1,17 @@
-"""TFLite's integer scaling in TOSA. `DOUBLE_ROUND` rounds exactly as `Multiplier.times` does."""
+"""Scaling integers. `DOUBLE_ROUND` rounds exactly as `Multiplier.times` does."""
 
 import numpy as np
 from xdsl.dialects.builtin import IntegerType, i8, i32
 from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import dtype_of, info_of
+from tosa_ext.dialects.base import info_of
 from tosa_ext.dialects.tosa.conversion import RoundingMode
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.multiplier import Multiplier
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
+from tosa_ext.transforms.builder import Builder
+from tosa_ext.transforms.conversion import Lowering, Operand
 
 I48 = IntegerType(48)
 ONE = Multiplier.of(1.0)
@@ -19,12 +19,8 @@ ONE = Multiplier.of(1.0)
 _SHIFTS = range(2, 63)
 
 
-def zero_point(build: Lowering, zero: int, element: Attribute) -> SSAValue:
-    return build.const(np.full(1, zero, dtype_of(element)), element)
-
-
 def rescale(
-    build: Lowering,
+    build: Builder,
     value: SSAValue,
     multiplier: Multiplier,
     element: Attribute = i32,
@@ -49,8 +45,8 @@ def rescale(
         value,
         build.const(mantissa.reshape(-1)),
         build.const(shift.astype(np.int8).reshape(-1)),
-        zero_point(build, zeros[0], source),
-        zero_point(build, zeros[1], element),
+        build.zero_point(zeros[0], source),
+        build.zero_point(zeros[1], element),
         element=element,
         scale32=not wide,
         rounding_mode=RoundingMode.DOUBLE_ROUND if twice else RoundingMode.SINGLE_ROUND,
@@ -65,7 +61,7 @@ def stored(build: Lowering, value: SSAValue, multiplier: Multiplier = ONE, round
     return rescale(build, value, multiplier, build.result.element, (0, build.result.zero_point), round_twice)
 
 
-def centered(build: Lowering, x: Operand, headroom: int = 0, multiplier: Multiplier = ONE) -> SSAValue:
+def centered(build: Builder, x: Operand, headroom: int = 0, multiplier: Multiplier = ONE) -> SSAValue:
     """As i32: `x` less its zero point, raised by `headroom` bits, and then scaled."""
     if x.constant is not None:
         values = x.lowered(x.constant).astype(np.int64) - x.zero_point
@@ -86,5 +82,5 @@ def halves_away(bits: int) -> Multiplier:
     return Multiplier(np.array((1 << 30) + 1), np.array(1 - bits))
 
 
-def int32(build: Lowering, array: Array) -> SSAValue:
+def int32(build: Builder, array: Array) -> SSAValue:
     return build.const(np.asarray(array, np.int32))

@@ -8,9 +8,8 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.kernels import Array
-from tosa_ext.transforms.circle_to_tosa.gathers import take
-from tosa_ext.transforms.circle_to_tosa.lowering import Lowering
-from tosa_ext.transforms.circle_to_tosa.operands import Operand
+from tosa_ext.transforms.conversion import Lowering, Operand
+from tosa_ext.transforms.to_tosa.gather import take
 
 
 def _all_values(x: Operand) -> Array:

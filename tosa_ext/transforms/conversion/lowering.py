@@ -1,0 +1,65 @@
+"""The builder as a conversion's patterns get it."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from xdsl.ir import Operation, Region, SSAValue
+
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.base import info_of
+from tosa_ext.errors import Error
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import Dim, format_shape
+from tosa_ext.transforms.builder import FIX_SHAPES, Builder, dims_of
+from tosa_ext.transforms.conversion.values import SourceTensor
+
+Lowered: TypeAlias = SSAValue | Array
+"""A new value, or the source's values of a result that is known at compile time."""
+
+
+class Lowering(Builder):
+    """The builder for one source op. It leaves out steps that change nothing, and rearranges constants at once."""
+
+    results: Sequence[SourceTensor]
+    """The source op's results."""
+    region: Callable[[Region], Region]
+    """Lowers a region of the source op."""
+    is_trusted = True
+    """False for a proposal's pattern, whose mistakes must show at the line that makes them."""
+
+    @property
+    def result(self) -> SourceTensor:
+        return self.results[0]
+
+    @property
+    def last_op(self) -> Operation | None:
+        return self.builder.insertion_point.block.last_op
+
+    def verify(self, op: Operation) -> None:
+        # For our own patterns the shape rule, which has just run, is enough: the module is verified after the pass.
+        if not self.is_trusted:
+            super().verify(op)
+        elif isinstance(op, tosa.TosaOp):
+            op.verify_types()
+
+    def reshape(self, value: SSAValue, shape: Sequence[Dim]) -> SSAValue:
+        """An unknown size stands for the rest."""
+        info, shape = info_of(value), tuple(shape)
+        if shape.count(None) > 1:
+            raise Error(f"TOSA's reshape can leave one size open, not those of {format_shape(shape)}; {FIX_SHAPES}")
+        if info.value is not None:
+            return self.const(info.value.reshape([-1 if dim is None else dim for dim in shape]), info.element)
+        return value if info.shape == shape else super().reshape(value, shape)
+
+    def transpose(self, value: SSAValue, perms: Sequence[int]) -> SSAValue:
+        info = info_of(value)
+        if info.value is not None:
+            return self.const(info.value.transpose(perms), info.element)
+        moved = [axis for axis in perms if dims_of(value)[axis] != 1]
+        if moved == sorted(moved) and dims_of(value).count(None) <= 1:
+            return self.reshape(value, [dims_of(value)[axis] for axis in perms])
+        return super().transpose(value, perms)
+
+    def slice(self, value: SSAValue, start: Sequence[int], size: Sequence[Dim]) -> SSAValue:
+        """An unknown size reaches to the end."""
+        return value if not any(start) and tuple(size) == dims_of(value) else super().slice(value, start, size)

@@ -1,0 +1,126 @@
+"""How the source's tensors are held after a conversion, and what a pattern knows of one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from xdsl.ir import Attribute, SSAValue
+
+from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.dialects.quant import Quantization, quantization_of
+from tosa_ext.dialects.quantized_values import element_affine
+from tosa_ext.errors import Error, require
+from tosa_ext.kernels import Array
+from tosa_ext.kernels.quantized.affine import Affine
+from tosa_ext.shapes import Dims, format_shape, static
+from tosa_ext.transforms.builder import FIX_SHAPES, Builder, known_dims
+
+
+class TypeConverter:
+    """How each element type of the source is held. This one changes none."""
+
+    def element(self, element: Attribute) -> Attribute:
+        """It raises `Error` for a type that can't be held."""
+        return element
+
+    def offset(self, element: Attribute) -> int:
+        """What is subtracted from the stored integers."""
+        return 0
+
+    def values(self, array: Array, element: Attribute) -> Array:
+        """The source's values as they are held. It raises `Error` if they don't fit."""
+        return array
+
+
+@dataclass(eq=False)
+class SourceTensor:
+    """The type of an operand or a result of the source, with all that inference could add."""
+
+    info: TensorInfo
+    types: TypeConverter
+
+    @property
+    def element(self) -> Attribute:
+        """The element type after the conversion."""
+        return self.types.element(self.info.element)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return dtype_of(self.element)
+
+    @property
+    def offset(self) -> int:
+        """What is subtracted from the stored integers."""
+        return self.types.offset(self.info.element)
+
+    @property
+    def quant(self) -> Quantization | None:
+        """The source's quantization, without the offset."""
+        return quantization_of(self.info.element)
+
+    @property
+    def affine(self) -> Affine:
+        """The same, for arithmetic on the source's values."""
+        return element_affine(self.info.element)
+
+    @property
+    def zero_point(self) -> int:
+        """The value that stands for 0 after the conversion."""
+        zero_points = set(self.quant.zero_points if self.quant else (0,))
+        require(len(zero_points) == 1, "TOSA takes one zero point for a tensor, not one for each channel")
+        return zero_points.pop() - self.offset
+
+    @property
+    def dims(self) -> Dims:
+        return known_dims(self.info)
+
+    def size(self, axis: int) -> int:
+        """A dimension that must be known."""
+        return known_size(self.dims, axis)
+
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(map(self.size, range(len(self.dims))))
+
+    @cached_property
+    def constant(self) -> Array | None:
+        """The source's values, without the offset, if they are known at compile time."""
+        info, shape = self.info, static(self.info.shape)
+        if info.value is not None or shape is None:
+            return info.value
+        entries = () if 0 in shape else info.ints()
+        return None if entries is None else np.array(entries, dtype_of(info.element)).reshape(shape)
+
+    def lowered(self, array: Array) -> Array:
+        """Values of the source's type, as they are held after the conversion."""
+        return self.types.values(array, self.info.element)
+
+
+@dataclass(eq=False)
+class Operand(SourceTensor):
+    """A value of the source, and the new value that holds it. A constant is only emitted if `value` is asked for."""
+
+    build: Builder
+    emitted: SSAValue | None = None
+
+    def known(self, what: str) -> Array:
+        """The source's values of an operand that is needed at compile time."""
+        if self.constant is None:
+            raise Error(f"TOSA needs {what} at compile time; if that follows from the inputs' sizes, {FIX_SHAPES}")
+        return self.constant
+
+    def ints(self, what: str) -> list[int]:
+        return list(self.known(what).ravel().tolist())
+
+    @property
+    def value(self) -> SSAValue:
+        require(0 not in (self.info.shape or ()), "TOSA has no empty tensors")
+        if self.emitted is None:
+            self.emitted = self.build.const(self.lowered(self.known("this value")))
+        return self.emitted
+
+
+def known_size(dims: Dims, axis: int) -> int:
+    if (size := dims[axis]) is None:
+        raise Error(f"TOSA needs the size of axis {axis % len(dims)} of {format_shape(dims)}; {FIX_SHAPES}")
+    return size

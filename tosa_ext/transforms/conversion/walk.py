@@ -1,0 +1,211 @@
+"""The walk that builds new functions beside the source's, and swaps them in only if every op was lowered."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp, NoneType, UnrealizedConversionCastOp
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.rewriter import Rewriter
+from xdsl.traits import is_side_effect_free
+from xdsl.transforms.dead_code_elimination import is_trivially_dead
+
+from tosa_ext import limits
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, op_error, tensor_type
+from tosa_ext.dialects.context import InForce
+from tosa_ext.dialects.functions import entry_function, functions_of
+from tosa_ext.dialects.tensor_names import pass_on_names
+from tosa_ext.errors import Error, ErrorList, quoted, require
+from tosa_ext.mistakes import Mistake
+from tosa_ext.transforms.conversion.lowering import Lowered, Lowering
+from tosa_ext.transforms.conversion.patterns import PatternSet
+from tosa_ext.transforms.conversion.results import as_list, check_results, refined
+from tosa_ext.transforms.conversion.rules import Conversion
+from tosa_ext.transforms.conversion.values import Operand, SourceTensor
+from tosa_ext.transforms.infer_shapes import ShapeAnalysis
+
+
+def convert_module(
+    module: ModuleOp, conversion: Conversion, in_force: InForce, pass_name: str, entry: str | None = None
+) -> None:
+    """Lower every function, or only `entry` and what it calls; or list all that can't be, and change nothing."""
+    for op in module.ops:
+        if not isinstance(op, FuncOp) and any(isinstance(inner, conversion.source_op) for inner in op.walk()):
+            reason = f"{conversion.source_name} ops must be in a function of the outermost module"
+            raise op_error(op, f"cannot be lowered: {reason}")
+    functions = functions_of(module)
+    walk = _Walk(module, conversion, in_force, PatternSet(in_force.conversions.get(pass_name, {})))
+    for function in functions.values() if entry is None else [entry_function(module, entry)]:
+        walk.function(function)
+    if errors := walk.errors():
+        raise ErrorList(errors)
+    for function in functions.values():
+        if (lowered := walk.functions.get(function)) is None:
+            module.body.block.erase_op(function)
+        elif lowered is not function:
+            Rewriter.replace_op(function, lowered)
+
+
+class _Walk:
+    def __init__(self, module: ModuleOp, conversion: Conversion, in_force: InForce, added: PatternSet) -> None:
+        self.functions: dict[FuncOp, FuncOp | None] = {}
+        """None while the function is being lowered."""
+        self._conversion, self._types, self._edges = conversion, conversion.types, conversion.edges
+        self._added, self._evaluate = added, in_force.evaluate
+        self._named = functions_of(module)
+        self._analysis = ShapeAnalysis(module, in_force)
+        self._depth = 0
+        self._operands: dict[SSAValue, Operand] = {}
+        self._unchanged: set[SSAValue] = set()
+        """The values that have been found fit for an op that stays as it is."""
+        self._failures: list[tuple[Error, Operation | None]] = []
+        """Each with the stand-in for the op's results, if the failure is harmless unless they are used."""
+
+    def errors(self) -> list[Error]:
+        alive = {op for function in self.functions.values() if function for op in function.walk()}
+        return [error for error, stand_in in self._failures if stand_in is None or stand_in in alive]
+
+    def function(self, function: FuncOp) -> FuncOp:
+        if function not in self.functions:
+            if len(function.body.blocks) > 1:
+                self._fail(function, "it has more than one block")
+            if len(function.body.blocks) == 1:
+                limits.NESTING.check(self._depth + 1)
+                self.functions[function] = None
+                self._depth += 1
+                try:
+                    self.functions[function] = self._lower_function(function)
+                finally:
+                    self._depth -= 1
+            else:
+                self.functions[function] = function
+        lowered = self.functions[function]
+        if lowered is None:
+            raise Error(f"{quoted(function.sym_name.data)} calls itself")
+        return lowered
+
+    def _lower_function(self, function: FuncOp) -> FuncOp:
+        lowered = function.clone_without_regions()
+        lowered.location = function.location
+        lowered.body.add_block(self._block(function.body.block, at_edge=True))
+        for op in list(lowered.body.walk(reverse=True)):
+            if op.parent is not None and is_trivially_dead(op):
+                op.parent.erase_op(op)
+        self._edges.finish(lowered)
+        lowered.update_function_type()
+        return lowered
+
+    def _block(self, block: Block, at_edge: bool) -> Block:
+        """A function's own arguments and results are in the edge's form; a region's are not."""
+        *body, last = block.ops
+        owner = block.parent_op() or last
+        new = Block(arg_types=[self._type(argument) for argument in block.args])
+        build = Lowering.at_end(new, owner.location)
+        for argument, value in zip(block.args, new.args, strict=True):
+            value.name_hint = argument.name_hint
+            self._operands[argument] = operand = Operand(self._analysis.info(argument), self._types, build, value)
+            try:
+                if at_edge:
+                    self._edges.check_argument(argument, operand)
+                    operand.emitted = self._edges.inward(build, operand, value)
+            except Error as error:
+                self._fail(owner, f"input {argument.index}: {error.message}")
+        for op in body:
+            self._op(op, Lowering.at_end(new, op.location, self._evaluate))
+        build = Lowering.at_end(new, last.location)
+        results: list[SSAValue] = []
+        earlier: set[SSAValue] = set()
+        for index, value in enumerate(last.operands):
+            operand = self._operands[value]
+            try:
+                result = self._edges.outward(build, operand, operand.value) if at_edge else operand.value
+                results.append(self._edges.result(build, result, earlier))
+                earlier.add(result)
+            except Error as error:
+                self._fail(owner, f"result {index}: {error.message}")
+                results += self._stand_in(build, [], [value]).results
+        end = ReturnOp if at_edge else self._conversion.region_end
+        build.insert(end.create(operands=results))
+        return new
+
+    def _op(self, op: Operation, build: Lowering) -> None:
+        operands = [None if isinstance(value.type, NoneType) else self._operands[value] for value in op.operands]
+        build.results = [self._tensor(result) for result in op.results]
+        build.region = lambda region: Region(self._block(region.block, at_edge=False))
+        before = build.last_op
+        try:
+            lowered = self._lower(op, build, operands)
+        except Mistake:
+            raise
+        except Error as error:
+            stand_in = self._stand_in(build, [x.emitted for x in operands if x and x.emitted], op.results)
+            self._fail(op, error.message, stand_in if is_side_effect_free(op) else None)
+            lowered = stand_in.results
+        values = [
+            refined(held, tensor.info, before) if isinstance(held, SSAValue) else None
+            for tensor, held in zip(build.results, lowered, strict=True)
+        ]
+        pass_on_names(op, values)
+        for result, tensor, held, value in zip(op.results, build.results, lowered, values, strict=True):
+            info = TensorInfo(held.shape, tensor.info.element, held) if isinstance(held, np.ndarray) else tensor.info
+            self._operands[result] = Operand(info, self._types, build, value)
+
+    def _lower(self, op: Operation, build: Lowering, operands: Sequence[Operand | None]) -> Sequence[Lowered]:
+        before = build.last_op
+        for patterns in (self._added, *self._conversion.patterns):
+            build.is_trusted = patterns is not self._added
+            if (pattern := patterns.find(op)) and (returned := pattern(op, build, *operands)) is not None:
+                if not build.is_trusted:
+                    check_results(as_list(returned), build, before, self._operands)
+                return as_list(returned)
+        require(not isinstance(op, self._conversion.source_op), "there is no pattern for it")
+        if isinstance(op, CallOp) and not (callee := self._named[op.callee.root_reference.data]).is_declaration:
+            return self._call(build, self.function(callee), [self._operands[value] for value in op.operands])
+        return self._copy(op, build)
+
+    def _call(self, build: Lowering, callee: FuncOp, operands: Sequence[Operand]) -> list[SSAValue]:
+        inputs = [self._edges.outward(build, operand, operand.value) for operand in operands]
+        # A call needs the very types that the callee declares, and inference may have refined these.
+        inputs = [
+            value if value.type == type else build.emit(tosa.IdentityOp, value, result_types=[type])
+            for value, type in zip(inputs, callee.function_type.inputs, strict=True)
+        ]
+        call = build.insert(CallOp(callee.sym_name.data, inputs, callee.function_type.outputs.data))
+        return [self._edges.inward(build, *pair) for pair in zip(build.results, call.results, strict=True)]
+
+    def _copy(self, op: Operation, build: Lowering) -> Sequence[SSAValue]:
+        """An op of another dialect stays as it is, provided that its types do."""
+        name, nested = self._conversion.source_name, list(op.walk())
+        require(not any(map(self._is_converted, nested[1:])), f"it holds {name} ops in a region")
+        used = [value for inner in nested for value in inner.operands if value in self._operands]
+        for value in (*used, *op.results):
+            if value not in self._unchanged:
+                neighbours = value.owner, *(use.operation for use in value.uses)
+                if any(isinstance(x, Block | CallOp | ReturnOp) or self._is_converted(x) for x in neighbours):
+                    element = info_of(value).element
+                    if self._types.element(element) != element:
+                        raise Error(f"it is no {name} op, and its type {value.type} must change")
+                self._unchanged.add(value)
+        return build.insert(op.clone({value: self._operands[value].value for value in used})).results
+
+    def _is_converted(self, op: Operation) -> bool:
+        return isinstance(op, self._conversion.source_op) or self._added.covers(op)
+
+    def _tensor(self, value: SSAValue) -> SourceTensor:
+        return SourceTensor(self._analysis.info(value), self._types)
+
+    def _type(self, value: SSAValue) -> Attribute:
+        """A type that can't be held is reported by the ops that use it."""
+        tensor = self._tensor(value)
+        try:
+            return tensor_type(tensor.info.shape, tensor.element) if TENSOR.verifies(value.type) else value.type
+        except Error:
+            return value.type
+
+    def _stand_in(self, build: Lowering, inputs: Sequence[SSAValue], failed: Sequence[SSAValue]) -> Operation:
+        """Its results take the place of values that could not be lowered, so that the walk can go on."""
+        return build.insert(UnrealizedConversionCastOp.get(inputs, [self._type(value) for value in failed]))
+
+    def _fail(self, op: Operation, reason: str, stand_in: Operation | None = None) -> None:
+        self._failures.append((op_error(op, f"cannot be lowered: {reason}"), stand_in))

@@ -1,0 +1,94 @@
+"""Functions of floats that TOSA has no op for."""
+
+import math
+
+from xdsl.dialects.builtin import i32
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.base import info_of
+from tosa_ext.kernels.activations import GELU_CUBIC, GELU_SLOPE
+from tosa_ext.transforms.builder import Builder
+
+_ALL_WHOLE = 2.0**23
+"""Every float32 from here on is a whole number."""
+
+
+def negated(build: Builder, x: SSAValue) -> SSAValue:
+    zero = build.zero_point(0, info_of(x).element)
+    return build.emit(tosa.NegateOp, x, zero, zero)
+
+
+def square_root(build: Builder, x: SSAValue) -> SSAValue:
+    """Unlike `tosa.pow`, this is defined for negative numbers and infinity."""
+    return build.emit(tosa.ReciprocalOp, build.emit(tosa.RsqrtOp, x))
+
+
+def where_negative(build: Builder, x: SSAValue, below: SSAValue | float, otherwise: SSAValue) -> SSAValue:
+    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.GreaterOp, 0, x), below, otherwise)
+
+
+def sign(build: Builder, x: SSAValue) -> SSAValue:
+    positive = build.elementwise(tosa.GreaterOp, x, 0)
+    return where_negative(build, x, -1, build.elementwise(tosa.SelectOp, positive, 1, build.emit(tosa.AbsOp, x)))
+
+
+def rounded(build: Builder, x: SSAValue) -> SSAValue:
+    """A half goes to the even neighbour."""
+    small = build.elementwise(tosa.GreaterOp, _ALL_WHOLE, build.emit(tosa.AbsOp, x))
+    whole = build.cast(build.elementwise(tosa.SelectOp, small, x, 0), i32)
+    return build.elementwise(tosa.SelectOp, small, build.cast(whole, info_of(x).element), x)
+
+
+def elu(build: Builder, x: SSAValue) -> SSAValue:
+    # exp(x) - 1 would cancel near 0; with t = tanh(x / 2) it is 2t / (1 - t).
+    half = build.emit(tosa.TanhOp, build.elementwise(tosa.MulOp, x, 0.5))
+    inverse = build.emit(tosa.ReciprocalOp, build.elementwise(tosa.SubOp, 1, half))
+    return where_negative(
+        build, x, build.elementwise(tosa.MulOp, build.elementwise(tosa.AddOp, half, half), inverse), x
+    )
+
+
+def hard_swish(build: Builder, x: SSAValue) -> SSAValue:
+    gate = build.clamp(build.elementwise(tosa.AddOp, x, 3), 0, 6)
+    return build.elementwise(tosa.MulOp, build.elementwise(tosa.MulOp, x, gate), 1 / 6)
+
+
+def gelu(build: Builder, x: SSAValue, approximate: bool) -> SSAValue:
+    def times(a: SSAValue, b: SSAValue | float) -> SSAValue:
+        return build.elementwise(tosa.MulOp, a, b)
+
+    if approximate:
+        cubic = build.elementwise(tosa.AddOp, x, times(times(times(x, GELU_CUBIC), x), x))
+        gate = build.emit(tosa.TanhOp, times(cubic, GELU_SLOPE))
+    else:
+        gate = build.emit(tosa.ErfOp, times(x, math.sqrt(0.5)))
+    return times(times(x, 0.5), build.elementwise(tosa.AddOp, gate, 1))
+
+
+def truncated(build: Builder, value: SSAValue) -> SSAValue:
+    """TOSA's cast would round to the nearest."""
+    negative = build.elementwise(tosa.GreaterOp, 0, value)
+    return build.elementwise(tosa.SelectOp, negative, build.emit(tosa.CeilOp, value), build.emit(tosa.FloorOp, value))
+
+
+def whole_power(build: Builder, x: SSAValue, exponent: int) -> SSAValue:
+    if exponent < 2:
+        return x if exponent else build.elementwise(tosa.SelectOp, build.elementwise(tosa.GreaterOp, x, x), x, 1)
+    root = whole_power(build, x, exponent // 2)
+    square = build.elementwise(tosa.MulOp, root, root)
+    return build.elementwise(tosa.MulOp, square, x) if exponent % 2 else square
+
+
+def real_power(build: Builder, x: SSAValue, y: SSAValue) -> SSAValue:
+    """`tosa.pow` is undefined for a negative base, for 0 to the power of 0, and for infinities."""
+
+    def if_whole(value: SSAValue, then: SSAValue, otherwise: SSAValue | float) -> SSAValue:
+        whole = build.elementwise(tosa.EqualOp, value, build.emit(tosa.FloorOp, value))
+        return build.elementwise(tosa.SelectOp, whole, then, otherwise)
+
+    logarithm = build.emit(tosa.LogOp, build.emit(tosa.AbsOp, x))
+    size = build.emit(tosa.ExpOp, build.elementwise(tosa.MulOp, logarithm, y))
+    of_negative = if_whole(y, if_whole(build.elementwise(tosa.MulOp, y, 0.5), size, negated(build, size)), math.nan)
+    power = where_negative(build, x, of_negative, size)
+    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.EqualOp, y, 0), 1, power)
