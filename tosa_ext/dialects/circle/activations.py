@@ -5,6 +5,7 @@ from typing import ClassVar
 from tosa_ext.dialects.base import TensorInfo, bool_prop, float_prop
 from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, QUANTIZED, Kinds, activation_prop, kind_of
 from tosa_ext.dialects.circle.binary import BinaryOp
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.circle.unary import UnaryOp
 from tosa_ext.errors import require
 
@@ -18,6 +19,7 @@ class LogisticOp(ActivationOp):
     """The sigmoid, 1 / (1 + exp(-x))."""
 
     name = "circle.logistic"
+    OPERATOR = Builtin("LOGISTIC")
 
 
 @CIRCLE.op
@@ -25,6 +27,7 @@ class TanhOp(ActivationOp):
     """The hyperbolic tangent."""
 
     name = "circle.tanh"
+    OPERATOR = Builtin("TANH")
 
 
 @CIRCLE.op
@@ -32,6 +35,7 @@ class ReluOp(ActivationOp):
     """Clamps below at 0."""
 
     name = "circle.relu"
+    OPERATOR = Builtin("RELU")
 
 
 @CIRCLE.op
@@ -39,6 +43,7 @@ class Relu6Op(ActivationOp):
     """Clamps to [0, 6]."""
 
     name = "circle.relu6"
+    OPERATOR = Builtin("RELU6")
 
 
 @CIRCLE.op
@@ -46,6 +51,7 @@ class ReluN1To1Op(ActivationOp):
     """Clamps to [-1, 1]."""
 
     name = "circle.relu_n1_to_1"
+    OPERATOR = Builtin("RELU_N1_TO_1")
 
 
 @CIRCLE.op
@@ -53,6 +59,7 @@ class Relu0To1Op(ActivationOp):
     """Clamps to [0, 1]."""
 
     name = "circle.relu_0_to_1"
+    OPERATOR = Builtin("RELU_0_TO_1")
 
 
 @CIRCLE.op
@@ -60,6 +67,7 @@ class LeakyReluOp(ActivationOp):
     """Multiplies negative values by `alpha`."""
 
     name = "circle.leaky_relu"
+    OPERATOR = Builtin("LEAKY_RELU", "LeakyReluOptions")
     alpha = float_prop(default=0.0)
 
 
@@ -68,6 +76,7 @@ class EluOp(ActivationOp):
     """exp(x) - 1 for negative values."""
 
     name = "circle.elu"
+    OPERATOR = Builtin("ELU")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8")
 
@@ -77,6 +86,7 @@ class GeluOp(ActivationOp):
     """x times the normal distribution function of x, or its tanh approximation."""
 
     name = "circle.gelu"
+    OPERATOR = Builtin("GELU", "GeluOptions")
     approximate = bool_prop(default=False)
 
     # The runtime's table for 16 bits depends on the last bits of the C library's erfc and tanh.
@@ -88,6 +98,7 @@ class HardSwishOp(ActivationOp):
     """x * relu6(x + 3) / 6."""
 
     name = "circle.hard_swish"
+    OPERATOR = Builtin("HARD_SWISH", "HardSwishOptions")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qu8")
 
@@ -97,6 +108,7 @@ class PreluOp(BinaryOp):
     """Multiplies negative values by a second tensor, which broadcasts."""
 
     name = "circle.prelu"
+    OPERATOR = Builtin("PRELU")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qu8")
 
@@ -112,6 +124,7 @@ class SoftmaxOp(LastAxisOp):
     """exp(beta * x), normalized along the last axis."""
 
     name = "circle.softmax"
+    OPERATOR = Builtin("SOFTMAX", "SoftmaxOptions")
     beta = float_prop(default=1.0)
 
     def infer(self, x: TensorInfo) -> TensorInfo:
@@ -125,6 +138,7 @@ class LogSoftmaxOp(LastAxisOp):
     """The logarithm of the softmax along the last axis."""
 
     name = "circle.log_softmax"
+    OPERATOR = Builtin("LOG_SOFTMAX", "LogSoftmaxOptions")
 
     TYPES: ClassVar[Kinds] = FLOAT
 
@@ -134,6 +148,7 @@ class L2NormalizationOp(LastAxisOp):
     """Divides by the Euclidean norm along the last axis."""
 
     name = "circle.l2_normalization"
+    OPERATOR = Builtin("L2_NORMALIZATION", "L2NormOptions")
     fused_activation_function = activation_prop()
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qu8")

@@ -11,6 +11,7 @@ from xdsl.traits import Pure
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import TENSOR, OpSet, Prop, TensorInfo, TensorOp, choice_prop
+from tosa_ext.dialects.circle.operators import Builtin, Custom
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Dim, Dims, Shape, element_count, format_shape
@@ -83,6 +84,8 @@ def index_scalar(operand: TensorInfo, what: str) -> Dim:
 
 
 class CircleOp(TensorOp):
+    OPERATOR: ClassVar[Builtin | Custom | None] = None
+    """What the op stands for in a model's file."""
     TYPES: ClassVar[Kinds] = ()
     """The kinds that the main operand may have; empty for an op that takes any type."""
     MAIN: ClassVar[int] = 0

@@ -3,7 +3,8 @@
 from typing import ClassVar
 
 import numpy as np
-from xdsl.irdl import operand_def
+from xdsl.irdl import operand_def, traits_def
+from xdsl.traits import Commutative
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop
 from tosa_ext.dialects.circle.base import (
@@ -17,6 +18,7 @@ from tosa_ext.dialects.circle.base import (
     activation_prop,
 )
 from tosa_ext.dialects.circle.entries import entries_of, flattened, is_followed
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.shapes import Dim, Dims, broadcast
 
 
@@ -57,6 +59,8 @@ class AddOp(FusedBinaryOp):
     """The sum."""
 
     name = "circle.add"
+    OPERATOR = Builtin("ADD", "AddOptions")
+    traits = traits_def(Commutative())
     pot_scale_int16 = bool_prop(default=True)
 
     def on_sizes(self, x: int, y: int) -> Dim:
@@ -68,6 +72,7 @@ class SubOp(FusedBinaryOp):
     """The difference."""
 
     name = "circle.sub"
+    OPERATOR = Builtin("SUB", "SubOptions")
     pot_scale_int16 = bool_prop(default=True)
 
     def on_sizes(self, x: int, y: int) -> Dim:
@@ -79,6 +84,8 @@ class MulOp(FusedBinaryOp):
     """The product."""
 
     name = "circle.mul"
+    OPERATOR = Builtin("MUL", "MulOptions")
+    traits = traits_def(Commutative())
 
     def on_sizes(self, x: int, y: int) -> Dim:
         return x * y
@@ -89,6 +96,7 @@ class DivOp(FusedBinaryOp):
     """The quotient; for integers, rounded towards zero."""
 
     name = "circle.div"
+    OPERATOR = Builtin("DIV", "DivOptions")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "i32", "qi8", "qu8")
 
@@ -101,6 +109,7 @@ class FloorDivOp(BinaryOp):
     """The quotient, rounded down."""
 
     name = "circle.floor_div"
+    OPERATOR = Builtin("FLOOR_DIV", "FloorDivOptions")
 
     TYPES: ClassVar[Kinds] = FLOAT + INDEX
 
@@ -113,6 +122,7 @@ class FloorModOp(BinaryOp):
     """The remainder, with the divisor's sign."""
 
     name = "circle.floor_mod"
+    OPERATOR = Builtin("FLOOR_MOD", "FloorModOptions")
 
     TYPES: ClassVar[Kinds] = FLOAT + INDEX
 
@@ -125,6 +135,7 @@ class MaximumOp(BinaryOp):
     """The larger value."""
 
     name = "circle.maximum"
+    OPERATOR = Builtin("MAXIMUM", "MaximumMinimumOptions")
 
     TYPES: ClassVar[Kinds] = BinaryOp.TYPES + SMALL_INTEGERS
 
@@ -137,6 +148,7 @@ class MinimumOp(BinaryOp):
     """The smaller value."""
 
     name = "circle.minimum"
+    OPERATOR = Builtin("MINIMUM", "MaximumMinimumOptions")
 
     TYPES: ClassVar[Kinds] = BinaryOp.TYPES + SMALL_INTEGERS
 
@@ -149,6 +161,7 @@ class PowOp(BinaryOp):
     """The first to the power of the second."""
 
     name = "circle.pow"
+    OPERATOR = Builtin("POW", "PowOptions")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "i32")
 
@@ -158,5 +171,7 @@ class SquaredDifferenceOp(BinaryOp):
     """The square of the difference."""
 
     name = "circle.squared_difference"
+    OPERATOR = Builtin("SQUARED_DIFFERENCE", "SquaredDifferenceOptions")
+    traits = traits_def(Commutative())
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "i32", "qi8")

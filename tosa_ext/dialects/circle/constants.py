@@ -21,6 +21,7 @@ from tosa_ext.dialects.circle.base import (
     require_single,
 )
 from tosa_ext.dialects.circle.entries import flattened, is_followed
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims
@@ -58,6 +59,7 @@ class ShapeOp(CopyingOp, SingleResultOp):
     """The input's dimensions, as i32 or i64."""
 
     name = "circle.shape"
+    OPERATOR = Builtin("SHAPE", "ShapeOptions", result_type="out_type")
     input = operand_def(TENSOR)
 
     def infer(self, x: TensorInfo) -> TensorInfo:
@@ -73,6 +75,7 @@ class RangeOp(SingleResultOp):
     """The numbers from `start` up to `limit`, which is left out, in steps of `delta`."""
 
     name = "circle.range"
+    OPERATOR = Builtin("RANGE", "RangeOptions")
     start = operand_def(TENSOR)
     limit = operand_def(TENSOR)
     delta = operand_def(TENSOR)

@@ -12,6 +12,7 @@ from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
 from tosa_ext.dialects import base
 from tosa_ext.dialects.base import TENSOR
 from tosa_ext.dialects.circle.base import CIRCLE, CircleOp
+from tosa_ext.dialects.circle.operators import Builtin
 
 
 class TwoRegionOp(CircleOp):
@@ -39,6 +40,7 @@ class IfOp(base.BranchOp, TwoRegionOp):
     """Runs one of two regions on the inputs, as the condition says; the regions may also use outer values."""
 
     name = "circle.if"
+    OPERATOR = Builtin("IF", "IfOptions", subgraphs=("then_subgraph_index", "else_subgraph_index"))
     condition = operand_def(TENSOR)
     inputs = var_operand_def(TENSOR)
     then_region = region_def()
@@ -52,6 +54,7 @@ class WhileOp(base.LoopOp, TwoRegionOp):
     """Runs the second region for as long as the first yields true."""
 
     name = "circle.while"
+    OPERATOR = Builtin("WHILE", "WhileOptions", subgraphs=("cond_subgraph_index", "body_subgraph_index"))
     inputs = var_operand_def(TENSOR)
     condition = region_def()
     body = region_def()

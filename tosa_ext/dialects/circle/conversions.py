@@ -7,6 +7,7 @@ from xdsl.irdl import operand_def
 from tosa_ext.dialects.base import TENSOR, TensorInfo
 from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, PLAIN, QUANTIZED, Kinds, SingleResultOp, require_kind
 from tosa_ext.dialects.circle.entries import entries_of, flattened, is_followed
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.shapes import Dims
 
 
@@ -28,6 +29,7 @@ class CastOp(ConversionOp):
     """Converts as C does; a quantized tensor counts as its stored integers."""
 
     name = "circle.cast"
+    OPERATOR = Builtin("CAST", "CastOptions", ignored=("in_data_type", "out_data_type"))
 
     TYPES: ClassVar[Kinds] = PLAIN + QUANTIZED
     RESULTS: ClassVar[Kinds] = TYPES
@@ -42,6 +44,7 @@ class QuantizeOp(ConversionOp):
     """Rounds floats, or quantized values, to the result's scale and zero point."""
 
     name = "circle.quantize"
+    OPERATOR = Builtin("QUANTIZE", "QuantizeOptions")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, *QUANTIZED, "qi32")
     RESULTS: ClassVar[Kinds] = (*QUANTIZED, "qi32")
@@ -52,6 +55,7 @@ class DequantizeOp(ConversionOp):
     """The f32 values that quantized or f16 ones stand for."""
 
     name = "circle.dequantize"
+    OPERATOR = Builtin("DEQUANTIZE", "DequantizeOptions")
 
     TYPES: ClassVar[Kinds] = ("f16", "qi4", "qu4", *QUANTIZED)
     RESULTS: ClassVar[Kinds] = FLOAT

@@ -8,6 +8,7 @@ from xdsl.irdl import operand_def
 from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop
 from tosa_ext.dialects.circle.base import CIRCLE, INDEX, CopyingOp, SingleResultOp, require_kind
 from tosa_ext.dialects.circle.layout import LayoutOp
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim, meet
@@ -28,6 +29,7 @@ class GatherOp(LayoutOp):
     """Picks slices along an axis; the first `batch_dims` axes are shared with the indices."""
 
     name = "circle.gather"
+    OPERATOR = Builtin("GATHER", "GatherOptions")
     input = operand_def(TENSOR)
     indices = operand_def(TENSOR)
     axis = int_prop(default=0)
@@ -66,6 +68,7 @@ class EmbeddingLookupOp(LayoutOp):
     """Picks rows of a table."""
 
     name = "circle.embedding_lookup"
+    OPERATOR = Builtin("EMBEDDING_LOOKUP")
     indices = operand_def(TENSOR)
     input = operand_def(TENSOR)
 
@@ -93,6 +96,7 @@ class GatherNdOp(CopyingOp, SingleResultOp):
     """Picks slices by coordinates, which the last axis of the indices holds."""
 
     name = "circle.gather_nd"
+    OPERATOR = Builtin("GATHER_ND", "GatherNdOptions")
     input = operand_def(TENSOR)
     indices = operand_def(TENSOR)
 

@@ -16,6 +16,7 @@ from tosa_ext.dialects.circle.base import (
     index_list,
     require_kind,
 )
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dim, format_shape
 
@@ -43,6 +44,7 @@ class ResizeNearestNeighborOp(ResizeOp):
     """Resizes by picking pixels, exactly those that the runtime's float32 arithmetic picks."""
 
     name = "circle.resize_nearest_neighbor"
+    OPERATOR = Builtin("RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighborOptions")
 
     def moves_data(self) -> bool:
         return True
@@ -53,6 +55,7 @@ class ResizeBilinearOp(ResizeOp):
     """Resizes by interpolating between four pixels."""
 
     name = "circle.resize_bilinear"
+    OPERATOR = Builtin("RESIZE_BILINEAR", "ResizeBilinearOptions")
 
     def infer(self, x: TensorInfo, size: TensorInfo) -> TensorInfo:
         require(not (self.align_corners and self.half_pixel_centers), "align_corners excludes half_pixel_centers")
@@ -83,6 +86,7 @@ class DepthToSpaceOp(BlockOp):
     """Spreads channels over square blocks of pixels."""
 
     name = "circle.depth_to_space"
+    OPERATOR = Builtin("DEPTH_TO_SPACE", "DepthToSpaceOptions")
 
     def infer(self, x: TensorInfo) -> TensorInfo:
         return self.rearranged(x, 1)
@@ -93,6 +97,7 @@ class SpaceToDepthOp(BlockOp):
     """Gathers square blocks of pixels into channels."""
 
     name = "circle.space_to_depth"
+    OPERATOR = Builtin("SPACE_TO_DEPTH", "SpaceToDepthOptions")
 
     def infer(self, x: TensorInfo) -> TensorInfo:
         return self.rearranged(x, -1)

@@ -10,6 +10,7 @@ from xdsl.irdl import operand_def, var_operand_def, var_result_def
 from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop
 from tosa_ext.dialects.circle.base import CIRCLE, INDEX, SingleResultOp, activation_prop, index_scalar, require_kind
 from tosa_ext.dialects.circle.entries import MoveOp
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim, Dims, format_shape, meet, meet_dims
@@ -32,6 +33,7 @@ class ConcatenationOp(JoinOp):
     """Joins tensors along an axis that they have."""
 
     name = "circle.concatenation"
+    OPERATOR = Builtin("CONCATENATION", "ConcatenationOptions")
     fused_activation_function = activation_prop()
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
@@ -61,6 +63,7 @@ class PackOp(JoinOp):
     """Stacks tensors of one shape along a new axis."""
 
     name = "circle.pack"
+    OPERATOR = Builtin("PACK", "PackOptions")
     values_count = int_prop(default=None)
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
@@ -88,6 +91,7 @@ class UnpackOp(PartingOp):
     """One result for each index along an axis, which is removed."""
 
     name = "circle.unpack"
+    OPERATOR = Builtin("UNPACK", "UnpackOptions")
     input = operand_def(TENSOR)
     axis = int_prop(default=0)
     num = int_prop(default=None)
@@ -138,6 +142,7 @@ class SplitOp(SplittingOp):
     """Cuts a tensor into equal parts along an axis."""
 
     name = "circle.split"
+    OPERATOR = Builtin("SPLIT", "SplitOptions")
     axis = operand_def(TENSOR)
     input = operand_def(TENSOR)
 
@@ -156,6 +161,7 @@ class SplitVOp(SplittingOp):
     """Cuts a tensor into parts of given sizes along an axis; -1 stands for the rest."""
 
     name = "circle.split_v"
+    OPERATOR = Builtin("SPLIT_V", "SplitVOptions")
     input = operand_def(TENSOR)
     sizes = operand_def(TENSOR)
     axis = operand_def(TENSOR)

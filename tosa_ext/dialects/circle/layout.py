@@ -17,6 +17,7 @@ from tosa_ext.dialects.circle.base import (
     size_list,
 )
 from tosa_ext.dialects.circle.entries import MoveOp
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.circle.own_sizes import kept_axes
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
@@ -41,6 +42,7 @@ class ReshapeOp(ReshapingOp):
     """The same elements in another shape; -1 stands for the rest, and 0 for the input's dimension."""
 
     name = "circle.reshape"
+    OPERATOR = Builtin("RESHAPE", "ReshapeOptions", not_stored=("literal_zero",))
     input = operand_def(TENSOR)
     shape = opt_operand_def(OPTIONAL_TENSOR)
     new_shape = ints_prop(i32, default=None)
@@ -60,6 +62,7 @@ class SqueezeOp(ReshapingOp):
     """Removes the listed axes of size 1, or all of them."""
 
     name = "circle.squeeze"
+    OPERATOR = Builtin("SQUEEZE", "SqueezeOptions")
     input = operand_def(TENSOR)
     squeeze_dims = ints_prop(i32, default=())
 
@@ -78,6 +81,7 @@ class ExpandDimsOp(ReshapingOp):
     """Adds an axis of size 1."""
 
     name = "circle.expand_dims"
+    OPERATOR = Builtin("EXPAND_DIMS", "ExpandDimsOptions")
     input = operand_def(TENSOR)
     axis = operand_def(TENSOR)
 
@@ -94,6 +98,7 @@ class TransposeOp(LayoutOp):
     """Permutes the axes."""
 
     name = "circle.transpose"
+    OPERATOR = Builtin("TRANSPOSE", "TransposeOptions")
     input = operand_def(TENSOR)
     perm = operand_def(TENSOR)
 
@@ -116,6 +121,7 @@ class ReverseV2Op(LayoutOp):
     """Reverses the order along some axes."""
 
     name = "circle.reverse_v2"
+    OPERATOR = Builtin("REVERSE_V2", "ReverseV2Options")
     input = operand_def(TENSOR)
     axes = operand_def(TENSOR)
 
@@ -135,6 +141,7 @@ class TileOp(LayoutOp):
     """Repeats the whole tensor along each axis."""
 
     name = "circle.tile"
+    OPERATOR = Builtin("TILE", "TileOptions")
     input = operand_def(TENSOR)
     multiples = operand_def(TENSOR)
 
@@ -154,6 +161,7 @@ class BroadcastToOp(LayoutOp):
     """Repeats along new axes and those of size 1, to reach a shape."""
 
     name = "circle.broadcast_to"
+    OPERATOR = Builtin("BROADCAST_TO", "BroadcastToOptions")
     input = operand_def(TENSOR)
     shape = operand_def(TENSOR)
 
@@ -174,6 +182,7 @@ class FillOp(LayoutOp):
     """A tensor of a given shape, with one value throughout."""
 
     name = "circle.fill"
+    OPERATOR = Builtin("FILL", "FillOptions")
     shape = operand_def(TENSOR)
     input = operand_def(TENSOR)
 

@@ -3,7 +3,8 @@
 from typing import ClassVar
 
 from xdsl.dialects.builtin import i1
-from xdsl.irdl import operand_def
+from xdsl.irdl import operand_def, traits_def
+from xdsl.traits import Commutative
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
 from tosa_ext.dialects.circle.base import (
@@ -19,6 +20,7 @@ from tosa_ext.dialects.circle.base import (
     require_single,
 )
 from tosa_ext.dialects.circle.binary import BinaryOp
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.shapes import broadcast, meet, meet_dims
 
 
@@ -34,6 +36,8 @@ class EqualOp(ComparisonOp):
     """Whether x == y."""
 
     name = "circle.equal"
+    OPERATOR = Builtin("EQUAL", "EqualOptions")
+    traits = traits_def(Commutative())
 
     TYPES: ClassVar[Kinds] = (*ComparisonOp.TYPES, "i1")
 
@@ -43,6 +47,8 @@ class NotEqualOp(ComparisonOp):
     """Whether x != y."""
 
     name = "circle.not_equal"
+    OPERATOR = Builtin("NOT_EQUAL", "NotEqualOptions")
+    traits = traits_def(Commutative())
 
     TYPES: ClassVar[Kinds] = (*ComparisonOp.TYPES, "i1")
 
@@ -52,6 +58,7 @@ class LessOp(ComparisonOp):
     """Whether x < y."""
 
     name = "circle.less"
+    OPERATOR = Builtin("LESS", "LessOptions")
 
 
 @CIRCLE.op
@@ -59,6 +66,7 @@ class LessEqualOp(ComparisonOp):
     """Whether x <= y."""
 
     name = "circle.less_equal"
+    OPERATOR = Builtin("LESS_EQUAL", "LessEqualOptions")
 
 
 @CIRCLE.op
@@ -66,6 +74,7 @@ class GreaterOp(ComparisonOp):
     """Whether x > y."""
 
     name = "circle.greater"
+    OPERATOR = Builtin("GREATER", "GreaterOptions")
 
 
 @CIRCLE.op
@@ -73,6 +82,7 @@ class GreaterEqualOp(ComparisonOp):
     """Whether x >= y."""
 
     name = "circle.greater_equal"
+    OPERATOR = Builtin("GREATER_EQUAL", "GreaterEqualOptions")
 
 
 @CIRCLE.op
@@ -80,6 +90,8 @@ class LogicalAndOp(BinaryOp):
     """Whether both are true."""
 
     name = "circle.logical_and"
+    OPERATOR = Builtin("LOGICAL_AND", "LogicalAndOptions")
+    traits = traits_def(Commutative())
 
     TYPES: ClassVar[Kinds] = ("i1",)
 
@@ -89,6 +101,8 @@ class LogicalOrOp(BinaryOp):
     """Whether either is true."""
 
     name = "circle.logical_or"
+    OPERATOR = Builtin("LOGICAL_OR", "LogicalOrOptions")
+    traits = traits_def(Commutative())
 
     TYPES: ClassVar[Kinds] = ("i1",)
 
@@ -111,6 +125,7 @@ class SelectOp(SelectionOp):
     """Chooses between two tensors of one shape, by a condition for each element, for each row or for all."""
 
     name = "circle.select"
+    OPERATOR = Builtin("SELECT", "SelectOptions")
 
     def infer(self, condition: TensorInfo, x: TensorInfo, y: TensorInfo) -> TensorInfo:
         shape = meet(x.shape, y.shape, "the shapes to choose between")
@@ -128,6 +143,7 @@ class SelectV2Op(SelectionOp):
     """Chooses between two tensors by a condition; all three broadcast."""
 
     name = "circle.select_v2"
+    OPERATOR = Builtin("SELECT_V2", "SelectV2Options")
 
     def infer(self, condition: TensorInfo, x: TensorInfo, y: TensorInfo) -> TensorInfo:
         return self.like(x, broadcast(condition.shape, broadcast(x.shape, y.shape)))

@@ -16,7 +16,8 @@ from tosa_ext.dialects.circle.base import (
     kind_of,
     require_kind,
 )
-from tosa_ext.dialects.circle.weighted import WeightedOp
+from tosa_ext.dialects.circle.operators import Builtin
+from tosa_ext.dialects.circle.weighted import BIAS_TYPE_ENUM, WeightedOp, bias_type_prop
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dim, Dims, broadcast, element_count, format_shape, meet_dims
@@ -27,11 +28,17 @@ class FullyConnectedOp(WeightedOp):
     """Multiplies rows of the input by weights of shape [units, depth], and adds a bias."""
 
     name = "circle.fully_connected"
+    OPERATOR = Builtin(
+        "FULLY_CONNECTED",
+        "FullyConnectedOptions",
+        enums={**BIAS_TYPE_ENUM, "weights_format": "FullyConnectedOptionsWeightsFormat"},
+    )
     input = operand_def(TENSOR)
     weights = operand_def(TENSOR)
     bias = opt_operand_def(OPTIONAL_TENSOR)
     weights_format = choice_prop("DEFAULT", default="DEFAULT")
     keep_num_dims = bool_prop(default=False)
+    quantized_bias_type = bias_type_prop()
     asymmetric_quantize_inputs = bool_prop(default=False)
 
     def subtracts_weight_zero_point(self) -> bool:
@@ -68,6 +75,7 @@ class BatchMatMulOp(SingleResultOp):
     """Multiplies matrices, either of them transposed; the batch dimensions broadcast."""
 
     name = "circle.batch_matmul"
+    OPERATOR = Builtin("BATCH_MATMUL", "BatchMatMulOptions")
     lhs = operand_def(TENSOR)
     rhs = operand_def(TENSOR)
     adjoint_lhs = bool_prop(default=False)

@@ -82,7 +82,8 @@ def bilinear_neighbours(op: circle.ResizeBilinearOp, size: int, length: int) -> 
 def sums_are_wide(op: circle.WeightedOp) -> bool:
     """Whether the runtime sums a convolution in 64 bits, and so scales it with a short multiplier."""
     bias = op.bias_value()
-    narrow = bias is not None and affine_of(bias).dtype == np.int32
+    stated = getattr(op, "quantized_bias_type", None)
+    narrow = stated == "INT32" if bias is None else affine_of(bias).dtype == np.int32
     return affine_of(op.output).dtype == np.int16 and not narrow
 
 

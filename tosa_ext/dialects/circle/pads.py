@@ -14,6 +14,7 @@ from tosa_ext.dialects.circle.base import (
     require_kind,
     require_single,
 )
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dim, format_shape, meet_dims
 
@@ -44,6 +45,7 @@ class PadOp(PaddingOp):
     """Surrounds a tensor with zeros, which for a quantized one are its zero point."""
 
     name = "circle.pad"
+    OPERATOR = Builtin("PAD", "PadOptions")
 
 
 @CIRCLE.op
@@ -51,6 +53,7 @@ class PadV2Op(PaddingOp):
     """Surrounds a tensor with a given value."""
 
     name = "circle.padv2"
+    OPERATOR = Builtin("PADV2", "PadV2Options")
     value = opt_operand_def(OPTIONAL_TENSOR)
 
     def infer(self, x: TensorInfo, paddings: TensorInfo, value: TensorInfo | None = None) -> TensorInfo:
@@ -65,6 +68,7 @@ class MirrorPadOp(PaddingOp):
     """Surrounds a tensor with its mirror image; SYMMETRIC repeats the edge, and REFLECT does not."""
 
     name = "circle.mirror_pad"
+    OPERATOR = Builtin("MIRROR_PAD", "MirrorPadOptions", enums={"mode": "MirrorPadMode"})
     mode = choice_prop("REFLECT", "SYMMETRIC", default="REFLECT")
 
     def padded(self, dim: Dim, before: Dim, after: Dim) -> Dim:

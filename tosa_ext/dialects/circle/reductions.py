@@ -19,6 +19,7 @@ from tosa_ext.dialects.circle.base import (
     require_kind,
 )
 from tosa_ext.dialects.circle.entries import flattened, is_followed
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import require
 from tosa_ext.shapes import Dims, element_count
 from tosa_ext.shapes.axes import replaced, resolve_axis
@@ -56,6 +57,7 @@ class MeanOp(ReductionOp):
     """The mean along some axes."""
 
     name = "circle.mean"
+    OPERATOR = Builtin("MEAN", "ReducerOptions")
 
 
 @CIRCLE.op
@@ -63,6 +65,7 @@ class SumOp(ReductionOp):
     """The sum along some axes."""
 
     name = "circle.sum"
+    OPERATOR = Builtin("SUM", "ReducerOptions")
 
 
 @CIRCLE.op
@@ -70,6 +73,7 @@ class ReduceMaxOp(ReductionOp):
     """The largest value along some axes."""
 
     name = "circle.reduce_max"
+    OPERATOR = Builtin("REDUCE_MAX", "ReducerOptions")
 
     TYPES: ClassVar[Kinds] = ReductionOp.TYPES + SMALL_INTEGERS
 
@@ -79,6 +83,7 @@ class ReduceMinOp(ReductionOp):
     """The smallest value along some axes."""
 
     name = "circle.reduce_min"
+    OPERATOR = Builtin("REDUCE_MIN", "ReducerOptions")
 
     TYPES: ClassVar[Kinds] = ReductionOp.TYPES + SMALL_INTEGERS
 
@@ -88,6 +93,7 @@ class ReduceAnyOp(ReductionOp):
     """Whether any is true along some axes."""
 
     name = "circle.reduce_any"
+    OPERATOR = Builtin("REDUCE_ANY", "ReducerOptions")
 
     TYPES: ClassVar[Kinds] = ("i1",)
 
@@ -97,6 +103,7 @@ class ReduceAllOp(ReductionOp):
     """Whether all are true along some axes."""
 
     name = "circle.reduce_all"
+    OPERATOR = Builtin("REDUCE_ALL", "ReducerOptions")
 
     TYPES: ClassVar[Kinds] = ("i1",)
 
@@ -106,6 +113,7 @@ class ReduceProdOp(ReductionOp):
     """The product along some axes."""
 
     name = "circle.reduce_prod"
+    OPERATOR = Builtin("REDUCE_PROD", "ReducerOptions")
 
     TYPES: ClassVar[Kinds] = FLOAT + INDEX
 
@@ -136,6 +144,7 @@ class ArgMaxOp(ArgExtremeOp):
     """The index of the first largest value along an axis, as i32 or i64."""
 
     name = "circle.arg_max"
+    OPERATOR = Builtin("ARG_MAX", "ArgMaxOptions", result_type="output_type")
 
 
 @CIRCLE.op
@@ -143,3 +152,4 @@ class ArgMinOp(ArgExtremeOp):
     """The index of the first smallest value along an axis, as i32 or i64."""
 
     name = "circle.arg_min"
+    OPERATOR = Builtin("ARG_MIN", "ArgMinOptions", result_type="output_type")

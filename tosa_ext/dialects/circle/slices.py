@@ -6,6 +6,7 @@ from xdsl.irdl import operand_def
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, int_prop
 from tosa_ext.dialects.circle.base import CIRCLE, CopyingOp, SingleResultOp, index_list, size_list
 from tosa_ext.dialects.circle.layout import LayoutOp
+from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array, Stage
 from tosa_ext.shapes import Dim, Dims, meet_dims
@@ -17,6 +18,7 @@ class SliceOp(LayoutOp):
     """A block of a tensor; a size of -1 reaches to the end."""
 
     name = "circle.slice"
+    OPERATOR = Builtin("SLICE", "SliceOptions")
     input = operand_def(TENSOR)
     begin = operand_def(TENSOR)
     size = operand_def(TENSOR)
@@ -51,6 +53,7 @@ class StridedSliceOp(LayoutOp):
     """Slices as numpy does, with masks for open ends, an ellipsis, new axes and single indices."""
 
     name = "circle.strided_slice"
+    OPERATOR = Builtin("STRIDED_SLICE", "StridedSliceOptions")
     input = operand_def(TENSOR)
     begin = operand_def(TENSOR)
     end = operand_def(TENSOR)
@@ -90,6 +93,7 @@ class DynamicUpdateSliceOp(CopyingOp, SingleResultOp):
     """Replaces a block of a tensor; a start is moved as far as needed for the block to fit."""
 
     name = "circle.dynamic_update_slice"
+    OPERATOR = Builtin("DYNAMIC_UPDATE_SLICE", "DynamicUpdateSliceOptions")
     input = operand_def(TENSOR)
     update = operand_def(TENSOR)
     start = operand_def(TENSOR)

@@ -6,6 +6,7 @@ from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
 from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, INDEX, Kinds, SingleResultOp
+from tosa_ext.dialects.circle.operators import Builtin
 
 
 class UnaryOp(SingleResultOp):
@@ -22,6 +23,7 @@ class AbsOp(UnaryOp):
     """The absolute value."""
 
     name = "circle.abs"
+    OPERATOR = Builtin("ABS", "AbsOptions")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "i32", "qi8", "qi16")
 
@@ -31,6 +33,7 @@ class NegOp(UnaryOp):
     """The negated value."""
 
     name = "circle.neg"
+    OPERATOR = Builtin("NEG", "NegOptions")
 
     TYPES: ClassVar[Kinds] = FLOAT + INDEX
 
@@ -40,6 +43,7 @@ class SignOp(UnaryOp):
     """-1, 0 or 1, as the sign is."""
 
     name = "circle.sign"
+    OPERATOR = Builtin("SIGN", "SignOptions")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "i32")
 
@@ -49,6 +53,7 @@ class SquareOp(UnaryOp):
     """The square."""
 
     name = "circle.square"
+    OPERATOR = Builtin("SQUARE", "SquareOptions")
 
 
 @CIRCLE.op
@@ -56,6 +61,7 @@ class SqrtOp(UnaryOp):
     """The square root."""
 
     name = "circle.sqrt"
+    OPERATOR = Builtin("SQRT")
 
 
 @CIRCLE.op
@@ -63,6 +69,7 @@ class RsqrtOp(UnaryOp):
     """One over the square root."""
 
     name = "circle.rsqrt"
+    OPERATOR = Builtin("RSQRT")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qi16")
 
@@ -72,6 +79,7 @@ class ExpOp(UnaryOp):
     """e to the power of the input."""
 
     name = "circle.exp"
+    OPERATOR = Builtin("EXP", "ExpOptions")
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qi16")
 
@@ -81,6 +89,7 @@ class LogOp(UnaryOp):
     """The natural logarithm."""
 
     name = "circle.log"
+    OPERATOR = Builtin("LOG")
 
 
 @CIRCLE.op
@@ -88,6 +97,7 @@ class SinOp(UnaryOp):
     """The sine."""
 
     name = "circle.sin"
+    OPERATOR = Builtin("SIN")
 
 
 @CIRCLE.op
@@ -95,6 +105,7 @@ class CosOp(UnaryOp):
     """The cosine."""
 
     name = "circle.cos"
+    OPERATOR = Builtin("COS", "CosOptions")
 
 
 @CIRCLE.op
@@ -102,6 +113,7 @@ class FloorOp(UnaryOp):
     """Rounds down."""
 
     name = "circle.floor"
+    OPERATOR = Builtin("FLOOR")
 
 
 @CIRCLE.op
@@ -109,6 +121,7 @@ class CeilOp(UnaryOp):
     """Rounds up."""
 
     name = "circle.ceil"
+    OPERATOR = Builtin("CEIL")
 
 
 @CIRCLE.op
@@ -116,6 +129,7 @@ class RoundOp(UnaryOp):
     """Rounds to the nearest integer, a half to the even one."""
 
     name = "circle.round"
+    OPERATOR = Builtin("ROUND")
 
 
 @CIRCLE.op
@@ -123,6 +137,7 @@ class LogicalNotOp(UnaryOp):
     """True where the input is false."""
 
     name = "circle.logical_not"
+    OPERATOR = Builtin("LOGICAL_NOT", "LogicalNotOptions")
 
     TYPES: ClassVar[Kinds] = ("i1",)
 
@@ -132,5 +147,6 @@ class ZerosLikeOp(UnaryOp):
     """Zeros, in the input's shape."""
 
     name = "circle.zeros_like"
+    OPERATOR = Builtin("ZEROS_LIKE", "ZerosLikeOptions")
 
     TYPES: ClassVar[Kinds] = FLOAT + INDEX

@@ -6,7 +6,7 @@ from typing import ClassVar
 from xdsl.dialects.builtin import NoneType
 from xdsl.ir import SSAValue
 
-from tosa_ext.dialects.base import TensorInfo
+from tosa_ext.dialects.base import Prop, TensorInfo, choice_prop
 from tosa_ext.dialects.circle.base import (
     FLOAT,
     QUANTIZED,
@@ -33,6 +33,12 @@ _BIASES: Mapping[str, Kinds] = {
     "qu8": ("qi32", "i32"),
     "qi16": ("qi32", "i32", "qi64", "i64"),
 }
+BIAS_TYPE_ENUM = {"quantized_bias_type": "TensorType"}
+
+
+def bias_type_prop() -> Prop[str]:
+    """The type in which products of int16 are summed if there is no bias to tell. "FLOAT32" means unset."""
+    return choice_prop("FLOAT32", "INT32", "INT64", default="FLOAT32")
 
 
 class WeightedOp(SingleResultOp):

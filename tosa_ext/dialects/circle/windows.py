@@ -16,7 +16,8 @@ from tosa_ext.dialects.circle.base import (
     activation_prop,
     size_list,
 )
-from tosa_ext.dialects.circle.weighted import WeightedOp
+from tosa_ext.dialects.circle.operators import Builtin
+from tosa_ext.dialects.circle.weighted import BIAS_TYPE_ENUM, WeightedOp, bias_type_prop
 from tosa_ext.errors import require
 from tosa_ext.shapes import Dim, Dims, meet_dims
 from tosa_ext.shapes.same_padding import window_count, window_pads
@@ -77,6 +78,8 @@ class Conv2DOp(ConvolutionOp):
     """Convolves with weights [out, height, width, in]; an input with more channels than `in` is cut into groups."""
 
     name = "circle.conv_2d"
+    OPERATOR = Builtin("CONV_2D", "Conv2DOptions", enums=BIAS_TYPE_ENUM)
+    quantized_bias_type = bias_type_prop()
 
     def groups(self, depth: Dim, filters: Dims) -> Dim:
         return _quotient("the input's channels", depth, "the weights'", filters[3])
@@ -87,6 +90,7 @@ class DepthwiseConv2DOp(ConvolutionOp):
     """Convolves each channel alone, with weights [1, height, width, out]; their shape decides the multiplier."""
 
     name = "circle.depthwise_conv_2d"
+    OPERATOR = Builtin("DEPTHWISE_CONV_2D", "DepthwiseConv2DOptions")
     depth_multiplier = int_prop(default=1)
 
     CHANNEL_AXIS: ClassVar[int] = 3
@@ -101,10 +105,12 @@ class TransposeConvOp(WeightedOp, WindowOp):
     """The gradient of a convolution with weights [out, height, width, in], for an output of a given shape."""
 
     name = "circle.transpose_conv"
+    OPERATOR = Builtin("TRANSPOSE_CONV", "TransposeConvOptions", enums=BIAS_TYPE_ENUM)
     output_shape = operand_def(TENSOR)
     weights = operand_def(TENSOR)
     input = operand_def(TENSOR)
     bias = opt_operand_def(OPTIONAL_TENSOR)
+    quantized_bias_type = bias_type_prop()
 
     MAIN: ClassVar[int] = 2
     PER_AXIS: ClassVar[tuple[int, ...]] = (1, 3)
@@ -142,6 +148,7 @@ class AveragePool2DOp(PoolOp):
     """The mean of each window, in which padding does not count."""
 
     name = "circle.average_pool_2d"
+    OPERATOR = Builtin("AVERAGE_POOL_2D", "Pool2DOptions")
 
 
 @CIRCLE.op
@@ -149,3 +156,4 @@ class MaxPool2DOp(PoolOp):
     """The largest value of each window."""
 
     name = "circle.max_pool_2d"
+    OPERATOR = Builtin("MAX_POOL_2D", "Pool2DOptions")

@@ -1,6 +1,6 @@
 """One subgraph's operators become the ops of a block."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -12,14 +12,17 @@ from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import TensorInfo, attach, info_of, name_location, storage_of, tensor_type
+from tosa_ext.dialects.base import TensorInfo, attach, info_of, storage_of, tensor_type
+from tosa_ext.dialects.circle.operators import Builtin
+from tosa_ext.dialects.tensor_names import results_location
 from tosa_ext.errors import Error, Place, require
 from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
-from tosa_ext.formats.circle.operators import OP_TYPES, attributes, options_of, raw_options
+from tosa_ext.formats.circle.operators import attributes, builtin_options, raw_options
 from tosa_ext.formats.circle.tensors import Constants, declared_shape, element_type
+from tosa_ext.mistakes import Mistake
 from tosa_ext.shapes import Shape, element_count, static
 
-RegionReader: TypeAlias = Callable[[type[circle.CircleOp], Table, list[Shape]], list[Region]]
+RegionReader: TypeAlias = Callable[[type[circle.CircleOp], Mapping[str, Any], list[Shape]], list[Region]]
 """From the class, the options and the operands' shapes of a branch or a loop to its regions."""
 
 _ABSENT = -1
@@ -27,11 +30,17 @@ _ABSENT = -1
 
 class GraphReader:
     def __init__(
-        self, file: ModelFile, table: Table, passed: Sequence[Shape] | None, regions: RegionReader, constants: Constants
+        self,
+        file: ModelFile,
+        op_types: Mapping[str, type[circle.CircleOp]],
+        table: Table,
+        passed: Sequence[Shape] | None,
+        regions: RegionReader,
+        constants: Constants,
     ) -> None:
         """`passed` are the shapes that an enclosing op passes in, which overrule the file's."""
         self.table = table
-        self._file, self._regions, self._constants = file, regions, constants
+        self._file, self._op_types, self._regions, self._constants = file, op_types, regions, constants
         self._values: dict[int, SSAValue] = {}
         self._known: dict[SSAValue, TensorInfo] = {}
         inputs = numbers(table.inputs)
@@ -91,34 +100,37 @@ class GraphReader:
     def _scratch(self) -> set[int]:
         """NPU compilers give their custom op its working memory as inputs that nothing writes."""
         operators = self.table.operators or ()
-        unknown = [operator for operator in operators if self._file.opcode(operator) not in OP_TYPES]
+        builtin = {opcode for opcode, op_type in self._op_types.items() if isinstance(op_type.OPERATOR, Builtin)}
+        unknown = [operator for operator in operators if self._file.opcode(operator) not in builtin]
         read = {index for operator in unknown for index in numbers(operator.inputs)}
         return read.difference(*(numbers(operator.outputs) for operator in operators))
 
     def _op(self, operator: Table, operands: list[SSAValue], types: Sequence[Attribute]) -> circle.CircleOp:
         """The op of that name, or an opaque one if that would misrepresent the operator."""
         opcode = self._file.opcode(operator)
-        op_type = OP_TYPES.get(opcode)
+        op_type = self._op_types.get(opcode)
 
         def opaque(**reason: str) -> circle.OpaqueOp:
             return _opaque(opcode, operands, types, **raw_options(operator), **reason)
 
         if op_type is None:
             return opaque()
-        if issubclass(op_type, circle.TwoRegionOp):
-            options = options_of(self._file, operator, op_type)
+        if issubclass(op_type, circle.TwoRegionOp) and isinstance(op_type.OPERATOR, Builtin):
+            options = builtin_options(self._file, operator, op_type.OPERATOR)
             regions = self._regions(op_type, options, [info_of(operand).shape for operand in operands])
             return _well_formed(opcode, op_type.make(*operands, result_types=types, regions=regions))
         try:
-            props = attributes(self._file, operator, op_type, self._infos(operands))
+            props = attributes(self._file, operator, op_type, self._infos(operands), types)
         except Error as error:
             return opaque(reason=error.message)
-        used = operands[:1] if "new_shape" in props else operands
+        used = operands[:1] if issubclass(op_type, circle.ReshapeOp) and "new_shape" in props else operands
         op = _well_formed(opcode, op_type.make(*used, result_types=types, **props))
         if isinstance(op, circle.CopyingOp):
             self._relabel_input(op)
         try:
             op.verify_types()
+        except Mistake:
+            raise
         except Error as error:
             op.erase()
             return opaque(reason=error.message)
@@ -170,7 +182,7 @@ class GraphReader:
 
     def _insert(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:
         if outputs:
-            op.location = name_location(text(self._tensor(outputs[0]).name))
+            op.location = results_location([text(self._tensor(index).name) for index in outputs])
         self.block.add_op(op)
         return op
 

@@ -41,7 +41,7 @@ class ModelFile:
                 operator
                 for graph, unpacked in zip(graphs, self.model.subgraphs or (), strict=True)
                 for index, operator in enumerate(unpacked.operators or ())
-                if _has_unknown_fields(graph.Operators(index), operator.builtinOptions)
+                if _has_unknown_fields(graph.Operators(index), operator)
             }
         except (struct.error, IndexError, TypeError, ValueError, OverflowError):
             raise Error("the file is truncated or damaged: it refers to bytes that it does not have") from None
@@ -55,7 +55,7 @@ class ModelFile:
         code = entry(self.model.operatorCodes, operator.opcodeIndex, "operator code")
         number = code.builtinCode if code.deprecatedBuiltinCode in (0, _LONG_OPCODE) else code.deprecatedBuiltinCode
         name = enum_names("BuiltinOperator").get(number, f"operator {number}")
-        return f"CUSTOM {text(code.customCode)}" if name == "CUSTOM" else name
+        return custom_opcode(text(code.customCode)) if name == "CUSTOM" else name
 
     def contents(self, index: int) -> memoryview:
         """A buffer's bytes, which a large model keeps after the tables."""
@@ -68,12 +68,17 @@ class ModelFile:
         return memoryview(self._data)[buffer.offset : buffer.offset + buffer.size]
 
 
-def _has_unknown_fields(operator: Table, options: Table) -> bool:
+def custom_opcode(code: str) -> str:
+    return f"CUSTOM {code}"
+
+
+def _has_unknown_fields(packed: Table, operator: Table) -> bool:
     """Whether a later schema wrote options that ours lacks, and so would drop without a word."""
+    options = operator.builtinOptions or operator.builtinOptions2
     if options is None:
-        return False
+        return bool(operator.builtinOptionsType or operator.builtinOptions2Type)
     known = len(vars(options)) + _RETIRED_FIELDS.get(type(options).__name__, 0)
-    table = operator.BuiltinOptions()
+    table = packed.BuiltinOptions() if operator.builtinOptions else packed.BuiltinOptions2()
     return any(table.Offset(4 + 2 * field) for field in range(known, known + 4))
 
 

@@ -1,7 +1,9 @@
 """Subgraphs become functions, or the regions of the ops that use them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Region, SSAValue
@@ -12,7 +14,8 @@ from tosa_ext.dialects.base import info_of
 from tosa_ext.dialects.functions import SIGNATURE_KEY, name_attributes
 from tosa_ext.errors import require
 from tosa_ext.formats.circle.graph import GraphReader
-from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
+from tosa_ext.formats.circle.model_file import ModelFile, entry, numbers, text
+from tosa_ext.formats.circle.operators import op_types_in
 from tosa_ext.formats.circle.tensors import Constants
 from tosa_ext.shapes import Shape, join
 
@@ -21,8 +24,9 @@ _MAX_COPIES = 32
 
 
 class ModelReader:
-    def __init__(self, file: ModelFile) -> None:
+    def __init__(self, file: ModelFile, context: Context) -> None:
         self.file = file
+        self._op_types = op_types_in(context)
         self._used: set[int] = set()
         self._open: list[int] = []
         self._constants = Constants(file)
@@ -62,14 +66,14 @@ class ModelReader:
         graph.block.add_op(circle.YieldOp.create(operands=outputs))
         return Region(graph.block), [info_of(value).shape for value in outputs]
 
-    def _regions(self, op_type: type[circle.CircleOp], options: Table, shapes: list[Shape]) -> list[Region]:
-        if op_type is circle.IfOp:
-            return [self._region(i, shapes[1:])[0] for i in (options.thenSubgraphIndex, options.elseSubgraphIndex)]
+    def _regions(self, op_type: type[circle.CircleOp], options: Mapping[str, Any], shapes: list[Shape]) -> list[Region]:
+        if issubclass(op_type, circle.IfOp):
+            return [self._region(options[key], shapes[1:])[0] for key in ("then_subgraph_index", "else_subgraph_index")]
         while True:
-            body, yielded = self._region(options.bodySubgraphIndex, shapes)
+            body, yielded = self._region(options["body_subgraph_index"], shapes)
             require(len(yielded) == len(shapes), f"a loop over {len(shapes)} values yields {len(yielded)}")
             if (widened := list(map(join, shapes, yielded))) == shapes:
-                return [self._region(options.condSubgraphIndex, shapes)[0], body]
+                return [self._region(options["cond_subgraph_index"], shapes)[0], body]
             shapes = widened
 
     def _read(self, index: int, arguments: Sequence[Shape] | None) -> tuple[GraphReader, list[SSAValue]]:
@@ -80,7 +84,7 @@ class ModelReader:
         self._used.add(index)
         self._open.append(index)
         limits.NESTING.check(2 * len(self._open))
-        graph = GraphReader(self.file, table, arguments, self._regions, self._constants)
+        graph = GraphReader(self.file, self._op_types, table, arguments, self._regions, self._constants)
         for operator in table.operators or ():
             graph.add(operator)
         self._open.pop()
