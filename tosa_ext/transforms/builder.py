@@ -62,6 +62,8 @@ class Builder:
 
     def verify(self, op: Operation) -> None:
         op.verify_()
+        if isinstance(op, tosa.TosaOp):
+            op.verify_error_ifs()
 
     def emit(self, op_type: type[TensorOp], *operands: SSAValue, **arguments: Any) -> SSAValue:
         """Insert `op_type.make(...)`, and return its first result."""

@@ -115,8 +115,8 @@ class GraphReader:
 
         if op_type is None:
             return opaque()
-        if issubclass(op_type, circle.TwoRegionOp) and isinstance(op_type.OPERATOR, Builtin):
-            options = builtin_options(self._file, operator, op_type.OPERATOR)
+        if issubclass(op_type, circle.TwoRegionOp):
+            options = builtin_options(self._file, operator, op_type)
             regions = self._regions(op_type, options, [info_of(operand).shape for operand in operands])
             return _well_formed(opcode, op_type.make(*operands, result_types=types, regions=regions))
         try:

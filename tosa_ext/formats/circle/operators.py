@@ -40,8 +40,10 @@ def op_types_in(context: Context) -> dict[str, type[circle.CircleOp]]:
     return ours | added
 
 
-def builtin_options(file: ModelFile, operator: Table, declared: Builtin) -> dict[str, Any]:
+def builtin_options(file: ModelFile, operator: Table, op_type: type[circle.CircleOp]) -> dict[str, Any]:
     """The fields of the operator's table, or their defaults if it has none."""
+    declared, is_ours = op_type.OPERATOR, op_type.ORIGINAL in circle.CIRCLE.ops
+    assert isinstance(declared, Builtin)
     require(not file.has_unknown_options(operator), "it has options that this version of the schema lacks")
     defaults, options = default_fields(declared), operator.builtinOptions or operator.builtinOptions2
     if options is None:
@@ -49,6 +51,8 @@ def builtin_options(file: ModelFile, operator: Table, declared: Builtin) -> dict
         return defaults | ({"pot_scale_int16": False} if "pot_scale_int16" in defaults else {})
     if (table := type(options).__name__.removesuffix("T")) == declared.options:
         return fields_of(options)
+    require(is_ours or not vars(options), f"it has the table {table}, which the op's OPERATOR does not name")
+    # The runtime passes over a wrong table if it needs nothing from the right one.
     require(defaults.keys() <= set(declared.ignored), f"it has the options of another op, {table}")
     return defaults
 
@@ -66,7 +70,7 @@ def attributes(
     if isinstance(declared, Custom):
         given = _custom_values(op_type, declared, operator)
     else:
-        given = _builtin_values(op_type, declared, builtin_options(file, operator, declared), results)
+        given = _builtin_values(op_type, declared, builtin_options(file, operator, op_type), results)
     if not any(operand and circle.kind_of(operand.element) == "qi16" for operand in operands):
         for key in _FOR_INT16_ONLY if op_type.ORIGINAL in circle.CIRCLE.ops else ():
             given.pop(key, None)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
@@ -34,6 +35,8 @@ def holds(prop: Prop[Any], value: Any) -> bool:
     """Whether the attribute can have this very value. A float may be rounded to the attribute's type."""
     try:
         attribute = prop.wrap(value)
+        if isinstance(attribute, StringAttr) and not isinstance(value, str):
+            return False
         held = prop.unwrap(attribute)
         return prop.accepts(attribute) and (held == value or (isinstance(held, float) and isinstance(value, float)))
     except Exception:
@@ -52,7 +55,8 @@ def check_operator(op_type: type[Operation]) -> None:
         'OPERATOR must be as circle.Builtin("CUMSUM", "CumsumOptions") or circle.Custom("MyOp")',
     )
     has_regions = bool(op_type.get_irdl_definition().regions)
-    require(not has_regions or issubclass(op_type, circle.TwoRegionOp), "only IF and WHILE are read with regions")
+    is_control_flow = issubclass(op_type, circle.IfOp | circle.WhileOp) and isinstance(operator, Builtin)
+    require(not has_regions or is_control_flow, "only IF and WHILE are read with regions")
     if isinstance(operator, Builtin):
         _check_names(operator)
         _check_attributes(op_type, operator, vars(declaring).get("PROPS", op_type.PROPS))

@@ -146,9 +146,9 @@ def _float_bilinear(op: circle.ResizeBilinearOp) -> Iterator[Inexactness]:
     share = 4 * _EPS + (0 if _samples_exactly(op) else 4 * NEAR)
     yield Inexactness("blends with other roundings", ulps=4, absolute=lambda *arrays: share * largest_nearby(*arrays))
     yield Inexactness(
-        "an infinity or NaN may reach the next pixel",
+        "an infinity, a NaN or an overflow may reach the next pixel",
         any_value=True,
-        where=lambda *arrays: ~(largest_nearby(*arrays) * (1 + share) <= _F32.max),
+        where=lambda *arrays: ~(largest_nearby(*arrays) < _F32.max / 4),
     )
 
 

@@ -39,8 +39,8 @@ class Lowering(Builder):
         # For our own patterns the shape rule, which has just run, is enough: the module is verified after the pass.
         if not self.is_trusted:
             super().verify(op)
-        elif isinstance(op, tosa.TosaOp):
-            op.verify_types()
+        if isinstance(op, tosa.TosaOp):
+            op.verify_row()
 
     def reshape(self, value: SSAValue, shape: Sequence[Dim]) -> SSAValue:
         """An unknown size stands for the rest."""
