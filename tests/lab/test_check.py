@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +10,11 @@ from xdsl.passes import ModulePass
 import tosa_ext
 from tests.lab import wrong_passes
 from tests.resizes import resize_text
-from tests.shared import ROOT
 from tosa_ext.cli import main
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.lab.check.cases import CaseMaker
+from tosa_ext.interpreter.inputs import integer_range
+from tosa_ext.lab.check.cases import ALL_KINDS, CaseMaker, rows_of
+from tosa_ext.lab.check.values import ArgumentValues
 from tosa_ext.proposal import Proposal
 from tosa_ext.sampling.axis import Axis
 
@@ -111,7 +111,7 @@ def test_follows_branches_past_ops_within_the_tolerance():
 def test_says_so_if_no_input_takes_a_branch():
     never = '%c = "tosa.const"() <{values = dense<false> : tensor<i1>}> : () -> tensor<i1> %r ='
     report = check(BRANCH.replace("%c: tensor<i1>, ", "").replace("%r =", never), "swap-sub")
-    assert "not compared; the first is: tosa.add at <string>:3:" in str(report)
+    assert "the first op that was not compared: tosa.add at <string>:3:" in str(report)
     assert not check(BRANCH, "cse").outcomes[0].notes
 
 
@@ -141,14 +141,9 @@ def test_moved_floats_must_keep_their_bits_whatever_the_tolerance():
 
 def test_computed_floats_have_an_adjustable_tolerance():
     text = chain("tensor<9xf32>", "tosa.add %a, %b")
-    assert "within 0.0001 of the largest value" in str(check(text, "nudge"))
+    assert "within 1e-05 of their own terms; the results drift by" in str(check(text, "nudge"))
     assert check(text, "nudge") and not check(text, "nudge", rtol=0)
     assert not check(text, "shove") and check(text, "shove", rtol=0.002) and check(text, "shove", atol=3)
-
-
-def test_errors_that_add_up_are_a_mismatch():
-    report = check(chain("tensor<9xf32>", "tosa.add %a, %b", "tosa.add %0, %b", "tosa.add %1, %b"), "drift")
-    assert not report and "their errors add up" in str(report)
 
 
 def test_rounding_that_extreme_inputs_magnify_is_no_mismatch():
@@ -172,11 +167,11 @@ def test_extremes_find_a_lost_clamp(type, low, high):
     assert check(chain(f"tensor<4x{type}>", clamp), "drop").mismatch.case.extreme
 
 
-def test_nan_in_arithmetic_is_on_request():
+def test_nan_in_arithmetic_can_be_left_out():
     text = chain("tensor<32xf32>", "tosa.maximum %a, %b")
-    assert check(text, "ignore-nan")
-    assert "expected nan" in str(check(text, "ignore-nan", non_finite=True))
-    assert check(text, "cse", non_finite=True)
+    assert "expected nan" in str(check(text, "ignore-nan"))
+    assert "exactly; left out: infinities, NaN and -0" in str(check(text, "ignore-nan", non_finite=False))
+    assert "(with infinities, NaN and -0), exactly" in str(check(text, "cse"))
 
 
 def test_a_narrow_type_still_tells_all_positions_apart():
@@ -186,11 +181,14 @@ def test_a_narrow_type_still_tells_all_positions_apart():
 @pytest.mark.parametrize("arithmetic", [False, True])
 @pytest.mark.parametrize("element", [i1, IntegerType(4), i8, IntegerType(48), IntegerType(64), bf16, f16, f32], ids=str)
 def test_inputs_fit_their_type_and_tell_positions_apart(element, arithmetic):
-    maker = CaseMaker([element] * 3, np.random.default_rng(0), arithmetic, False)
-    shapes = [(50, 70), (), (9,)]
-    cases = list(maker.cases(shapes))
+    generator, shapes = np.random.default_rng(0), [(50, 70), (), (9,)]
+    values = ArgumentValues(element, [np.array([-1e300, 0.3, 1e300])], generator, arithmetic)
+    maker = CaseMaker([values] * 3, generator, arithmetic)
+    cases = [*maker.distinct(shapes), *(rows_of(maker.drawn(kind, shapes, 2), 1) for kind in ALL_KINDS)]
     for case in [*cases, *maker.narrowed(cases[-1])]:
         assert [(x.shape, x.dtype) for x in case.inputs] == [(shape, dtype_of(element)) for shape in shapes]
+        if bounds := integer_range(element):
+            assert all(bounds[0] <= int(x.min()) <= int(x.max()) <= bounds[1] for x in case.inputs)
     rounds = [np.concatenate([x.ravel() for x in case.inputs]) for case in cases if case.kind == "distinct values"]
     assert len(np.unique(np.array(rounds, np.float64), axis=1).T) == 50 * 70 + 1 + 9
 
@@ -204,7 +202,7 @@ def test_the_seed_decides_the_inputs():
 def test_dynamic_dimensions_get_different_sizes(type):
     text = chain(type, "tosa.transpose %a {perms = array<i32: 1, 0>}")
     assert "float32 of shape [4, 3], not float32 of shape [3, 4]" in str(check(text, "drop"))
-    assert check(text, "cse").outcomes[0].shapes == 6
+    assert "(sizes up to 672" in str(check(text, "cse"))
 
 
 def test_dynamic_dimensions_get_a_long_size():
@@ -281,39 +279,6 @@ def test_dropped_functions_are_named_and_one_must_stay():
     ]
     with pytest.raises(tosa_ext.Error, match="no function to compare"):
         tosa_ext.check(module, "drop-last,drop-last", proposals=[dropping])
-
-
-def test_the_reproducer_is_one_op_and_fails_in_lit_until_the_pass_is_fixed(tmp_path, capsys):
-    proposal, test = tmp_path / "my 100% pass.py", tmp_path / "suite" / "bug.mlir"
-    test.parent.mkdir()
-    (test.parent / "lit.cfg.py").write_text(
-        (ROOT / "examples" / "lit.cfg.py").read_text() + f"config.environment['PYTHONPATH'] = {str(ROOT)!r}"
-    )
-    proposal.write_text(WRONG.read_text())
-    source = tmp_path / "source.mlir"
-    source.write_text(
-        chain("tensor<?xi32>", "tosa.abs %a", "tosa.sub %0, %b", "tosa.abs %0", "tosa.add %1, %2", name='"RUN: false"')
-    )
-    assert main(["check", str(source), "--load", str(proposal), "-p", "swap-sub,cse", "--reproducer", str(test)]) == 1
-    assert "tosa.abs" not in test.read_text()
-
-    def lit():
-        command = [Path(sys.executable).with_name("lit"), "-v", test]
-        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
-
-    failed = lit()
-    assert failed.returncode == 1 and "on the pinned inputs" in failed.stdout
-    proposal.write_text(WRONG.read_text().replace("*reversed(op.operands)", "*op.operands"))
-    assert lit().returncode == 0
-
-
-def test_a_fault_of_the_whole_function_keeps_it_whole_in_the_reproducer(tmp_path):
-    source, test = tmp_path / "source.mlir", tmp_path / "bug.mlir"
-    source.write_text(chain("tensor<9xf32>", "tosa.add %a, %b", "tosa.add %0, %b", "tosa.add %1, %b"))
-    shared = ["--load", str(WRONG), "-p", "drift"]
-    assert main(["check", str(source), *shared, "--reproducer", str(test)]) == 1
-    assert test.read_text().count("= tosa.add") == 3
-    assert main(["check", str(test), *shared]) == 1
 
 
 @pytest.mark.parametrize("arguments", [[], ["-p", "cse", "--rtol", "nan"], ["-p", "cse", "--atol=-1"]])

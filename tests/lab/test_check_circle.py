@@ -10,7 +10,6 @@ from tests.shared import shared_file
 from tosa_ext import proposal as api
 from tosa_ext.cli import main
 from tosa_ext.proposal import tosa
-from tosa_ext.transforms.circle_to_tosa import inexact
 
 PIPELINE = "circle-to-tosa,lower-resize-modes"
 
@@ -32,10 +31,10 @@ def plus(build, x, steps):
     return build.emit(tosa.TableOp, x, build.const(np.clip(np.arange(-128, 128) + steps, -128, 127).astype(np.int8)))
 
 
-@wrong.rewrite("resize-off-by-3", tosa.ResizeOp)
-def resize_off_by_3(op, build):
+@wrong.rewrite("resize-off-by-1", tosa.ResizeOp)
+def resize_off_by_1(op, build):
     return build.emit(
-        tosa.ResizeOp, plus(build, op.input, 3), *op.operands[1:], mode=op.mode, element=op.result_element()
+        tosa.ResizeOp, plus(build, op.input, 1), *op.operands[1:], mode=op.mode, element=op.result_element()
     )
 
 
@@ -72,15 +71,17 @@ def resize_then_argmax(in_callee):
 
 
 @pytest.mark.parametrize("in_callee", [False, True])
-def test_one_step_before_an_argmax_is_no_fault_and_hides_none(in_callee, monkeypatch):
+def test_one_step_before_an_argmax_is_no_fault_and_hides_none(in_callee):
     module = resize_then_argmax(in_callee)
-    with monkeypatch.context() as strict:
-        strict.setattr(inexact, "allowed_steps", lambda op: 0)
-        assert not tosa_ext.check(module, PIPELINE), "no step reaches the argmax, so this test would show nothing"
     report = tosa_ext.check(module, PIPELINE)
     assert report.passed, report
+    assert re.search(r"allowed: \[circle.resize_bilinear: .*the results drift by", str(report))
+    # Two files get no allowance.
+    assert (
+        tosa_ext.check(module, tosa_ext.transform(module, PIPELINE)).mismatch.fault.op.name == "circle.resize_bilinear"
+    )
     for name, op in [
-        ("resize-off-by-3", "circle.resize_bilinear"),
+        ("resize-off-by-1", "circle.resize_bilinear"),
         ("transpose-off-by-1", "circle.transpose"),
         ("argmin", "circle.arg_max"),
     ]:

@@ -49,7 +49,6 @@ def scaled(factor):
 
 
 proposal.rewrite("nudge", tosa.AddOp)(scaled(1 + 2**-22))
-proposal.rewrite("drift", tosa.AddOp)(scaled(1 + 6e-5))
 proposal.rewrite("shove", tosa.AddOp)(scaled(1.001))
 
 

@@ -24,15 +24,32 @@ class Difference:
 
 def first_difference(expected: Array, actual: Array, allowed: Array | float | None = None) -> Difference | None:
     """Finite values may be `allowed` apart; with None, their bits must agree. Any NaN equals any NaN, and no number."""
-    with np.errstate(all="ignore"):
-        if allowed is None:
-            bits = f"u{expected.itemsize}"
-            agree = expected.view(bits) == actual.view(bits)
-        else:
+    differs = differing_bits(expected, actual)
+    if allowed is not None:
+        with np.errstate(all="ignore"):
             gap = np.abs(expected.astype(np.float64) - actual.astype(np.float64))
-            agree = (expected == actual) | (np.isfinite(gap) & (gap <= allowed))
-        differs = np.asarray(~(agree | ((expected != expected) & (actual != actual))))
+            differs &= ~((expected == actual) | (np.isfinite(gap) & (gap <= allowed)))
+    return difference_at(expected, actual, differs)
+
+
+def difference_at(expected: Array, actual: Array, differs: Array) -> Difference | None:
     if not differs.any():
         return None
     position = tuple(map(int, np.unravel_index(differs.argmax(), differs.shape)))
     return Difference(position, expected[position], actual[position], int(differs.sum()), differs.size)
+
+
+def differing_bits(expected: Array, actual: Array) -> Array:
+    """A mask, in which all NaNs count as one."""
+    bits = f"u{expected.itemsize}"
+    differs = np.asarray(expected.view(bits) != actual.view(bits))
+    if expected.dtype.kind not in "biu" and differs.any():
+        with np.errstate(all="ignore"):
+            differs &= (expected == expected) | (actual == actual)
+    return differs
+
+
+def same_bits(expected: Array, actual: Array) -> bool:
+    """Of any two arrays: their shapes and types must agree too."""
+    same_form = expected.shape == actual.shape and expected.dtype == actual.dtype
+    return same_form and not differing_bits(expected, actual).any()

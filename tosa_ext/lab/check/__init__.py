@@ -2,7 +2,6 @@
 
 from tosa_ext.lab.check.checker import Other, check_module, fault_on
 from tosa_ext.lab.check.report import Report, Settings
-from tosa_ext.lab.check.reproducer import reproducer
 from tosa_ext.lab.check.sweep import SweepReport, sweep
 
-__all__ = ["Other", "Report", "Settings", "SweepReport", "check_module", "fault_on", "reproducer", "sweep"]
+__all__ = ["Other", "Report", "Settings", "SweepReport", "check_module", "fault_on", "sweep"]

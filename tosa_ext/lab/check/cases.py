@@ -1,23 +1,63 @@
-"""Inputs made to expose faults."""
+"""Inputs made to expose faults. Drawn inputs have a first axis of rows, and each row is a case by itself."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from xdsl.ir import Attribute
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.quant import quantization_of
-from tosa_ext.interpreter.inputs import integer_range, random_array
 from tosa_ext.kernels import Array
-from tosa_ext.lab.check.precision import float_info
 from tosa_ext.lab.check.report import Case
+from tosa_ext.lab.check.tolerance import float_info
+from tosa_ext.lab.check.values import ArgumentValues, Rows
 
-_ENOUGH_ELEMENTS = 1024
-_MOST_DRAWS = 8
-_LARGE_FLOAT = 1024.0
+Shapes: TypeAlias = Sequence[tuple[int, ...]]
+
+
+class Kind(NamedTuple):
+    name: str
+    draw: Callable[[ArgumentValues, Rows], Array] | None
+    """None for ties, which the arguments share."""
+    rows: float = 1
+    """Its share of the rows; with 0, all rows would be the same."""
+    extreme: bool = True
+    special: bool = False
+
+
+RANDOM = Kind("random values", ArgumentValues.random, extreme=False)
+SCALED = Kind("values of another range", ArgumentValues.scaled, 2, extreme=False)
+REMARKABLE = Kind("extreme values and values from the program", ArgumentValues.remarkable)
+LEAST = Kind("the least values", ArgumentValues.least, 0)
+GREATEST = Kind("the greatest values", ArgumentValues.greatest, 0)
+WITH_NAN = Kind("infinities, NaN and -0", partial(ArgumentValues.special, with_nan=True), 0.5, special=True)
+LATE_PEAKS = Kind("extremes near the end", ArgumentValues.late_peaks, 0.25)
+
+ESSENTIAL = (RANDOM, SCALED, REMARKABLE, GREATEST, WITH_NAN)
+"""What even the largest model gets."""
+ON_LONG_AXES = (RANDOM, LEAST, GREATEST, LATE_PEAKS, REMARKABLE)
+ALL_KINDS = (
+    RANDOM,
+    Kind("values from the program", ArgumentValues.landmarks, 2),
+    Kind("extreme values", ArgumentValues.extreme),
+    SCALED,
+    GREATEST,
+    LEAST,
+    Kind("ties", None),
+    Kind("small values", ArgumentValues.small, 0.5, extreme=False),
+    Kind("mixed values", ArgumentValues.mixed),
+    Kind("one value throughout", ArgumentValues.uniform, 0.5),
+    Kind("sparse values", ArgumentValues.sparse, 0.5),
+    Kind("the least and the greatest values", ArgumentValues.both_ends, 0.5),
+    Kind("infinities and -0", partial(ArgumentValues.special, with_nan=False), 0.5, special=True),
+    WITH_NAN,
+)
+
+SMALL_DOMAIN = 2**16
+
 _NARROWINGS: Mapping[str, Callable[[Array], Array]] = {
     "in 0..63": lambda x: x % 64,
     "in 1..7": lambda x: x % 7 + 1,
@@ -31,85 +71,86 @@ _NARROWINGS: Mapping[str, Callable[[Array], Array]] = {
 
 @dataclass(frozen=True)
 class CaseMaker:
-    elements: Sequence[Attribute]
-    """Each argument's element type."""
+    arguments: Sequence[ArgumentValues]
     generator: np.random.Generator
     arithmetic: bool
-    """Whether floats are computed with, and so must stay far from overflow."""
-    non_finite: bool
+    """Whether floats are rounded on their way."""
 
-    def cases(self, shapes: Sequence[tuple[int, ...]]) -> Iterator[Case]:
-        arguments = list(zip(shapes, self.elements, strict=True))
-        for shape, element in arguments:
-            limits.TENSOR_BYTES.check(math.prod(shape) * dtype_of(element).itemsize)
-        yield from self._distinct(shapes)
-        if not arguments:
-            return
-        # Small tensors are cheap, and one draw shows little of them.
-        draws = min(_MOST_DRAWS, 1 + _ENOUGH_ELEMENTS // max(1, sum(map(math.prod, shapes))))
-        for _ in range(draws):
-            yield Case("random values", [random_array(self.generator, *argument) for argument in arguments])
-            yield Case("extreme values", [self._mixed_extremes(*argument) for argument in arguments], extreme=True)
-        for kind, index in (("the least values", 0), ("the greatest values", 1)):
-            yield Case(kind, [np.full(shape, self._extremes(each)[index]) for shape, each in arguments], extreme=True)
+    def drawn(self, kind: Kind, shapes: Shapes, rows: int) -> Case:
+        shaped = [(rows, *shape) for shape in shapes]
+        with np.errstate(all="ignore"):
+            inputs = list(map(kind.draw, self.arguments, shaped)) if kind.draw else self._ties(shaped)
+        return Case(kind.name, inputs, kind.extreme, kind.special)
+
+    def _ties(self, shapes: Sequence[Rows]) -> list[Array]:
+        """In each row, all arguments of one type draw from the same three values, of which two are often neighbours."""
+        pools: dict[object, Array] = {}
+        inputs = []
+        for values, (rows, *shape) in zip(self.arguments, shapes, strict=True):
+            if values.element not in pools:
+                pair = values.mixed((2 * rows,)).reshape(rows, 2)
+                pools[values.element] = np.concatenate([pair, values.neighbours(pair[:, :1])], 1)
+            picks = self.generator.integers(3, size=(rows, math.prod(shape)))
+            inputs.append(np.take_along_axis(pools[values.element], picks, 1).reshape(rows, *shape))
+        return inputs
+
+    def combinations(self) -> int:
+        """How many ways there are to give each argument one value."""
+        return math.prod(values.count for values in self.arguments)
+
+    def exhaustive(self, shapes: Shapes, packed: bool, non_finite: bool) -> Case:
+        """Each of those: side by side if `packed`, and else each filling a row."""
+        grids = np.meshgrid(*(np.arange(values.count) for values in self.arguments), indexing="ij")
+        rows = -(-grids[0].size // max(1, min(map(math.prod, shapes)))) if packed else grids[0].size
+        inputs = []
+        for values, grid, shape in zip(self.arguments, grids, shapes, strict=True):
+            column = values.every_value()[grid.ravel()]
+            if not (values.bounds or non_finite):
+                with np.errstate(all="ignore"):
+                    column = values.stored(column.astype(np.float64))
+            filled = np.resize(column, rows * math.prod(shape)) if packed else column.repeat(math.prod(shape))
+            inputs.append(filled.reshape(rows, *shape))
+        return Case("one of all possible values", inputs, extreme=True)
 
     def narrowed(self, case: Case) -> Iterator[Case]:
         """The case with ever smaller integers, for a function that takes them as indices, counts or divisors."""
-        plain = [index for index, each in enumerate(self.elements) if integer_range(each) and not quantization_of(each)]
-        chosen = [index for index in plain if case.inputs[index].itemsize >= 4] or plain
-        for description, narrow in _NARROWINGS.items() if chosen else ():
-            inputs = list(case.inputs)
-            for index in chosen:
-                small, greatest = narrow(inputs[index].astype(np.int64)), int(self._extremes(self.elements[index])[1])
-                inputs[index] = np.asarray(np.minimum(small, min(greatest, 2**62))).astype(inputs[index].dtype)
-            yield replace(case, kind=f"{case.kind} (integers {description})", inputs=inputs)
+        plain = [i for i, each in enumerate(self.arguments) if each.bounds and not quantization_of(each.element)]
+        wide = [index for index in plain if case.inputs[index].itemsize >= 4]
+        for chosen in filter(None, [wide, plain if plain != wide else []]):
+            for description, narrow in _NARROWINGS.items():
+                inputs = list(case.inputs)
+                for index in chosen:
+                    inputs[index] = self.arguments[index].stored(narrow(inputs[index].astype(np.int64)))
+                yield replace(case, kind=f"{case.kind} (integers {description})", inputs=inputs)
 
-    def _distinct(self, shapes: Sequence[tuple[int, ...]]) -> Iterator[Case]:
+    def distinct(self, shapes: Shapes) -> Iterator[Case]:
         """Number all positions. A type with too few values gets one digit of each number in each of several cases."""
+        for shape, values in zip(shapes, self.arguments, strict=True):
+            limits.TENSOR_BYTES.check(math.prod(shape) * values.dtype.itemsize)
         ends = np.cumsum([0, *map(math.prod, shapes)]).tolist()
         # A smooth ramp would hide a neighbour's value within the tolerance.
         order = self.generator.permutation(ends[-1]) if self.arithmetic else np.arange(ends[-1])
         numbers = [order[ends[index] : ends[index + 1]].reshape(shape) for index, shape in enumerate(shapes)]
-        bases = [min(_value_count(element), 1 << ends[-1].bit_length()) for element in self.elements]
+        bases = [min(_consecutive(values), 1 << ends[-1].bit_length()) for values in self.arguments]
         place = 0
         while place == 0 or min(bases, default=2) ** place < ends[-1]:
             digits = [each // min(base**place, 2**62) % base for each, base in zip(numbers, bases, strict=True)]
-            yield Case("distinct values", list(map(self._as_values, digits, bases, self.elements)))
+            yield Case("distinct values", list(map(self._as_values, digits, bases, self.arguments)))
             place += 1
 
-    def _as_values(self, digits: Array, base: int, element: Attribute) -> Array:
-        if bounds := integer_range(element):
-            values = np.where(digits > min(bounds[1], base), digits - base, digits)
+    def _as_values(self, digits: Array, base: int, values: ArgumentValues) -> Array:
+        if values.bounds:
+            numbers = np.where(digits > min(values.bounds[1], base), digits - base, digits)
         else:
-            values = (digits + 1) / base if self.arithmetic else digits + 1
-        return np.asarray(values).astype(dtype_of(element))
-
-    def _extremes(self, element: Attribute) -> Array:
-        """The least and the greatest value, and then other remarkable ones."""
-        dtype = dtype_of(element)
-        if bounds := integer_range(element):
-            (low, high), quantization = bounds, quantization_of(element)
-            near = [low, high, low + 1, high - 1, -1, 0, 1, *(quantization.zero_points[:1] if quantization else ())]
-            return np.array([value for value in near if low <= value <= high], dtype)
-        info = float_info(element)
-        large = min(_LARGE_FLOAT, float(info.max) ** 0.25) if self.arithmetic else float(info.max)
-        tiny = [] if self.arithmetic else [float(info.smallest_subnormal)]
-        special = [np.inf, -np.inf, np.nan] if self.non_finite or not self.arithmetic else []
-        return np.array([-large, large, 0.0, -0.0, 1.0, -1.0, 0.5, *tiny, *special]).astype(dtype)
-
-    def _mixed_extremes(self, shape: tuple[int, ...], element: Attribute) -> Array:
-        """Remarkable values, among others of every magnitude."""
-        extremes, generator = self._extremes(element), self.generator
-        if bounds := integer_range(element):
-            spread = generator.integers(*bounds, shape, extremes.dtype, endpoint=True)
-        else:
-            magnitudes = min(_LARGE_FLOAT, float(extremes[1])) ** generator.uniform(-1, 1, shape)
-            spread = np.asarray(generator.choice([-1, 1], shape) * magnitudes).astype(extremes.dtype)
-        return np.where(generator.random(shape) < 0.5, extremes[generator.integers(len(extremes), size=shape)], spread)
+            numbers = (digits + 1) / base if self.arithmetic else digits + 1
+        return np.asarray(numbers).astype(values.dtype)
 
 
-def _value_count(element: Attribute) -> int:
+def rows_of(case: Case, rows: int | slice) -> Case:
+    """One row as a plain case, or some rows."""
+    return replace(case, inputs=[array[rows, ...] for array in case.inputs])
+
+
+def _consecutive(values: ArgumentValues) -> int:
     """How many consecutive integers the type holds."""
-    if bounds := integer_range(element):
-        return bounds[1] - bounds[0] + 1
-    return 2 << int(float_info(element).nmant)
+    return values.count if values.bounds else 2 << int(float_info(values.dtype).nmant)

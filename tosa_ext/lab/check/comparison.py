@@ -1,164 +1,128 @@
-"""One function against what a pipeline makes of it.
-
-To compare inner ops on the same inputs, a copy of the function that also returns their results goes through the
-pipeline. The source then runs in lockstep with those: after each such op it compares, and goes on with the other
-side's value. So a permitted error is neither magnified later, nor able to hide a fault.
-"""
+"""One function against its counterpart, through one or more steps."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
-from xdsl.dialects.builtin import ModuleOp, TensorType, UnrankedTensorType
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
-from xdsl.passes import ModulePass
+import numpy as np
 
-from tosa_ext.dialects.base import ConstantOp, place_of
+from tosa_ext.dialects.base import ConstantOp, info_of
 from tosa_ext.errors import Error
-from tosa_ext.kernels import Array
-from tosa_ext.kernels.compare import first_difference
-from tosa_ext.lab.check.precision import Precision
-from tosa_ext.lab.check.report import Case, Fault, Settings
-from tosa_ext.lab.check.sides import FEW_ITERATIONS, Refused, Side, as_source
-from tosa_ext.lab.check.surgery import alone, also_returning, function_of
-from tosa_ext.lab.self_check import reached_functions, reaches_expectation
-from tosa_ext.mistakes import Mistake
+from tosa_ext.lab.check import op_kinds
+from tosa_ext.lab.check.batch import ROW_WORK, Batch, can_batch
+from tosa_ext.lab.check.drift import Drift
+from tosa_ext.lab.check.report import Case, Fault, Layer
+from tosa_ext.lab.check.sides import FEW_ITERATIONS, Refused, Side
+from tosa_ext.lab.check.step import Differs, Request, Step, first_line, pairs
 
-
-class Found(Exception):
-    """Ends a run at the first fault."""
-
-    def __init__(self, fault: Fault) -> None:
-        self.fault = fault
+_REPEATED_CALLS = 3
 
 
 class Comparison:
-    def __init__(
-        self, source: Side, passes: Sequence[ModulePass], settings: Settings, lowered: ModuleOp | None = None
-    ) -> None:
-        """`lowered` is the source's module after the passes, if that is at hand."""
-        self.source, self.passes, self.settings = source, passes, settings
-        self.function = source.function
-        self.precision = Precision(source.module, self.function, settings)
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps, self.sides = steps, [steps[0].source, *(step.target for step in steps)]
+        self.source, self.target = self.sides[0], self.sides[-1]
+        self.is_model = sum(op.name in op_kinds.WEIGHTED for op in self.source.ops) > 1
+        """Whether one layer of weights may hide a fault in another, so that equal results say too little."""
         self.most_iterations: int | None = FEW_ITERATIONS
-        self.saw_values = reaches_expectation(source.module, self.function)
+        self.drift = Drift()
+        self.calls = 1
+        """How often each case is given to the function."""
+        self.saw_values = any(op.dialect_name() == "check" for op in self.source.ops)
         """Whether any run so far had something to compare."""
-        self._lowered = replace(source, module=lowered or source.workbench.transformed(source.module, passes))
-        self._reached: set[Operation] = set()
-        self._variants: dict[object, Side | None] = {}
 
-    def fault(self, case: Case) -> Fault | None:
-        """It raises `Refused` if the source does not take the case."""
-        fault = self._lockstep(case.inputs, frozenset(self.precision.hinges))
-        if fault and fault.rounded and case.extreme:
-            # At such sizes a chain of ops can magnify honest rounding without bound, but a single op cannot.
-            return self.first_fault(case)
-        return fault
+    @property
+    def work(self) -> int:
+        batch = vars(self).get("batch")
+        return sum(side.work for side in (*self.sides, *(batch.sides if batch else ())))
 
-    def first_fault(self, case: Case) -> Fault | None:
-        """The fault of the first op that differs on the same inputs."""
-        return self._lockstep(case.inputs, self._all_ops)
-
-    def first_unreached(self) -> Operation | None:
-        """An op that no run so far has come to, as in a branch that was never taken."""
-        ops = (op for function in reached_functions(self.source.module, self.function) for op in function.walk())
-        return next((op for op in ops if op not in self._reached and is_comparable(op)), None)
+    @property
+    def elements(self) -> int:
+        return sum(side.elements for side in self.sides)
 
     @cached_property
-    def _all_ops(self) -> frozenset[Operation]:
-        return frozenset(filter(is_comparable, self.function.body.block.ops))
+    def batch(self) -> BatchComparison | None:
+        """The same comparison for cases with rows, if the programs allow one."""
+        if not all(map(can_batch, self.sides)) or not self.source.function.args:
+            return None
+        # What a pass declares for other ops may depend on their axes.
+        if not all(op.name in op_kinds.ELEMENTWISE for step in self.steps for op in step.declared):
+            return None
+        sides = list(map(Batch, self.sides))
+        steps = zip(self.steps, sides, sides[1:], strict=False)
+        return BatchComparison([Step(a, b, step.declared, step.settings, step.same_text) for step, a, b in steps])
 
-    def _lockstep(self, inputs: Sequence[Array], watched: frozenset[Operation]) -> Fault | None:
+    def obstacle(self) -> tuple[str, str] | None:
+        """Which program has an op that cannot be run, and why."""
+        for side in self.sides:
+            try:
+                side.executor.require_runnable(side.function)
+            except Error as error:
+                return f"the {'first' if side is self.source else 'second'} program cannot be run", first_line(error)
+        return None
+
+    def is_suspicious(self) -> bool:
+        """Whether there are signs of a difference that few inputs would show."""
+        ours, theirs = map(_scalings, (self.source, self.target))
+        return any(step.unexplained for step in self.steps) or bool(ours - theirs and theirs - ours)
+
+    def fault(self, case: Case, blames: bool = False) -> Fault | None:
+        """It raises `Refused` if the first program does not take the case. `blames` asks for the first op."""
         try:
-            expected = self._run_source(inputs, self._observe(inputs, watched))
-        except Found as found:
+            with np.errstate(all="ignore"):
+                if self.calls == 1:
+                    self._compare(Request(case, 1, self.most_iterations, blames))
+                    if any(side.executor.state for side in self.sides):
+                        self.calls = _REPEATED_CALLS
+                if self.calls > 1:
+                    self._compare_repeatedly(Request(case, self.calls, self.most_iterations, blames))
+        except Differs as found:
             return found.fault
+        return None
+
+    def _compare_repeatedly(self, request: Request) -> None:
         try:
-            actual = self._lowered.run(inputs)
-        except Mistake:
-            raise
-        except Error as error:
-            op = next((op for op in self.function.walk(region_first=True) if _is_at(op, error)), None)
-            return Fault(f"the transformed function fails: {error.each()[0].message}", op, refusal=True)
-        if len(actual) != len(expected):
-            return Fault(f"the function has {len(actual)} results, not {len(expected)}")
-        self.saw_values |= any(array.size for array in expected)
-        for index, (value, ours, theirs) in enumerate(zip(self.precision.returned, expected, actual, strict=True)):
-            if fault := self._differs(f"the function's result {index}", value, ours, theirs, 0):
-                return fault
-        return None
+            self._compare(request)
+        except Refused:
+            # A sum in a variable may overflow in a later call.
+            self._compare(replace(request, calls=1))
 
-    def _run_source(self, inputs: Sequence[Array], observed: dict[Operation, Sequence[Array]]) -> list[Array]:
-        def follow(op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
-            self._reached.add(op)
-            steps = self.precision.steps.get(op, 0)
-            others = observed.pop(op, None) or (self._run_alone(op, operands) if steps else None)
-            if others is None:
-                return None
-            for value, ours, theirs in zip(op.results, results, others, strict=True):
-                which = f"its result {value.index}" if len(results) > 1 else "its result"
-                if fault := self._differs(which, value, ours, theirs, steps):
-                    raise Found(replace(fault, operands=operands))
-            return [as_source(theirs, ours.dtype) for ours, theirs in zip(results, others, strict=True)]
+    def _compare(self, request: Request) -> None:
+        first, last = self.steps[0].compare(request, None, looks_inside=self.is_model)
+        for step in self.steps[1:]:
+            try:
+                _, last = step.compare(request, last, looks_inside=False)
+            except Differs as found:
+                raise Differs(self._in_the_source(found.fault)) from None
+        for ours, theirs in pairs(first, last):
+            self.saw_values |= ours.array.size > 0
+            self.drift.add(ours.array, theirs.array, request.case.special)
 
-        try:
-            return self.source.run(inputs, follow, self.most_iterations)
-        except Mistake:
-            raise
-        except Error as error:
-            raise Refused(str(error).splitlines()[0].replace("error: ", "", 1)) from None
-
-    def _observe(self, inputs: Sequence[Array], watched: frozenset[Operation]) -> dict[Operation, Sequence[Array]]:
-        """The other side's results for the watched ops, if they can be had."""
-        if not self.passes:
-            return {}
-        if watched and watched not in self._variants:
-            self._variants[watched] = self._variant(also_returning(self.function, watched))
-        if watched and (variant := self._variants[watched]):
-            with suppress(Error, Refused):
-                rest = iter(variant.run(inputs, most=self.most_iterations)[len(self.function.function_type.outputs) :])
-                return {op: [next(rest) for _ in op.results] for op in self.function.body.block.ops if op in watched}
-        return {}
-
-    def _run_alone(self, op: Operation, operands: Sequence[Array]) -> Sequence[Array] | None:
-        """A function cannot return a value from within a loop or a callee, so such an op is lowered on its own."""
-        function, arguments = function_of(op, self.source.name)
-        if op not in self._variants:
-            self._variants[op] = self._variant(function)
-        if variant := self._variants[op]:
-            with suppress(Error):
-                return variant.run([operands[index] for index in arguments])
-        return None
-
-    def _variant(self, function: FuncOp) -> Side | None:
-        module = alone(self.source.module, self.function, function)
-        with suppress(Error):
-            self.source.workbench.apply(module, self.passes)
-            variant = replace(self.source, module=module)
-            if len(variant.function.function_type.outputs) == len(function.function_type.outputs):
-                return variant
-        return None
-
-    def _differs(self, what: str, value: SSAValue, expected: Array, actual: Array, steps: int) -> Fault | None:
-        op, actual = value.owner if isinstance(value.owner, Operation) else None, as_source(actual, expected.dtype)
-        if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
-            found, wanted = (f"{array.dtype} of shape {list(array.shape)}" for array in (actual, expected))
-            return Fault(f"{what} is {found}, not {wanted}", op)
-        allowed, rule = (steps, f"it may be off by {steps}") if steps else self.precision.allowance(value, expected)
-        if difference := first_difference(expected, actual, allowed):
-            return Fault(f"{what} {difference}; {rule}", op, None, difference, value in self.precision.rounded)
-        return None
+    def _in_the_source(self, fault: Fault) -> Fault:
+        """A later step names an op that earlier passes made, and that has the location of the one it came from."""
+        ops = (op for op in self.source.ops if not isinstance(op, ConstantOp))
+        op = next((op for op in ops if fault.op and op.location == fault.op.location), None)
+        return replace(fault, op=Layer.of(op) if op else None, operands=None, suspects=())
 
 
-def is_comparable(op: Operation) -> bool:
-    tensors = all(isinstance(type, TensorType | UnrankedTensorType) for type in op.result_types)
-    return bool(op.results) and tensors and not isinstance(op, ConstantOp)
+class BatchComparison(Comparison):
+    def __init__(self, steps: Sequence[Step]) -> None:
+        super().__init__(steps)
+        self.is_model = False
+        batches = [side for side in self.sides if isinstance(side, Batch)]
+        self.work_per_row = ROW_WORK * sum(batch.row_by_row for batch in batches)
+        self.is_elementwise = all(batch.is_elementwise for batch in batches)
+        self.treats_positions_alike = all(batch.treats_positions_alike for batch in batches)
 
 
-def _is_at(op: Operation, error: Error) -> bool:
-    return not isinstance(op, ConstantOp | FuncOp) and place_of(op.location) == error.place
+def _scalings(side: Side) -> set[object]:
+    """A slip in one of these changes as few as one sum in a million, and inputs cannot be aimed at it."""
+    if not any(op.name in op_kinds.ACCUMULATING for op in side.ops):
+        return set()
+    return {
+        (op.properties.get("rounding_mode"), *(np.asarray(info_of(x).value).tobytes() for x in op.operands[1:3]))
+        for op in side.ops
+        if op.name == "tosa.rescale"
+    }

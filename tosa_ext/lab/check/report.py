@@ -1,29 +1,39 @@
-"""What a check is asked, and what it finds."""
+"""What a check is asked, and what it finds. All of it is plain data."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation
 
 from tosa_ext.dialects.base import place_of
+from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import quoted, require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import Difference
+
+_LISTED_SUSPECTS = 3
 
 
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
     rtol: float | None = None
-    """The share of a result's largest value by which a computed float may differ; by default it suits the type."""
+    """The relative error that an op may make in a float and in its operands; by default it suits the type."""
     atol: float = 0.0
-    non_finite: bool = False
-    """Whether arithmetic gets infinities and NaNs too, as data movement always does."""
+    non_finite: bool = True
+    """Whether arithmetic gets infinities, NaN and -0 too, as data movement always does."""
     inputs: Sequence[Array] | None = None
     """The only inputs to try."""
     quick: bool = False
-    """Whether to try only a few inputs, as suits thousands of tiny programs."""
+    """Whether to try fewer inputs, as suits thousands of tiny programs."""
+    entry: str | None = None
+    """The only function to check."""
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, f"the seed must not be negative, got {self.seed}")
@@ -38,25 +48,72 @@ class Case:
     kind: str
     inputs: Sequence[Array]
     extreme: bool = False
+    special: bool = False
+    """Whether infinities, NaN or -0 were put in on purpose."""
+    earlier: Sequence[tuple[str, Sequence[Array]]] = ()
+    """The calls that come first and leave their state, each as a function's name and its inputs."""
 
     def __str__(self) -> str:
         shapes = ", ".join(str(list(array.shape)) for array in self.inputs)
-        return f"{self.kind} of shape {shapes}" if shapes else self.kind
+        text = f"{self.kind} of shape {shapes}" if shapes else self.kind
+        names = ", ".join(quoted(name) for name, _ in self.earlier)
+        return f"{text}, after calls of {names}" if names else text
+
+
+@dataclass(frozen=True)
+class Layer:
+    """An op of one of the two programs, and one of its results."""
+
+    name: str
+    location: Attribute
+    function: str
+    position: int
+    """Its number in a walk of the function."""
+    result: int = 0
+
+    @staticmethod
+    def of(op: Operation, result: int = 0) -> Layer:
+        function: Operation | None = op
+        while not isinstance(function, FuncOp):
+            assert function is not None
+            function = function.parent_op()
+        position = next(index for index, each in enumerate(function.walk()) if each is op)
+        return Layer(op.name, op.location, function.sym_name.data, position, result)
+
+    def within(self, module: ModuleOp) -> Operation:
+        """The op itself, in the module that was checked or in a copy of it."""
+        return next(islice(functions_of(module)[self.function].walk(), self.position, None))
+
+    def __str__(self) -> str:
+        place = place_of(self.location)
+        position = f" at {place.file}:{place.line}:{place.column}" if place.file and place.line else ""
+        return f"{self.name}{position}{f' {quoted(place.name)}' if place.name else ''}"
 
 
 @dataclass(frozen=True, eq=False)
 class Fault:
-    """How the two sides differ on one case."""
+    """How the two programs differ on one case."""
 
     description: str
-    op: Operation | None = None
-    """The source op whose result differs."""
+    op: Layer | None = None
+    """The first program's first op whose result is known to differ."""
     operands: Sequence[Array] | None = None
     difference: Difference | None = None
-    rounded: bool = False
-    """Whether it is a difference in computed floats."""
     refusal: bool = False
-    """Whether the transformed function refuses to run."""
+    """Whether the second program refuses to run."""
+    counterpart: Layer | None = None
+    """The second program's op that stands for `op`."""
+    suspects: Sequence[Layer] = ()
+    """The ops that may be at fault as well, since the second program has no value that stands for theirs."""
+
+    def __str__(self) -> str:
+        lines = [f"first op that differs: {self.op}"] if self.op else []
+        if self.suspects:
+            listed = ", ".join(map(str, self.suspects[:_LISTED_SUSPECTS]))
+            more = f" and {rest} more" if (rest := len(self.suspects[_LISTED_SUSPECTS:])) else ""
+            head = "cannot tell it from the ops before it" if self.op else "cannot tell which op differs first"
+            lines.append(f"{head}; the second program has no value for {listed}{more}")
+        return "\n  ".join([*lines, self.description])
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,23 +122,17 @@ class Mismatch:
     pass_name: str
     """The first pass after which the function differs."""
     pass_number: int
+    """From 1; it is 0 if two modules were compared."""
     fault: Fault
 
     def __str__(self) -> str:
-        lines = [
-            f"on {self.case}" if self.case.inputs else "which takes no inputs",
-        ]
+        lines = [f"on {self.case}" if self.case.inputs else "which takes no inputs"]
         if self.pass_number:
             lines.append(f"first pass that differs: {self.pass_name} (number {self.pass_number})")
-        if op := self.fault.op:
-            lines.append(f"first op that differs: {described(op)}")
-        return "\n  ".join([*lines, self.fault.description])
-
-
-def described(op: Operation) -> str:
-    place = place_of(op.location)
-    position = f" at {place.file}:{place.line}:{place.column}" if place.file and place.line else ""
-    return f"{op.name}{position}{f' {quoted(place.name)}' if place.name else ''}"
+        lines.append(str(self.fault))
+        if self.case.special:
+            lines.append("--finite leaves infinities, NaN and -0 out")
+        return "\n  ".join(lines)
 
 
 @dataclass
@@ -89,11 +140,17 @@ class Outcome:
     """What came of one function."""
 
     function: str
-    standard: str
-    """How its results were compared, in words."""
+    standard: str = "exactly"
+    """How closely its results agree, in words."""
     compared: int = 0
     shapes: int = 0
     mismatch: Mismatch | None = None
+    counterpart: str = ""
+    """The second program's function that it was compared with."""
+    covered: list[str] = field(default_factory=list)
+    """What the inputs included."""
+    caveats: list[str] = field(default_factory=list)
+    """What was allowed or left out."""
     notes: dict[str, str] = field(default_factory=dict)
     """The first message under each heading."""
 
@@ -105,9 +162,12 @@ class Outcome:
         name = quoted(self.function)
         if self.mismatch:
             return f"MISMATCH: {name}, {self.mismatch}"
-        shapes = f" of {self.shapes} shapes" if self.shapes > 1 else ""
-        inputs = f"{self.compared} input{'s' * (self.compared != 1)}{shapes}"
-        head = f"ok: {name} agrees on {inputs}, {self.standard}" if self.passed else f"NOT COMPARED: {name}"
+        head = f"NOT COMPARED: {name}"
+        if self.passed:
+            shapes = f" of {self.shapes} shapes" if self.shapes > 1 else ""
+            covered = f" ({'; '.join(self.covered)})" if self.covered else ""
+            inputs = f"{self.compared} input{'s' * (self.compared != 1)}{shapes}{covered}"
+            head = "; ".join([f"ok: {name} agrees on {inputs}, {self.standard}", *dict.fromkeys(self.caveats)])
         return "\n  ".join([head, *(f"{heading}: {message}" for heading, message in self.notes.items())])
 
 

@@ -10,14 +10,18 @@ from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Shape, static
 
+LONGER = (480, 67200)
+"""Added to a size, they pass 8-bit and 16-bit counts, and keep its remainder by the usual strides."""
+
 _RANKS = (4, 2, 1, 3, 0, 5, 6)
 _RANDOM_DRAWS = 100
 _MANY_ELEMENTS = 2**20
 
 
-def candidate_shapes(function: FuncOp, generator: np.random.Generator) -> Iterator[tuple[tuple[int, ...], ...]]:
+def candidate_shapes(
+    declared: Sequence[Shape], function: FuncOp, generator: np.random.Generator
+) -> Iterator[tuple[tuple[int, ...], ...]]:
     """A shape for each argument, the most telling first. The function may well refuse some."""
-    declared = [TensorInfo.of_type(argument.type).shape for argument in function.args]
     if all(static(shape) is not None for shape in declared):
         yield tuple(static(shape) or () for shape in declared)
         return
@@ -29,6 +33,16 @@ def candidate_shapes(function: FuncOp, generator: np.random.Generator) -> Iterat
             if shapes not in seen and (sizes.max() <= 3 or sum(map(math.prod, shapes)) <= _MANY_ELEMENTS):
                 seen.add(shapes)
                 yield shapes
+
+
+def lengthened(
+    declared: Sequence[Shape], shapes: Sequence[tuple[int, ...]], size: int, more: int
+) -> list[tuple[int, ...]]:
+    """The shapes, with `more` added to each dynamic dimension that has this size."""
+    return [
+        tuple(each + more * (each == size and (dims is None or dims[axis] is None)) for axis, each in enumerate(shape))
+        for dims, shape in zip(declared, shapes, strict=True)
+    ]
 
 
 def _size_tables(function: FuncOp, shape: tuple[int, int], generator: np.random.Generator) -> Iterator[Array]:

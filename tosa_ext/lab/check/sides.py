@@ -1,59 +1,193 @@
 """Running either side of a comparison, across the changes that a lowering may make to a signature."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.ir import Attribute, Operation, SSAValue
 
-from tosa_ext.dialects.base import TensorInfo, dtype_of
-from tosa_ext.dialects.functions import functions_of
-from tosa_ext.errors import quoted, require
+from tosa_ext.dialects.base import ConstantOp, DenseAttr, TensorInfo, dtype_of
+from tosa_ext.dialects.symbols import find_symbol
+from tosa_ext.errors import Error, quoted
 from tosa_ext.interpreter import Listener
 from tosa_ext.kernels import Array
+from tosa_ext.lab.check.report import Case
 from tosa_ext.workbench import Workbench
 
-FEW_ITERATIONS = 1000
+FEW_ITERATIONS = 300
+"""Past an 8-bit count."""
+OP_WORK = 2000
+"""Running an op at all costs about as much as this many elements."""
+_OPS_FOR_A_CALL = 8
 
 
 class Refused(Exception):
-    """The source function does not take an input, so there is nothing to compare."""
+    """The first program does not take an input, so there is nothing to compare."""
 
 
 class LongLoop(Refused):
-    """The source would take the input, given time."""
+    """It would take the input, given time."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """Something that a caller can see: a result, a variable after a call, or a printed value."""
+
+    what: str
+    array: Array
+    op: Operation | None = None
+    """The op that stores or prints it."""
+    is_state: bool = False
+
+
 class Side:
-    workbench: Workbench
-    module: ModuleOp
-    name: str
+    """One function of a module."""
+
+    def __init__(self, workbench: Workbench, module: ModuleOp, name: str) -> None:
+        self.workbench, self.module, self.name = workbench, module, name
+        self.function = self._function(name)
+        self.executor = workbench.executor(module)
+        self.ops_run = self.elements = 0
+        self.steps = 0
+        """How many ops the last run finished."""
+        self.reached: set[Operation] = set()
 
     @property
-    def function(self) -> FuncOp:
-        functions = functions_of(self.module)
-        require(self.name in functions, f"the function {quoted(self.name)} is gone")
-        return functions[self.name]
+    def work(self) -> int:
+        """The cost of all runs so far, in elements. Budgets count this and not time, so that the seed decides all."""
+        return OP_WORK * self.ops_run + self.elements
 
-    def run(self, inputs: Sequence[Array], listener: Listener | None = None, most: int | None = None) -> list[Array]:
-        """`most` bounds how often one op may run, since a made-up input may be a loop's count."""
-        function, runs = self.function, Counter[Operation]()
+    def count_work(self, op: Operation, results: Sequence[Any]) -> None:
+        self.steps += 1
+        if not isinstance(op, ConstantOp):
+            self.ops_run += 1
+            self.elements += sum(getattr(array, "size", 0) for array in results)
+
+    def _function(self, name: str) -> FuncOp:
+        function = find_symbol(self.module, name)
+        if not isinstance(function, FuncOp):
+            raise Error(f"the function {quoted(name)} is gone")
+        return function
+
+    @cached_property
+    def ops(self) -> list[Operation]:
+        """At any depth, and in the functions that it calls."""
+        functions, ops = [self.function], []
+        seen = set(functions)
+        for function in functions:
+            for op in function.body.walk():
+                ops.append(op)
+                if (callee := self.callee(op)) and callee not in seen:
+                    seen.add(callee)
+                    functions.append(callee)
+        return ops
+
+    @cached_property
+    def has_regions(self) -> bool:
+        return any(op.regions for op in self.ops)
+
+    def callee(self, op: Operation) -> FuncOp | None:
+        """The function that the op calls, if that has a body."""
+        found = find_symbol(self.module, op.callee.root_reference.data) if isinstance(op, CallOp) else None
+        return found if isinstance(found, FuncOp) and not found.is_declaration else None
+
+    def evaluate(self, op: Operation, operands: Sequence[Any]) -> Sequence[Array] | None:
+        """One op's results for other operands; None if it refuses them, or cannot be run alone."""
+        try:
+            return self.workbench.in_force.evaluate(op, operands)
+        except Error:
+            return None
+
+    def run(self, case: Case, listener: Listener | None, most: int | None, calls: int = 1) -> list[Observed]:
+        """From the initial state. `most` bounds how often one op may run, since an input may be a loop's count."""
+        self.executor.state.clear()
+        self.steps = 0
+        observed: list[Observed] = []
+        writers: dict[Any, tuple[Any, Operation | None]] = {}
+        sequence = [*case.earlier, *[(self.name, case.inputs)] * calls]
+        for number, (name, inputs) in enumerate(sequence):
+            suffix = f" in call {number + 1}" if number else ""
+            observed += self._call(self._function(name), inputs, listener, most, writers, suffix)
+            observed += self._state(writers, f" after call {number + 1}")
+        return observed
+
+    def _call(
+        self,
+        function: FuncOp,
+        inputs: Sequence[Array],
+        listener: Listener | None,
+        most: int | None,
+        writers: dict[Any, tuple[Any, Operation | None]],
+        suffix: str,
+    ) -> list[Observed]:
+        self.ops_run += _OPS_FOR_A_CALL
+        runs, state, printed = Counter[Operation](), self.executor.state, list[Observed]()
+        *_, end = function.body.block.ops
+        # The executor hands out copies, but a listener knows a value by the very array that it saw.
+        returned: dict[SSAValue, Any] = dict.fromkeys(end.operands)
 
         def listen(op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
             runs[op] += 1
             if most and runs[op] > most:
                 raise LongLoop(f"a loop takes more than {most} iterations")
-            return listener(op, operands, results) if listener else None
+            self.count_work(op, results)
+            replaced = listener(op, operands, results) if listener else None
+            for value, array in zip(op.results, replaced or results, strict=True):
+                if value in returned:
+                    returned[value] = array
+            if not results:
+                writers.update({key: (held, op) for key, held in state.items() if any(held is x for x in operands)})
+                if self._prints(op):
+                    for array in operands:
+                        printed.append(Observed(f"printed value {len(printed) + 1}{suffix}", np.asarray(array), op))
+            return replaced
 
         if len(inputs) == len(function.args):
             dtypes = [dtype_of(TensorInfo.of_type(argument.type).element) for argument in function.args]
-            inputs = list(map(_as_lowered, inputs, dtypes))
-        return list(self.workbench.executor(self.module, listen).run(function, inputs))
+            inputs = list(map(as_lowered, inputs, dtypes))
+        self.executor.listener = listen
+        try:
+            outputs = self.executor.run(function, inputs)
+        finally:
+            self.executor.listener = None
+            self.reached.update(runs)
+        arrays = [out if returned[at] is None else returned[at] for at, out in zip(end.operands, outputs, strict=True)]
+        named = [(f"the function's result {index}{suffix}", array) for index, array in enumerate(arrays)]
+        return [*printed, *(Observed(what, array) for what, array in named if isinstance(array, np.ndarray))]
+
+    def _prints(self, op: Operation) -> bool:
+        return op.name == "vector.print" or (isinstance(op, CallOp) and self.callee(op) is None)
+
+    def _state(self, writers: dict[Any, tuple[Any, Operation | None]], suffix: str) -> Iterator[Observed]:
+        for key, held in (self._initial_state | self.executor.state).items():
+            name = getattr(key, "sym_name", key)
+            if isinstance(name, str) and isinstance(held, np.ndarray):
+                written, op = writers.get(key, (held, None))
+                same = written.shape == held.shape and written.tobytes() == held.tobytes()
+                yield Observed(f"the variable {quoted(name)}{suffix}", written if same else held, op, is_state=True)
+
+    @cached_property
+    def _initial_state(self) -> dict[Any, Array]:
+        values = {each: getattr(each, "initial_value", None) for each in self.variables}
+        return {each: value.array() for each, value in values.items() if isinstance(value, DenseAttr)}
+
+    @cached_property
+    def variables(self) -> list[Operation]:
+        """Those that the function reads or writes."""
+        return list(dict.fromkeys(op.variable() for op in self.ops if hasattr(op, "variable")))
+
+
+def has_dtype(element: Attribute) -> bool:
+    try:
+        dtype_of(element)
+    except Error:
+        return False
+    return True
 
 
 def _lowers_to(source: np.dtype[Any], lowered: np.dtype[Any]) -> bool:
@@ -62,15 +196,16 @@ def _lowers_to(source: np.dtype[Any], lowered: np.dtype[Any]) -> bool:
     return same_bits or (source == np.int64 and lowered == np.int32)
 
 
-def _as_lowered(array: Array, dtype: np.dtype[Any]) -> Array:
+def as_lowered(array: Array, dtype: np.dtype[Any]) -> Array:
+    """An input in the second program's type, if the change of type is a permitted one."""
     if not _lowers_to(array.dtype, dtype):
         return array
     lowered = array.astype(dtype)
     if (lowered.astype(array.dtype) != array).any():
-        raise Refused(f"an input does not fit {dtype}, its type after the pipeline")
+        raise Refused(f"an input does not fit {dtype}, its type in the second program")
     return lowered
 
 
 def as_source(array: Array, dtype: np.dtype[Any]) -> Array:
-    """A lowered function's result in the source's type, if the change of type is a permitted one."""
+    """The second program's value in the first's type, if the change of type is a permitted one."""
     return array.astype(dtype) if _lowers_to(dtype, array.dtype) else array

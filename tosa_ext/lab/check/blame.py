@@ -1,0 +1,199 @@
+"""Naming the first op that differs, after a run in lockstep.
+
+The values from which a wrong result was computed are gone through in order. A value of the second program stands for
+one of them if the first program, going on from that value, agrees with the second again; or else if it has the same
+name, or is much alike. Ops before it that have no counterpart were fused with it, and cannot be told apart.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from tosa_ext.kernels import Array
+from tosa_ext.kernels.compare import same_bits
+from tosa_ext.lab.check import op_kinds
+from tosa_ext.lab.check.lockstep import Lockstep
+from tosa_ext.lab.check.report import Fault, Layer
+from tosa_ext.lab.check.sides import Side
+from tosa_ext.lab.check.tolerance import Computed
+from tosa_ext.lab.check.trace import Counterpart, counterparts, distance
+
+_ALIKE = 0.3
+_CANDIDATES = 4
+_MOST_VALUES = 48
+_MOST_FOLLOWED = 8
+_MOST_FUSED = 3
+_MOST_SUSPECTS = 100
+
+
+class _Candidate(NamedTuple):
+    distance: float
+    counterpart: Counterpart
+    named: bool
+
+
+class Blame:
+    def __init__(self, side: Side, lockstep: Lockstep, wrong: Mapping[Computed, Array]) -> None:
+        """`wrong` has the second program's array for each value that a caller sees, and that differs."""
+        self._side, self._lockstep, self._trace, self._wrong = side, lockstep, lockstep.trace, wrong
+        self._users: dict[Computed, list[Computed]] = defaultdict(list)
+        for value in lockstep.values:
+            for source in dict.fromkeys(filter(None, value.sources)):
+                self._users[source].append(value)
+
+    def narrowed(self, fault: Fault, seen: Computed) -> Fault:
+        """The fault in the value `seen`, traced back to where it starts."""
+        for value in _leading_to(self._wrong)[:_MOST_VALUES]:
+            if value in self._wrong:
+                seen = value
+                break
+            if narrow := self._fault_at(value):
+                return narrow
+        suspects = _fused_with(seen)
+        if len(suspects) > _MOST_FUSED:
+            return replace(fault, op=None, suspects=_layers([*suspects, seen]))
+        if (theirs := self._wrong[seen]).shape == seen.array.shape and theirs.dtype == seen.array.dtype:
+            found = (each for each in self._candidates(seen) if same_bits(each.counterpart.like(theirs), theirs))
+            if (candidate := next(found, None)) and (narrow := self._fault(seen, candidate.counterpart)):
+                return narrow
+        return replace(fault, op=Layer.of(seen.op, seen.index), operands=seen.operands, suspects=_layers(suspects))
+
+    def hidden(self) -> Fault | None:
+        """A layer that differs although the results agree, and whose difference lasts through a sum of products.
+
+        A right rewrite may well change a value, as when it moves a clamp past a pooling. But it does not feed other
+        values to the same weights.
+        """
+        values = self._lockstep.values
+        unmatched = (each for each in values if not each.match and each.op.name in op_kinds.WEIGHTED)
+        roots = [each for each in unmatched if any(source and not source.match for source in each.sources)]
+        for value in _leading_to(roots)[:_MOST_VALUES]:
+            for candidate in self._candidates(value) if not value.match else ():
+                if candidate.distance < _ALIKE and self._confirms(value, candidate.counterpart, through_weights=True):
+                    fault = self._fault(value, candidate.counterpart)
+                    hiding = "\n  On this input, later layers hide that from the function's results."
+                    return fault and replace(fault, description=fault.description + hiding)
+        return None
+
+    def _fault(self, value: Computed, counterpart: Counterpart) -> Fault | None:
+        if not (found := self._lockstep.tolerance.difference(value, counterpart.like(value.array))):
+            return None
+        what = f"its result {value.index}" if len(value.op.results) > 1 else "its result"
+        return Fault(
+            f"{what} {found[0]}; {found[1]}",
+            Layer.of(value.op, value.index),
+            value.operands,
+            found[0],
+            counterpart=Layer.of(op, counterpart.traced.index) if (op := counterpart.traced.op) else None,
+            suspects=_layers(_fused_with(value)),
+        )
+
+    def _fault_at(self, value: Computed) -> Fault | None:
+        """If some value stands for this one, and differs from it."""
+        candidates = self._candidates(value)
+        for candidate in candidates:
+            if self._confirms(value, candidate.counterpart):
+                return self._fault(self._last_fused(value, candidate.counterpart, True), candidate.counterpart)
+        for gap, counterpart, named in candidates if not value.match else ():
+            if counterpart.traced not in self._lockstep.claimed and (named or gap < _ALIKE):
+                return self._fault(self._last_fused(value, counterpart, False), counterpart)
+        return None
+
+    def _candidates(self, value: Computed) -> list[_Candidate]:
+        """Those that differ from the value: by name, by likeness, and by their place after its operands."""
+        array, trace = value.array, self._trace
+        start = max((each.match.traced.position for each in _leading_to([value]) if each.match), default=0)
+        named = trace.named(value.op, value.index, value.visit, array)[:1]
+        following = [traced for traced in trace.of_size(array) if traced.position >= start][: 2 * _CANDIDATES]
+        others = [*trace.nearest(array, start, 2 * _CANDIDATES, 2), *following, *trace.of_size(array)[:1]]
+        later_names = {name for user in self._users[value] for name in trace.names(user.op, user.index)}
+        later_names.difference_update(trace.names(value.op, value.index))
+        found = []
+        for traced in dict.fromkeys([*named, *others]):
+            if value.match and traced.op and later_names.intersection(trace.names(traced.op, traced.index)):
+                continue
+            layouts = counterparts(array, traced)
+            best = min(layouts, key=lambda each: each.distance(array))
+            for each in dict.fromkeys([best, layouts[0]]):
+                if self._lockstep.tolerance.difference(value, theirs := each.like(array)):
+                    found.append(_Candidate(distance(array, theirs), each, traced in named and each is best))
+        return sorted(found, key=lambda each: (not each.named, each.distance, -each.counterpart.traced.position))
+
+    def _confirms(self, value: Computed, counterpart: Counterpart, through_weights: bool = False) -> bool:
+        """Whether the first program agrees with the second again, if it goes on from the counterpart."""
+        replaced = {value: counterpart.like(value.array)}
+        pending = list(self._users[value])
+        for _ in range(_MOST_FOLLOWED):
+            if not pending:
+                break
+            user = min(pending, key=lambda each: each.number)
+            pending = [each for each in pending if each is not user]
+            operands = [replaced.get(x, old) if x else old for x, old in zip(user.sources, user.operands, strict=True)]
+            results = self._side.evaluate(user.op, operands)
+            if not results or same_bits(result := results[user.index], user.array):
+                continue
+            unchanged = same_bits(result, replaced[value])
+            if unchanged and value.match and not op_kinds.moves_data(user.op):
+                continue
+            if user in self._wrong and _explains(result, user.array, self._wrong[user]):
+                return True
+            telling = user.op.name in op_kinds.WEIGHTED if through_weights else not op_kinds.moves_data(user.op)
+            if telling and not unchanged and self._has_later(result, user.array, counterpart.traced.position):
+                return True
+            replaced[user] = result
+            pending += self._users[user]
+        return False
+
+    def _has_later(self, new: Array, old: Array, after: int) -> bool:
+        nearest = (each for each in self._trace.nearest(new, after, _CANDIDATES, 0.01) if each.position > after)
+        found = (each for traced in nearest for each in counterparts(new, traced) if each.distance(new) < 0.01)
+        return any(_explains(new, old, each.like(new)) for each in found)
+
+    def _last_fused(self, value: Computed, counterpart: Counterpart, confirmed: bool) -> Computed:
+        """If ops were fused, the counterpart stands for the last. It is confirmed for an earlier one only by chance."""
+        theirs = counterpart.like(value.array)
+        best, least = value, distance(value.array, theirs)
+        while len(users := self._users[value]) == 1 and not value.match and not (user := users[0]).match:
+            if (user.array.shape, user.array.dtype) != (theirs.shape, theirs.dtype):
+                break
+            operands = [theirs if x is value else old for x, old in zip(user.sources, user.operands, strict=True)]
+            results = self._side.evaluate(user.op, operands)
+            leaves_it = results and same_bits(results[user.index], theirs)
+            gap = distance(user.array, theirs)
+            if not 0 < gap < (least if leaves_it else 0 if confirmed else least / 2):
+                break
+            best, least, value = user, gap, user
+        return best
+
+
+def _explains(new: Array, old: Array, theirs: Array) -> bool:
+    """Whether the new array accounts for all but a trace of the gap between the old one and the second program's."""
+    if new.shape != theirs.shape or old.shape != theirs.shape:
+        return False
+    return same_bits(new, theirs) or distance(new, theirs) < min(0.02 * distance(old, theirs), 0.01)
+
+
+def _leading_to(roots: Iterable[Computed]) -> list[Computed]:
+    """The values back to those on which both programs surely agree, and those too, in the order of the run."""
+    found = set(pending := list(roots))
+    for value in pending:
+        # A wrong transposition passes for another layout, and so do the elementwise ops after it.
+        by_layout = value.match and value.match.layout.permutes and value.op.name in op_kinds.ELEMENTWISE
+        if not value.match or by_layout or op_kinds.moves_data(value.op):
+            pending += (new := {source for source in value.sources if source} - found)
+            found |= new
+    return sorted(found, key=lambda value: value.number)
+
+
+def _fused_with(value: Computed) -> list[Computed]:
+    """The values before it that have no counterpart."""
+    found, pending = set[Computed](), [value]
+    for each in pending:
+        pending += (new := {source for source in each.sources if source and not source.match} - found)
+        found |= new
+    return sorted(found, key=lambda each: each.number) if not value.match else []
+
+
+def _layers(values: Sequence[Computed]) -> list[Layer]:
+    return [Layer.of(op, index) for op, index in list(dict.fromkeys((x.op, x.index) for x in values))[:_MOST_SUSPECTS]]

@@ -1,0 +1,134 @@
+"""Running the first program in step with a recorded run of the second.
+
+After each op, the result is looked for among the second program's values. If one is within the bound, the run goes on
+with that one. So a permitted error is neither magnified later, as by an argmax, nor able to hide a fault. Neither
+program is changed for this, and a result that has no counterpart just hands its uncertainty on.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from xdsl.dialects.func import CallOp
+from xdsl.ir import Operation
+
+from tosa_ext.dialects.base import ConstantOp
+from tosa_ext.kernels import Array
+from tosa_ext.kernels.compare import same_bits
+from tosa_ext.lab.check.tolerance import Computed, Tolerance
+from tosa_ext.lab.check.trace import Counterpart, Layout, Trace, Traced, counterparts
+from tosa_ext.transforms.inexact import Inexactness
+
+Pairings: TypeAlias = dict[tuple[Operation, int], tuple[Operation | None, int, Layout]]
+"""For a result of the first program, the one that stood for it on an earlier input."""
+
+_CANDIDATES = 6
+_SIMILAR_SUMS = 0.1
+_VERY_NEAR = 0.05
+
+
+class Lockstep:
+    """A listener for one run."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        tolerance: Tolerance,
+        declared: Mapping[Operation, Sequence[Inexactness]],
+        pairings: Pairings,
+        takes_last: bool = False,
+    ) -> None:
+        """Of several values within the bound it takes the nearest, or with `takes_last` the last."""
+        self.trace, self.tolerance = trace, tolerance
+        self._declared, self._pairings, self._takes_last = declared, pairings, takes_last
+        self.values: list[Computed] = []
+        self.claimed: set[Traced] = set()
+        self.changed = False
+        """Whether the run went on with any other value than its own."""
+        self.had_choice = False
+        """Whether any result was one that could have had another counterpart."""
+        self._by_identity: dict[int, Computed] = {}
+        self._visits = Counter[Operation]()
+        self._position = -1
+
+    def value_of(self, array: Any) -> Computed | None:
+        """Calls, branches, loops and variables hand on the very array, so its identity tells where it came from."""
+        return self._by_identity.get(id(array))
+
+    def __call__(self, op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
+        if op.regions or isinstance(op, ConstantOp | CallOp):
+            return None
+        visit, sources, followed = self._visits[op], list(map(self.value_of, operands)), list(results)
+        self._visits[op] += 1
+        for index, array in enumerate(results):
+            if not isinstance(array, np.ndarray) or not array.size or (not operands and self.value_of(array)):
+                continue
+            if any(array is operand for operand in operands):
+                array = array.view()
+            value = Computed(op, index, visit, len(self.values), array, operands, sources, self._declared.get(op, ()))
+            self._pair(value)
+            self.values.append(value)
+            self._by_identity[id(value.array)] = value
+            followed[index] = value.array
+        return followed
+
+    def _pair(self, value: Computed) -> None:
+        self.had_choice |= value.rounded or value.inexact or value.any_zero
+        if not ((known := self._as_before(value)) and self._take(value, known)):
+            self._search(value)
+
+    def _as_before(self, value: Computed) -> Counterpart | None:
+        if pairing := self._pairings.get((value.op, value.index)):
+            op, index, layout = pairing
+            traced = self.trace.by_origin.get((op, index, value.visit))
+            if traced and traced.array.size == value.array.size and math.prod(layout.shape) in (-1, value.array.size):
+                return Counterpart(traced, layout)
+        return None
+
+    def _search(self, value: Computed) -> None:
+        array = value.array
+        named = self.trace.named(value.op, value.index, value.visit, array)[:2]
+        nearest = self.trace.nearest(array, self._position, _CANDIDATES, _SIMILAR_SUMS)
+        measured = []
+        for traced in dict.fromkeys([*named, *nearest]):
+            for each in counterparts(array, traced):
+                gap = each.distance(array)
+                if not gap and not self._takes_last and same_bits(array, each.like(array)):
+                    self._take(value, each)
+                    return
+                measured.append((gap, each))
+        measured.sort(key=lambda pair: pair[0])
+        best = [each for _, each in measured[: _CANDIDATES if self._takes_last else 2]]
+        if self._takes_last:
+            best.sort(key=lambda each: -each.traced.position)
+        if not any(self._take(value, each) for each in best) and measured and measured[0][0] < _VERY_NEAR:
+            value.near = measured[0][1]
+
+    def _take(self, value: Computed, counterpart: Counterpart) -> bool:
+        theirs, traced = counterpart.like(value.array), counterpart.traced
+        if not same_bits(value.array, theirs):
+            if not self.tolerance.accepts(value, theirs):
+                return False
+            value.array, value.trials, self.changed = np.array(theirs, order="C"), [], True
+        value.match = counterpart
+        # A value that stands for something else may be equal by chance, and then the uncertainty remains.
+        if traced.op and (traced not in self.claimed or not value.rounded):
+            value.settle()
+        if traced.op and not isinstance(traced.op, ConstantOp):
+            self._position = traced.position
+        if traced not in self.claimed and value.array.flat[0] != value.array.flat[-1]:
+            self._pairings[value.op, value.index] = traced.op, traced.index, counterpart.layout
+        self.claimed.add(traced)
+        return True
+
+    def unexplained(self) -> Computed | None:
+        """The first value that is much like one of the second program's, which stands for no other, but not equal."""
+        near = [value for value in self.values if value.near]
+        taken = {traced.sums for traced in self.claimed} if near else set()
+        return next((value for value in near if value.near and value.near.traced.sums not in taken), None)
+
+    def agrees(self, ours: Array, theirs: Array) -> bool:
+        value = self.value_of(ours)
+        return self.tolerance.accepts(value.unsettled(), theirs) if value else same_bits(ours, theirs)

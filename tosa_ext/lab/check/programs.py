@@ -1,0 +1,110 @@
+"""The two programs of a check, and those between them if passes made the second."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import TypeAlias
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from tosa_ext.dialects.equivalence import same_program
+from tosa_ext.errors import require
+from tosa_ext.lab.check.comparison import Comparison
+from tosa_ext.lab.check.report import Case, Fault, Mismatch, Settings
+from tosa_ext.lab.check.sides import Refused, Side
+from tosa_ext.lab.check.step import Step
+from tosa_ext.transforms.inexact import DeclaresInexactness, declared
+from tosa_ext.workbench import Workbench
+
+Other: TypeAlias = ModuleOp | Sequence[ModulePass]
+"""The second program: a module, or the passes that make it from the first."""
+
+
+class Programs:
+    def __init__(self, workbench: Workbench, module: ModuleOp, other: Other, result: ModuleOp | None = None) -> None:
+        """`result` is what the passes make of the module, if that is at hand."""
+        self._workbench = workbench
+        self.passes = [] if isinstance(other, ModuleOp) else list(other)
+        require(self.passes or isinstance(other, ModuleOp), "there is no pass to check")
+        ready = other if isinstance(other, ModuleOp) else result
+        self._groups = [self.passes] if ready else _grouped(self.passes)
+        self._modules = [module, ready] if ready else self._made_by(module, self._groups)
+        self.first, self.last = module, self._modules[-1]
+
+    def _made_by(self, module: ModuleOp, groups: Sequence[Sequence[ModulePass]]) -> list[ModuleOp]:
+        modules = [module]
+        for group in groups:
+            modules.append(self._workbench.transformed(modules[-1], group))
+        return modules
+
+    @cached_property
+    def changes(self) -> list[bool]:
+        """For each group of passes, whether it changed anything."""
+        return [
+            sum(1 for _ in before.walk()) != sum(1 for _ in after.walk()) or not same_program(before, after)
+            for before, after in pairwise(self._modules)
+        ]
+
+    def comparison(self, name: str, other_name: str, settings: Settings) -> Comparison:
+        groups, modules = self._groups, self._modules
+        if len(groups) > 1 and any(self.changes):
+            groups = [group for group, changed in zip(groups, self.changes, strict=True) if changed]
+            modules = [self.first, *(each for each, changed in zip(modules[1:], self.changes, strict=True) if changed)]
+        return self._comparison(name, other_name, settings, groups, modules)
+
+    def _comparison(
+        self,
+        name: str,
+        other_name: str,
+        settings: Settings,
+        groups: Sequence[Sequence[ModulePass]],
+        modules: Sequence[ModuleOp],
+    ) -> Comparison:
+        """What a pass declares holds for it alone, so such a pass is a step by itself. The others are joined."""
+        steps: list[Step] = []
+        source = Side(self._workbench, self.first, name)
+        for group, module in zip(groups, modules[1:], strict=True):
+            allowed = {op: found for op in source.ops if op.operands and (found := declared(group, op))}
+            target = Side(self._workbench, module, other_name)
+            if steps and not allowed and not steps[-1].declared:
+                source = steps.pop().source
+            steps.append(Step(source, target, allowed, settings, same_text=bool(self.passes)))
+            source = target
+        return Comparison(steps)
+
+    @cached_property
+    def _after_each_pass(self) -> list[ModuleOp]:
+        if len(self._groups) >= len(self.passes):
+            return self._modules
+        return [*self._made_by(self.first, [[each] for each in self.passes[:-1]]), self.last]
+
+    def mismatch(self, name: str, other_name: str, settings: Settings, case: Case, fault: Fault) -> Mismatch:
+        """The fault, traced to its pass and its op."""
+        groups = [[each] for each in self.passes] or [[]]
+        for count in range(1, len(groups) + 1):
+            modules = self._after_each_pass[: count + 1]
+            start = self._comparison(name, other_name, settings, groups[:count], modules)
+            if earlier := _traced(start, case):
+                # Across several steps, only a comparison with the first program can name one of its ops.
+                whole = [modules[0], modules[-1]]
+                direct = self._comparison(name, other_name, settings, [self.passes[:count]], whole)
+                fault = (len(start.steps) > 1 and _traced(direct, case)) or earlier
+                break
+        return (
+            Mismatch(case, self.passes[count - 1].name, count, fault) if self.passes else Mismatch(case, "", 0, fault)
+        )
+
+
+def _traced(comparison: Comparison, case: Case) -> Fault | None:
+    comparison.most_iterations = None
+    with suppress(Refused):
+        return None if comparison.obstacle() else comparison.fault(case, blames=True)
+    return None
+
+
+def _grouped(passes: Sequence[ModulePass]) -> list[list[ModulePass]]:
+    """Each pass that may declare something by itself, and those between them together."""
+    keyed = groupby(enumerate(passes), lambda pair: pair[0] if isinstance(pair[1], DeclaresInexactness) else None)
+    return [[each for _, each in group] for _, group in keyed]

@@ -1,0 +1,172 @@
+"""A program against the next, on one case: first what a caller sees, and then op by op."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from xdsl.ir import Operation
+
+from tosa_ext.dialects.base import ConstantOp, TensorInfo, dtype_of, place_of
+from tosa_ext.errors import Error
+from tosa_ext.interpreter import Listener
+from tosa_ext.kernels.compare import first_difference, same_bits
+from tosa_ext.lab.check.blame import Blame
+from tosa_ext.lab.check.lockstep import Lockstep, Pairings
+from tosa_ext.lab.check.report import Case, Fault, Layer, Settings
+from tosa_ext.lab.check.sides import Observed, Refused, Side, as_source, has_dtype
+from tosa_ext.lab.check.tolerance import Tolerance
+from tosa_ext.lab.check.trace import Trace
+from tosa_ext.mistakes import Mistake
+from tosa_ext.transforms.inexact import Inexactness
+
+
+class Differs(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+@dataclass(frozen=True)
+class Request:
+    case: Case
+    calls: int
+    most: int | None
+    blames: bool
+
+
+class Step:
+    """A program, and what some passes make of it."""
+
+    def __init__(
+        self,
+        source: Side,
+        target: Side,
+        declared: Mapping[Operation, Sequence[Inexactness]],
+        settings: Settings,
+        same_text: bool,
+    ) -> None:
+        self.source, self.target, self.declared, self.same_text = source, target, declared, same_text
+        self.settings, self.tolerance = settings, Tolerance(source, settings)
+        self.unexplained: Operation | None = None
+        """An op whose result seems to differ, although no caller has seen that."""
+        self._pairings: Pairings = {}
+        types = {type for op in source.ops if not isinstance(op, ConstantOp) for type in op.result_types}
+        self._dtypes = set(map(dtype_of, filter(has_dtype, {TensorInfo.of_type(type).element for type in types})))
+
+    def compare(
+        self, request: Request, expected: list[Observed] | None, looks_inside: bool
+    ) -> tuple[list[Observed], list[Observed]]:
+        """What a caller sees of either program. It raises `Differs` or `Refused`."""
+        # In lockstep, a run that changes no value is a plain run too. But the first program must bound a loop.
+        if expected is None and (not looks_inside or self.source.has_regions):
+            expected = self.run_source(request)
+        trace = Trace(request.case.inputs, self._dtypes, self.same_text)
+        actual = self._run_target(request, trace)
+        if expected is not None and not looks_inside and _are_same(expected, actual):
+            return expected, actual
+        lockstep = Lockstep(trace, self.tolerance, self.declared, self._pairings)
+        followed = self.run_source(request, lockstep)
+        if expected is None:
+            expected = self.run_source(request) if lockstep.changed else followed
+        if _are_same(expected, actual) or self._agrees(request, lockstep, followed, actual):
+            if looks_inside and (fault := Blame(self.source, lockstep, {}).hidden()):
+                raise Differs(fault)
+            if not self.unexplained and (value := lockstep.unexplained()):
+                self.unexplained = value.op
+        return expected, actual
+
+    def _agrees(self, request: Request, first: Lockstep, followed: list[Observed], actual: list[Observed]) -> bool:
+        if not (wrong := _wrong(first, followed, actual)):
+            return True
+        if first.had_choice:
+            # Several values may have been within a bound, and the second program goes on from just one of them.
+            for takes_last in (False, True):
+                self._pairings = {}
+                again = Lockstep(first.trace, self.tolerance, self.declared, self._pairings, takes_last)
+                if not (still := _wrong(again, self.run_source(request, again), actual)):
+                    return True
+                if not takes_last:
+                    first, wrong = again, still
+        raise Differs(self._fault(first, wrong, request.blames))
+
+    def _fault(self, lockstep: Lockstep, wrong: Sequence[tuple[Observed, Observed]], blames: bool) -> Fault:
+        ours, theirs = wrong[0]
+        value, op = lockstep.value_of(ours.array), Layer.of(ours.op) if ours.op else None
+        if (ours.array.shape, ours.array.dtype) != (theirs.array.shape, theirs.array.dtype):
+            found, wanted = (f"{each.array.dtype} of shape {list(each.array.shape)}" for each in (theirs, ours))
+            fault = Fault(f"{ours.what} is {found}, not {wanted}", op)
+        else:
+            measured = self.tolerance.difference(value, theirs.array) if value else None
+            difference, rule = measured or (first_difference(ours.array, theirs.array), "it must be exact")
+            fault = Fault(f"{ours.what} {difference}; {rule}", op, difference=difference)
+        if not blames or not value or (op and value.match):
+            return fault
+        values = {each: b.array for a, b in wrong if (each := lockstep.value_of(a.array))}
+        return Blame(self.source, lockstep, values).narrowed(fault, value)
+
+    def run_source(self, request: Request, listener: Listener | None = None) -> list[Observed]:
+        def listen(op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
+            for each in self.declared.get(op, ()):
+                if each.undefined and each.applies(results[0], operands).any():
+                    raise Refused(f"'{op.name}' op is outside what the pass declares: {each.reason}")
+            return listener(op, operands, results) if listener else None
+
+        try:
+            return self.source.run(request.case, listen if self.declared else listener, request.most, request.calls)
+        except Mistake:
+            raise
+        except Error as error:
+            raise Refused(first_line(error)) from None
+
+    def _run_target(self, request: Request, trace: Trace) -> list[Observed]:
+        case = request.case
+        earlier = [(self.target.name if name == self.source.name else name, inputs) for name, inputs in case.earlier]
+        try:
+            return self.target.run(replace(case, earlier=earlier), trace.record, None, request.calls)
+        except Mistake:
+            raise
+        except Error as error:
+            self.run_source(request)
+            if "over the limit" in error.message and "iterations" not in error.message:
+                raise Refused(first_line(error)) from None
+            named = error.place and (error.place.name or self.same_text)
+            ops = (op for op in self.source.ops if not isinstance(op, ConstantOp) and not op.regions)
+            op = next((op for op in ops if named and place_of(op.location) == error.place), None)
+            which = "transformed function" if self.same_text else "second program"
+            message = f"the {which} fails: {error.each()[0].message}"
+            raise Differs(Fault(message, Layer.of(op) if op else None, refusal=True)) from None
+
+
+def first_line(error: Error) -> str:
+    return str(error).splitlines()[0].replace("error: ", "", 1)
+
+
+def pairs(expected: Sequence[Observed], actual: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
+    """A variable that only one program has, or has in another form, is seen through later calls alone."""
+    others = {each.what: each for each in actual}
+    for ours in expected:
+        if theirs := others.pop(ours.what, None):
+            theirs = replace(theirs, array=as_source(theirs.array, ours.array.dtype))
+            if not ours.is_state or (ours.array.shape, ours.array.dtype) == (theirs.array.shape, theirs.array.dtype):
+                yield ours, theirs
+        elif not ours.is_state:
+            raise Differs(Fault(f"{ours.what} is missing", Layer.of(ours.op) if ours.op else None))
+    if extra := next((each for each in others.values() if not each.is_state), None):
+        raise Differs(Fault(f"{extra.what} is one too many"))
+
+
+def _are_same(expected: Sequence[Observed], actual: Sequence[Observed]) -> bool:
+    counts = (sum(not each.is_state for each in observed) for observed in (expected, actual))
+    return len(set(counts)) == 1 and all(same_bits(a.array, b.array) for a, b in pairs(expected, actual))
+
+
+def _wrong(
+    lockstep: Lockstep, expected: Sequence[Observed], actual: Sequence[Observed]
+) -> list[tuple[Observed, Observed]]:
+    return [
+        (ours, theirs)
+        for ours, theirs in pairs(expected, actual)
+        if (ours.array.shape, ours.array.dtype) != (theirs.array.shape, theirs.array.dtype)
+        or not lockstep.agrees(ours.array, theirs.array)
+    ]
