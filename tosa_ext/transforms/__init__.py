@@ -20,7 +20,7 @@ PASSES: Mapping[str, str] = {
     "circle-to-tosa": "tosa_ext.transforms.circle_to_tosa:CircleToTosaPass",
     "tosa-validate": "tosa_ext.transforms.tosa_validate:TosaValidatePass",
     "strip-debuginfo": "tosa_ext.transforms.strip_debuginfo:StripDebugInfoPass",
-    "canonicalize": "xdsl.transforms.canonicalize:CanonicalizePass",
+    "canonicalize": "tosa_ext.transforms.canonicalize:CanonicalizePass",
     "cse": "tosa_ext.transforms.cse:CsePass",
     "dce": "tosa_ext.transforms.dce:DcePass",
     "inline": "tosa_ext.transforms.inline:InlinePass",

@@ -1,0 +1,43 @@
+"""The folders and the canonicalization patterns that other dialects' and proposals' ops bring with them."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.folder import Folder
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.traits import ConstantLike, HasCanonicalizationPatternsTrait, HasFolder
+
+from tosa_ext.dialects import tosa
+from tosa_ext.dialects.base import DenseAttr
+from tosa_ext.dialects.base.simplify import SimplifiableOp
+from tosa_ext.transforms.builder import Builder
+
+
+@dataclass
+class OwnPatterns(RewritePattern):
+    context: Context
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        # What a built-in op knows of itself is applied by the rules, which heed the proposals in force.
+        inherits_all = isinstance(op, SimplifiableOp) and not op.states_own_simplifications()
+        if not (inherits_all and type(op).fold is SimplifiableOp.fold) and not op.has_trait(ConstantLike):
+            self._fold(op, rewriter)
+        for trait in op.get_traits_of_type(HasCanonicalizationPatternsTrait):
+            for pattern in () if inherits_all and trait in SimplifiableOp.traits else trait.get_patterns(type(op)):
+                if not rewriter.has_done_action:
+                    pattern.match_and_rewrite(op, rewriter)
+
+    def _fold(self, op: Operation, rewriter: PatternRewriter) -> None:
+        folder = op.get_trait(HasFolder)
+        if folder is None or (folded := folder.fold(op)) is None:
+            return
+        if not all(isinstance(each, SSAValue | DenseAttr) for each in folded):
+            Folder(self.context).replace_with_fold(op, rewriter)
+            return
+        build = Builder(rewriter, op.location)
+        values = [
+            each if isinstance(each, SSAValue) else build.emit(tosa.ConstOp, values=each, result_types=[type])
+            for each, type in zip(folded, op.result_types, strict=True)
+        ]
+        rewriter.replace(op, [], values)
