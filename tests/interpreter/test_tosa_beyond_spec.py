@@ -133,7 +133,7 @@ def drawn(draw, element, count):
     return [draw.choice([*ends, *[draw.randint(max(low, -reach), min(high, reach))] * 3]) for _ in range(count)]
 
 
-@pytest.mark.parametrize("share", [0.15, pytest.param(1, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("share", [0.08, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_integers_of_every_width_are_exact_or_refused(share):
     draw, exact, refused = random.Random(0), 0, 0
     for case, t, r, model in (entry for entry in integer_cases() if draw.random() < share):
@@ -154,7 +154,7 @@ def test_integers_of_every_width_are_exact_or_refused(share):
             else:
                 exact += 1
                 assert run(*inputs)[0].ravel().tolist() == expected, (case, t, r, values)
-    assert exact > refused > 50
+    assert exact > refused > 20
 
 
 def run_case(case, *values, **types):

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import f16, f32, i8, i16, i32
+from xdsl.dialects.builtin import f8E4M3FN, f16, f32, i8, i16, i32
 from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
@@ -85,6 +85,8 @@ class ConvolutionOp(SumOfProductsOp):
         # It takes an integer of either signedness for the spec's of that width.
         spec_image = {8: i8, 16: i16}.get(integer_width(image) or 0, image)
         accumulators = [row.types[-1] for row in ConvolutionOp.ROWS if row.types[0] == spec_image] or ACCUMULATORS
+        if image == f8E4M3FN:
+            accumulators = ACCUMULATORS
         both_or_neither = (element_kind(image) == ElementKind.FLOAT) == (element_kind(weight) == ElementKind.FLOAT)
         return super().mlir_admits_types() and both_or_neither and accumulator in accumulators
 

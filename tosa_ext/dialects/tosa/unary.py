@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, i8, i16, i32
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, i1, i8, i16, i32
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, Prop, TensorInfo, storage_of
@@ -177,7 +177,7 @@ def _bound_prop() -> Prop[float]:
     return Prop(
         "a number of the input's element type",
         lambda attribute: isinstance(attribute, IntegerAttr | FloatAttr),
-        lambda attribute: attribute.value.data,
+        lambda attribute: abs(attribute.value.data) if attribute.type == i1 else attribute.value.data,
         lambda attribute: attribute,
         REQUIRED,
     )

@@ -39,7 +39,7 @@ _MOST_PRODUCTS = 2**30
     ],
 )
 def drop_identity(op: SimplifiableOp, build: Proposed) -> SSAValue | None:
-    """An op that gives back an operand is dropped. For floats, `x + -0.0` and `x - 0.0` do so, and `x + 0.0` does not."""
+    """An op that gives back an operand is dropped. For floats, `x + -0.0` does so, and `x + 0.0` does not."""
     folded = op.fold()
     return folded[0] if folded and len(folded) == 1 and isinstance(folded[0], SSAValue) else None
 

@@ -52,7 +52,9 @@ class Proposed(Builder):
         """The replaced op with other operands, and with these attributes changed."""
         old = self.replaced
         properties = old.properties | {key: old.PROPS[key].wrap(value) for key, value in changes.items()}
-        return self.insert(old.create(operands=operands, result_types=old.result_types, properties=properties)).results[0]
+        return self.insert(old.create(operands=operands, result_types=old.result_types, properties=properties)).results[
+            0
+        ]
 
     def constant_of(self, type: Attribute, elements: Array) -> SSAValue:
         """From all the elements, or from one that stands for all."""
