@@ -49,7 +49,10 @@ class RulePattern(RewritePattern):
     _by_class: dict[type[Operation], list[Rule]] = field(default_factory=dict)
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if _erase_if_dead(op, rewriter) or not isinstance(op, TensorOp) or isinstance(op, ConstantOp) or op.regions:
+        if is_dead(op):
+            rewriter.erase(op)
+            return
+        if not isinstance(op, TensorOp) or isinstance(op, ConstantOp) or op.regions:
             return
         if type(op) not in self._by_class:
             self._by_class[type(op)] = [rule for rule in self.rules if any(is_op(op, each) for each in rule.op_types)]
@@ -80,13 +83,7 @@ def _applied(rule: Rule, build: Proposed, rewriter: PatternRewriter) -> bool:
     rewriter.replace(op, emitted, values)
     # Folding counts on seeing which constants are still in use.
     while producers:
-        if isinstance(each := producers.pop(), Operation) and each.parent:
-            operands = list(each.operands)
-            producers += [operand.owner for operand in operands] if _erase_if_dead(each, rewriter) else []
+        if isinstance(producer := producers.pop(), Operation) and producer.parent and is_dead(producer):
+            producers += [operand.owner for operand in producer.operands]
+            rewriter.erase(producer)
     return True
-
-
-def _erase_if_dead(op: Operation, rewriter: PatternRewriter) -> bool:
-    if dead := is_dead(op):
-        rewriter.erase(op)
-    return dead

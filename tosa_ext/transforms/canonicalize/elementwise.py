@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f16, f32, i1, i8, i16, i32
 from xdsl.ir import Attribute, SSAValue
@@ -164,13 +165,17 @@ def _holds_all(wide: Attribute, narrow: Attribute) -> bool:
             return False
         (least, most), (low, high) = integer_range(wide), integer_range(narrow)
         return least <= low and high <= most
-    import ml_dtypes
-
-    room = ml_dtypes.finfo(dtype_of(wide))
+    room = _float_format(wide)
     if element_kind(narrow) in ElementKind.BITS:
         return bool(max(map(abs, integer_range(narrow))) <= 2 ** (room.nmant + 1))
-    needed = ml_dtypes.finfo(dtype_of(narrow))
+    needed = _float_format(narrow)
     return bool(needed.nmant <= room.nmant and needed.maxexp <= room.maxexp and needed.minexp >= room.minexp)
+
+
+def _float_format(element: Attribute) -> Any:
+    import ml_dtypes
+
+    return ml_dtypes.finfo(dtype_of(element))  # type: ignore[no-untyped-call]
 
 
 @RULES.rule(
@@ -187,7 +192,7 @@ def merge_casts(op: tosa.CastOp, build: Proposed) -> SSAValue | None:
     if first is None or first.input_unsigned or op.input_unsigned:
         return None
     source, middle, target = elements = [info_of(value).element for value in (first.input, op.input, op.output)]
-    if any(element != storage_of(element) for element in elements):
+    if any(each != storage_of(each) or element_kind(each) == ElementKind.OTHER for each in elements):
         return None
     kinds = list(map(element_kind, elements))
     if all(kind in ElementKind.INTEGER for kind in kinds):

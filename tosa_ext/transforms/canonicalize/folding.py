@@ -57,7 +57,9 @@ def splat_element(value: SSAValue) -> Array | None:
     ReduceExtremumOp,
     tosa.ReduceAllOp,
     tosa.ReduceAnyOp,
-    examples=[Example((), i8, lambda b: b.emit(tosa.TileOp, b.const(np.int8([[7]])), b.const_shape([64, 64])))],
+    examples=[
+        Example((), i8, lambda b: b.emit(tosa.TileOp, b.const(np.array([[7]], np.int8)), b.const_shape([64, 64])))
+    ],
 )
 def rearrange_splat(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
     """An op that only picks among the elements of a splat gives that splat, at any size."""
@@ -97,8 +99,14 @@ def fold_splat(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
     TensorOp,
     by_kernel=True,
     examples=[
-        Example((), i32, lambda b: b.elementwise(tosa.AddOp, b.const(np.int32([1, 2])), b.const(np.int32([10, 20])))),
-        Example((), f32, lambda b: b.transpose(b.const(np.float32([[1, 2, 3], [4, 5, 6]])), (1, 0))),
+        Example(
+            (),
+            i32,
+            lambda b: b.elementwise(
+                tosa.AddOp, b.const(np.array([1, 2], np.int32)), b.const(np.array([10, 20], np.int32))
+            ),
+        ),
+        Example((), f32, lambda b: b.transpose(b.const(np.array([[1, 2, 3], [4, 5, 6]], np.float32)), (1, 0))),
     ],
 )
 def fold_constants(op: TensorOp, build: Proposed) -> Sequence[SSAValue] | None:

@@ -21,12 +21,16 @@ class OwnPatterns(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         # What a built-in op knows of itself is applied by the rules, which heed the proposals in force.
         inherits_all = isinstance(op, SimplifiableOp) and not op.states_own_simplifications()
-        if not (inherits_all and type(op).fold is SimplifiableOp.fold) and not op.has_trait(ConstantLike):
+        if not (inherits_all and getattr(type(op), "fold", None) is SimplifiableOp.fold) and not op.has_trait(
+            ConstantLike
+        ):
             self._fold(op, rewriter)
-        for trait in op.get_traits_of_type(HasCanonicalizationPatternsTrait):
-            for pattern in () if inherits_all and trait in SimplifiableOp.traits else trait.get_patterns(type(op)):
-                if not rewriter.has_done_action:
-                    pattern.match_and_rewrite(op, rewriter)
+        for trait in op.traits:
+            is_inherited = inherits_all and trait in SimplifiableOp.traits
+            if isinstance(trait, HasCanonicalizationPatternsTrait) and not is_inherited:
+                for pattern in trait.get_patterns(type(op)):
+                    if not rewriter.has_done_action:
+                        pattern.match_and_rewrite(op, rewriter)
 
     def _fold(self, op: Operation, rewriter: PatternRewriter) -> None:
         folder = op.get_trait(HasFolder)

@@ -34,7 +34,10 @@ def _with_pad(op: ForwardConvolutionOp | tosa.MaxPool2dOp, build: Proposed, neut
 
 
 def _convolved(build: Builder, image: SSAValue) -> SSAValue:
-    weights, bias = build.const(np.int8([1, -2, 3, 4]).reshape(1, 2, 2, 1)), build.const(np.int32([5]))
+    weights, bias = (
+        build.const(np.array([1, -2, 3, 4], np.int8).reshape(1, 2, 2, 1)),
+        build.const(np.array([5], np.int32)),
+    )
     zeros = build.zero_point(-3, i8), build.zero_point(0, i8)
     window = {"pad": [0] * 4, "stride": [1, 1], "dilation": [1, 1]}
     return build.emit(tosa.Conv2DOp, image, weights, bias, *zeros, acc_type=i32, element=i32, **window)
