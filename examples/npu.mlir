@@ -5,7 +5,9 @@
 // CHECK-NEXT: %y = npu.launch on %[[CORE]] -> tensor<1x2x2x2xi8> {
 // CHECK-NEXT:   npu.conv_rescale %x, %weights, %bias, %multiplier, %shift {input_zp = -3 : i32, output_zp = 5 : i32
 // CHECK-NEXT:   tosa.yield
-func.func @main(%x: tensor<1x4x4x1xi8>, %weights: tensor<2x3x3x1xi8>) -> tensor<1x2x2x2xi8> {
+func.func @main(%x: tensor<1x4x4x1xi8>) -> (tensor<1x2x2x2xi8> {tosa_ext.name = "y"}) {
+  %weights = "tosa.const"() <{values = dense<[[[[1], [2], [3]], [[4], [5], [6]], [[7], [8], [9]]],
+      [[[90], [-80], [70]], [[-60], [50], [-40]], [[30], [-20], [10]]]]> : tensor<2x3x3x1xi8>}> : () -> tensor<2x3x3x1xi8>
   %bias = "tosa.const"() <{values = dense<[100, -7]> : tensor<2xi32>}> : () -> tensor<2xi32>
   %input_zp = "tosa.const"() <{values = dense<-3> : tensor<1xi8>}> : () -> tensor<1xi8>
   %weight_zp = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>

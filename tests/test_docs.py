@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.oracles.mlir import mlir_opt
 from tests.shared import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,8 +34,10 @@ def matches(shown, output):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path):
     (tmp_path / "build").mkdir()
-    for name in ("examples", "tools", "tests"):
+    for name in ("examples", "tools", "tests", ".venv-tosa"):
         (tmp_path / name).symlink_to(ROOT / name)
+    if "mlir-opt-22" in "".join(body for language, body in BLOCK.findall(page.read_text()) if language == "console"):
+        mlir_opt("")  # Skips if it is not installed.
     program = ""
     for language, body in BLOCK.findall(page.read_text()):
         if language == "python":

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tosa_ext import formats, transforms
@@ -74,6 +75,9 @@ class Workbench:
     def kernel_sets(self, dialect: str) -> Sequence[KernelSet]:
         return [*self._kernel_sets, builtin_kernels(dialect)]
 
+    def proposed_kernels(self) -> dict[type[Operation], Callable[..., Any]]:
+        return {op: runner.kernel for kernels in self._kernel_sets for op, runner in kernels.runners.items()}
+
     def parse(self, text: str | Source, input_shapes: InputShapes | None = None) -> ModuleOp:
         return self.read(text if isinstance(text, Source) else Source("<string>", text), input_shapes)
 
@@ -113,6 +117,9 @@ class Workbench:
     @excerpts()
     def save(self, module: ModuleOp, name: str) -> None:
         formats.write(module, name, self._tosa_version)
+
+    def encoded(self, module: ModuleOp, name: str) -> bytes:
+        return formats.encoded(module, name, self._tosa_version)
 
     def _tosa_version(self, module: ModuleOp) -> str:
         """The first version of TOSA that has all that the module uses."""

@@ -17,7 +17,7 @@ COMMAND = [sys.executable, "-c", "import sys, tosa_ext.cli; sys.exit(tosa_ext.cl
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "choose a command: opt, run"),
+        ("", "choose a command: opt, info, run"),
         ("rnu", "unknown command 'rnu'; did you mean 'run'?"),
         ("opt --split-input", "did you mean '--split-input-file'?"),
         ("opt --lower-resize-mode", "did you mean '--lower-resize-modes'?"),

@@ -27,11 +27,11 @@ def converted(name):
     return arm.call("tosa-converter-for-tflite", shared_file(f"models/{name}.tflite"), "--text")
 
 
-def as_plain_tosa(text):
+def as_plain_tosa(text, pipeline="canonicalize"):
     """Arm's reference model takes no dynamic batch, no unsigned input, no i64 result and no size of -1."""
     for written, plain in ("<?x", "<1x"), ("xui8>", "xi8>"), ("xi64>", "xi32>"):
         text = text.replace(written, plain)
-    return tosa_ext.transform(tosa_ext.parse(text), "canonicalize")
+    return tosa_ext.transform(tosa_ext.parse(text), pipeline)
 
 
 @pytest.mark.parametrize("name", SMALL + LARGE)

@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "run a function on given or on seeded random inputs",
     "check": "compare two programs, or one before and after a pipeline or a tool",
     "prove": "prove or refute a rewrite for all inputs, or a rounding rule",
+    "rfc": "write the README, tosa.xml entries and test vectors for a proposal",
     "explain": "show which pixels a resize picks, and how it lowers",
 }
 """Each is a module here, with `main(arguments) -> exit status`."""

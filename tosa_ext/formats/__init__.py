@@ -14,7 +14,7 @@ from tosa_ext.formats.mlir.source import reading
 from tosa_ext.formats.output import output_file, output_text
 from tosa_ext.formats.registry import ModelBytes, format_identified, format_named, imported
 
-__all__ = ["ModelBytes", "Source", "format_named", "open_file", "read", "recognized", "write"]
+__all__ = ["ModelBytes", "Source", "encoded", "format_named", "open_file", "read", "recognized", "write"]
 
 
 def recognized(name: str, data: bytes) -> Source | ModelBytes:
@@ -36,15 +36,23 @@ def read(file: Source | ModelBytes, context: Context, input_shapes: Mapping[str 
     return module
 
 
-def write(module: ModuleOp, name: str, tosa_version: Callable[[ModuleOp], str]) -> None:
-    """In the format that the name ends with, or else as text. `tosa_version` raises `Error` for illegal TOSA."""
+def encoded(module: ModuleOp, name: str, tosa_version: Callable[[ModuleOp], str]) -> bytes:
+    """As a model, in the format that the name ends with. `tosa_version` raises `Error` for illegal TOSA."""
     format = format_named(name)
-    if format is None:
-        with output_text(name) as text:
-            write_module(text, module, generic=False, debuginfo=False)
-    elif format.writer is None:
-        raise Error(f"{format.suffix} files cannot be written; for MLIR text, use a name such as out.mlir", Place(name))
-    else:
-        data = imported(format.writer)(module, tosa_version)
+    if format is None or format.writer is None:
+        raise Error(
+            f"{Path(name).suffix} files cannot be written; for MLIR text, use a name such as out.mlir", Place(name)
+        )
+    data: bytes = imported(format.writer)(module, tosa_version)
+    return data
+
+
+def write(module: ModuleOp, name: str, tosa_version: Callable[[ModuleOp], str]) -> None:
+    """In the format that the name ends with, or else as text."""
+    if format_named(name):
+        data = encoded(module, name, tosa_version)
         with output_file(name, is_model=True) as stream:
             stream.write(data)
+    else:
+        with output_text(name) as text:
+            write_module(text, module, generic=False, debuginfo=False)

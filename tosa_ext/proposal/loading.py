@@ -15,7 +15,7 @@ from xdsl.pattern_rewriter import RewritePattern
 from tosa_ext import transforms
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.context import Evaluate, InForce
-from tosa_ext.errors import quoted, require, suggestion
+from tosa_ext.errors import require, suggestion
 from tosa_ext.formats.mlir.source import reading
 from tosa_ext.interpreter import Executor
 from tosa_ext.interpreter.kernel_set import KernelSet, Runner
@@ -104,11 +104,14 @@ def _custom_dispatch(kernels: dict[str, Runner]) -> KernelSet:
     """One kernel for `tosa.custom`, which goes by the operator's name."""
 
     def custom(executor: Executor, op: tosa.CustomOp, *operands: Array) -> Any:
-        require(op.operator_name in kernels, f"has no kernel for the operator {quoted(op.operator_name)}")
         kernel, stateful, _ = kernels[op.operator_name]
         return kernel(executor, op, *operands) if stateful else kernel(op, *operands)
 
-    dispatch = KernelSet()
+    class CustomKernels(KernelSet):
+        def covers(self, op: Operation) -> bool:
+            return isinstance(op, tosa.CustomOp) and op.operator_name in kernels
+
+    dispatch = CustomKernels()
     if kernels:
         dispatch.kernel(tosa.CustomOp, needs_executor=True)(custom)
     return dispatch

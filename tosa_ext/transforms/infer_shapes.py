@@ -112,7 +112,7 @@ class ShapeAnalysis:
                 if len(region.blocks) == 1 and region.block.last_op:
                     self._region(region)
             operands = [None if isinstance(value.type, NoneType) else self.info(value) for value in op.operands]
-            self._learn(op.results, [info.shape for info in op.inferred(operands)])
+            self._learn(op.results, [info.shape for info in op.inferred_shapes(operands)])
             if isinstance(op, ConstantOp):
                 self.known[op.results[0]] = info_of(op.results[0])
             elif (entries := self._entries(op, operands)) is not None:

@@ -90,6 +90,10 @@ class TensorOp(IRDLOperation):
                 raise Error(f"{which} type {result.type} is incompatible with the inferred type {found}")
         return results
 
+    def inferred_shapes(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        """The same, for an op that need not be fit to run."""
+        return self.inferred(operands)
+
     def _apply_rule(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
         results = self.infer(*operands)
         return (results,) if isinstance(results, TensorInfo) else results
