@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest -q -n auto
 # The tests run side by side, and the benchmarks are on one thread.
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo test lint exhaustive conformance bench reference ready clean
+.PHONY: demo test lint exhaustive conformance mutants bench reference ready clean
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
@@ -24,6 +24,9 @@ exhaustive: ready
 
 conformance: ready
 	$(BIN)/python -m tests.conformance
+
+mutants: ready
+	$(BIN)/python -m tests.mutation
 
 bench: ready
 	$(BIN)/python -m benchmarks

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.oracles import arm
 from tests.oracles.mlir import mlir_opt
 from tests.shared import ROOT
 
@@ -36,8 +37,12 @@ def test_examples(page, tmp_path):
     (tmp_path / "build").mkdir()
     for name in ("examples", "tools", "tests", ".venv-tosa"):
         (tmp_path / name).symlink_to(ROOT / name)
-    if "mlir-opt-22" in "".join(body for language, body in BLOCK.findall(page.read_text()) if language == "console"):
-        mlir_opt("")  # Skips if it is not installed.
+    commands = "".join(body for language, body in BLOCK.findall(page.read_text()) if language == "console")
+    # Each of these skips the page if its tool is not installed.
+    if "mlir-opt-22" in commands:
+        mlir_opt("")
+    if ".venv-tosa" in commands:
+        arm.tool("vela")
     program = ""
     for language, body in BLOCK.findall(page.read_text()):
         if language == "python":

@@ -134,6 +134,7 @@ def check(
     atol: float = 0.0,
     non_finite: bool = True,
     inputs: Sequence[Any] | None = None,
+    entry: str | None = None,
 ) -> Report:
     """Compare each function with what a pipeline makes of it, or with a second module, as `tosa-ext check` does.
 
@@ -142,7 +143,7 @@ def check(
     from tosa_ext.lab.check import Settings, check_module
     from tosa_ext.lab.progress import Progress
 
-    workbench, settings = _workbench(proposals), Settings(seed, rtol, atol, non_finite, inputs)
+    workbench, settings = _workbench(proposals), Settings(seed, rtol, atol, non_finite, inputs=inputs, entry=entry)
     with Progress() as progress:
         return check_module(workbench, *workbench.pair(module, pipeline), settings, progress)
 

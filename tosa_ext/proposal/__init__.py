@@ -1,7 +1,7 @@
 """All that a proposal file needs: the means that the built-in dialects are made with. See docs/proposals.md."""
 
 from xdsl.ir import SSAValue
-from xdsl.irdl import operand_def, region_def, result_def, traits_def, var_operand_def, var_result_def
+from xdsl.irdl import operand_def, opt_operand_def, region_def, result_def, traits_def, var_operand_def, var_result_def
 
 from tosa_ext.dialects.base import (
     TENSOR,
@@ -81,6 +81,7 @@ __all__ = [
     "ints_prop",
     "load_proposal",
     "operand_def",
+    "opt_operand_def",
     "producer",
     "region_def",
     "require",

@@ -207,6 +207,11 @@ def _defined(cls: type[OpT], origin: Origin) -> type[OpT]:
     for key, member in vars(cls).items():
         _check_member(key, member)
     define_op(cls)
+    if getattr(cls, "OPERATOR", None) is not None:
+        # Only for an op of a Circle model, since the schema is slow to import.
+        from tosa_ext.formats.circle.options import check_operator
+
+        check_operator(cls)
     if not cls.infer.__module__.startswith("tosa_ext."):
         setattr(cls, "infer", guards.checking_rule(cls.infer))  # noqa: B010
     guards.guard_hooks(cls, guards.OP_HOOKS, origin)
