@@ -2,16 +2,22 @@
 
 import dataclasses
 import inspect
+import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.irdl import OptionalDef, VariadicDef
 
+import tosa_ext
 from tosa_ext import limits
 from tosa_ext.dialects import OP_SETS, circle, op_set, tosa
-from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorOp, YieldOp
+from tosa_ext.dialects.base import BranchOp, ConstantOp, LoopOp, TensorOp, YieldOp, tensor_type
+from tosa_ext.dialects.functions import entry_function
 from tosa_ext.interpreter import builtin_kernels
 from tosa_ext.transforms import PASSES, builtin_pass
-from tosa_ext.transforms.circle_to_tosa.lowering import PATTERNS
+from tosa_ext.transforms.canonicalize import RULES
+from tosa_ext.transforms.circle_to_tosa import own_patterns
 
 RUN_WITHOUT_A_KERNEL = BranchOp | ConstantOp | LoopOp | YieldOp | tosa.VariableOp | circle.NoValueOp
 LOWERED_WITHOUT_A_PATTERN = ConstantOp | YieldOp | circle.NoValueOp
@@ -25,13 +31,18 @@ operands, `x?` is optional and `x...` is any number; an attribute with `= value`
 - For Circle, they are those of the main operand; `qi8`, `qu8` and `qi16` are quantized. [circle.md](circle.md) and
   [circle-to-tosa.md](circle-to-tosa.md) give the cases that a kernel or a pattern refuses."""
 
+RULES_INTRODUCTION = """\
+Each example shows a function's ops before and after the pass, in a short form with only the results' types.
+`make test` proves that each keeps its result for all inputs. [tosa.md](tosa.md#canonicalize-cse-and-dce) says what
+holds for all the rules."""
+
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
     for row in (heads, ["---"] * len(heads), *rows):
         yield "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
 
 
-def summary(documented: type) -> str:
+def summary(documented: object) -> str:
     return " ".join(inspect.cleandoc(documented.__doc__ or "").split("\n\n")[0].split())
 
 
@@ -64,7 +75,11 @@ def op_row(op: type[TensorOp], dialect: str) -> list[str]:
     runs = op in kernels.runners or issubclass(op, RUN_WITHOUT_A_KERNEL)
     attributes = (name if prop.required else with_default(name, prop.default) for name, prop in op.PROPS.items())
     row = [f"`{op.name}`", summary(op), code(operands(op)), code(attributes), ", ".join(types(op)), yes(runs)]
-    return [*row, yes(op in PATTERNS or issubclass(op, LOWERED_WITHOUT_A_PATTERN))] if dialect == "circle" else row
+    return (
+        [*row, yes(op in own_patterns().by_class or issubclass(op, LOWERED_WITHOUT_A_PATTERN))]
+        if dialect == "circle"
+        else row
+    )
 
 
 def yes(condition: bool) -> str:
@@ -76,6 +91,30 @@ def pass_row(name: str) -> list[str]:
     options = (with_default(field.name, field.default) for field in dataclasses.fields(module_pass))
     ours = module_pass.__module__.startswith("tosa_ext")
     return [f"`{name}`", summary(module_pass) if ours else "xDSL's own.", code(options)]
+
+
+def body_of(module: ModuleOp) -> list[str]:
+    """The ops of its one function, with only their results' types."""
+    ops = textwrap.dedent("\n".join(tosa_ext.to_text(module).splitlines()[2:-2]))
+    ops = re.sub(r'"tosa.const"\(\) <{values = (.*)}> : .*', r"tosa.const \1", ops)
+    ops = re.sub(r"tosa.const_shape +{values = (.*)} : .*", r"tosa.const_shape \1", ops)
+    return re.sub(r" : \(.*\) -> ", " : ", ops).splitlines()
+
+
+def rule_lines() -> Iterator[str]:
+    yield "\n## The rules of `canonicalize`\n"
+    yield RULES_INTRODUCTION
+    for rule in RULES:
+        yield f"\n### `{rule.name}`\n\n{summary(rule.simplify)}"
+        for example in rule.examples:
+            before = example.module()
+            names = ", ".join(f"%{argument.name_hint}" for argument in entry_function(before, None).args)
+            yield "\n```diff"
+            if names:
+                yield f"  // {names} : {tensor_type(example.shape, example.element)}"
+            yield from (f"- {line}" for line in body_of(before))
+            yield from (f"+ {line}" for line in body_of(tosa_ext.transform(before, "canonicalize")))
+            yield "```"
 
 
 def lines() -> Iterator[str]:
@@ -94,6 +133,7 @@ def lines() -> Iterator[str]:
             )
             yield f"\n## The `{dialect}` dialect\n"
             yield from table(heads, (op_row(op, dialect) for op in ops))
+    yield from rule_lines()
 
 
 print(*lines(), sep="\n")

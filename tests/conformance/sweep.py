@@ -18,6 +18,8 @@ _LOST_IN_TRANSLATION = {
     ("while_loop", "InputListOutputListMismatch"),
 }
 _WRONG_COUNTS = "WrongInputList", "WrongOutputList"
+_ONLY_INVALID = "WrongRank", "WrongInputType", "WrongOutputType", "WrongAccumulatorType"
+"""Such an op may still have a plain meaning. Where an operator takes any rank, the wrong one is past the level's."""
 
 PASSED, REFUSED, NO_FORM = "passed", "refused", "no MLIR form"
 
@@ -63,10 +65,10 @@ def try_invalid(case, operator):
     assert text, "the translator gave no MLIR"
     try:
         module = tosa_ext.parse(text)
-        tosa_ext.run(module, *case.inputs())
-        if case.error == "WrongRank":
-            # Where an operator takes any rank, the wrong one is past the level's limit.
+        if case.error in _ONLY_INVALID:
             tosa_ext.transform(module, "tosa-validate")
+        else:
+            tosa_ext.run(module, *case.inputs())
     except tosa_ext.Error as error:
         # A wrong type in a region may first show in an op of that region.
         name = "'tosa." if operator in ("cond_if", "while_loop") else f"'tosa.{operator}'"

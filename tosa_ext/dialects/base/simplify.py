@@ -14,13 +14,11 @@ from tosa_ext.dialects.base.literals import width_of
 from tosa_ext.dialects.base.op import TensorOp, info_of, operand_info
 from tosa_ext.errors import Error
 
-_HOOKS = ("is_identity", "unchanged_operand", "simplified")
-
 
 class _Simplify(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         assert isinstance(op, SimplifiableOp)
-        if op.may_be_simplified() and (simpler := op.simplified()):
+        if (op.is_as_defined() or op.has_own("simplified")) and (simpler := op.simplified()):
             for new in simpler:
                 new.location = op.location
             simpler[-1].attributes = dict(op.attributes)
@@ -53,21 +51,19 @@ class SimplifiableOp(TensorOp, HasFolderInterface):
         """New ops to take this one's place, if there are simpler ones. The last has this op's result types."""
         return ()
 
-    def states_own_simplifications(self) -> bool:
-        """Whether a proposal wrote any of the methods above for this op."""
-        return not all(getattr(type(self), hook).__module__.startswith("tosa_ext.") for hook in _HOOKS)
+    def has_own(self, *methods: str) -> bool:
+        """Whether a proposal wrote one of these methods for the op."""
+        return not all(getattr(type(self), method).__module__.startswith("tosa_ext.") for method in methods)
 
     def is_as_defined(self) -> bool:
         """Whether the op is what its first class defines. What is true of that need not be of a derived op."""
         return self.name == self.ORIGINAL.name and not self.added_attributes()
 
-    def may_be_simplified(self) -> bool:
-        return self.is_as_defined() or self.states_own_simplifications()
-
     def fold(self) -> Sequence[SSAValue | Attribute] | None:
-        if not self.may_be_simplified():
-            return None
-        operand = self.unchanged_operand()
+        if self.has_own("is_identity") and not self.has_own("unchanged_operand"):
+            operand = SimplifiableOp.unchanged_operand(self)
+        else:
+            operand = self.unchanged_operand() if self.is_as_defined() or self.has_own("unchanged_operand") else None
         return [operand] if operand and self.could_stand_for_result(operand) and is_defined(self) else None
 
 

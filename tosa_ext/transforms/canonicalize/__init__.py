@@ -14,9 +14,10 @@ from tosa_ext.dialects.base import ConstantOp, TensorOp
 from tosa_ext.dialects.base.simplify import is_defined
 from tosa_ext.dialects.context import InForce, in_force
 from tosa_ext.errors import Error
+from tosa_ext.mistakes import Mistake
 from tosa_ext.transforms.canonicalize import elementwise, folding, layout, windows
 from tosa_ext.transforms.canonicalize.own_patterns import OwnPatterns
-from tosa_ext.transforms.canonicalize.rule import Proposed, Rule
+from tosa_ext.transforms.canonicalize.rule import Rule, TrialBuilder, is_built_in
 from tosa_ext.transforms.dce import erase_dead_ops
 from tosa_ext.transforms.driver import apply_patterns, is_op, with_kernels
 from tosa_ext.transforms.effects import is_dead
@@ -35,6 +36,7 @@ class CanonicalizePass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         given = in_force(ctx)
         added = with_kernels(given.patterns.get(self.name, ()), given.evaluate)
+        folding.FOLD_GROWTH.check(0)  # A bad setting must not pass for an op that cannot be folded.
         erase_dead_ops(op)
         apply_patterns(op, [*added, RulePattern(RULES, given), OwnPatterns(ctx)], repeat=True)
         erase_dead_ops(op)
@@ -58,18 +60,21 @@ class RulePattern(RewritePattern):
             self._by_class[type(op)] = [rule for rule in self.rules if any(is_op(op, each) for each in rule.op_types)]
         if not is_defined(op):
             return
-        as_built_in = self.in_force.keeps_meaning(op) and op.name == op.ORIGINAL.name
-        build = Proposed(op, self.in_force)
+        as_built_in = is_built_in(op, self.in_force)
+        build = TrialBuilder(op, self.in_force)
         for rule in self._by_class[type(op)]:
             if (as_built_in or rule.by_kernel) and _applied(rule, build, rewriter):
                 return
 
 
-def _applied(rule: Rule, build: Proposed, rewriter: PatternRewriter) -> bool:
+def _applied(rule: Rule, build: TrialBuilder, rewriter: PatternRewriter) -> bool:
     op = build.replaced
     try:
         new = rule.simplify(op, build)
+    except Mistake:
+        raise
     except Error:
+        # The op is undefined on its constants, or what would replace it is not legal.
         new = None
     values = [] if new is None else list(new) if isinstance(new, Sequence) else [new]
     emitted = [build.block.detach_op(each) for each in list(build.block.ops)]

@@ -12,7 +12,7 @@ from tosa_ext.dialects.base import TensorOp, dtype_of, info_of, storage_of
 from tosa_ext.dialects.base.simplify import is_splat_of
 from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind, integer_range, integer_width
 from tosa_ext.transforms.builder import Builder
-from tosa_ext.transforms.canonicalize.rule import Example, Proposed, RuleSet
+from tosa_ext.transforms.canonicalize.rule import Example, RuleSet, TrialBuilder
 
 RULES = RuleSet()
 
@@ -38,7 +38,7 @@ _DECIDING: Mapping[type[TensorOp], int] = {
         Example((4,), i1, lambda b, x: b.elementwise(tosa.LogicalOrOp, x, True)),
     ],
 )
-def one_operand_decides(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
+def one_operand_decides(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
     """Integer `x * 0`, `x & 0` and `0 / x`, `x and false` and `x or true` are constants. A float `x * 0.0` is not."""
     number, operands = _DECIDING[op.ORIGINAL], op.operands[: 1 if isinstance(op, tosa.IntDivOp) else 2]
     decides = any(is_splat_of(value, number) for value in operands)
@@ -60,7 +60,7 @@ _WITH_ITSELF: Mapping[type[TensorOp], int | None] = {
         Example((4,), i8, lambda b, x: b.emit(tosa.BitwiseOrOp, x, x)),
     ],
 )
-def same_operand_twice(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
+def same_operand_twice(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
     """An integer or boolean is compared or combined with itself. A float stays, since it may be NaN."""
     a, b = op.operands
     if a is not b or _is_float(a):
@@ -70,7 +70,7 @@ def same_operand_twice(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
 
 
 @RULES.rule(tosa.ArgMaxOp, examples=[Example((3, 1), f32, lambda b, x: b.emit(tosa.ArgMaxOp, x, axis=1, element=i32))])
-def argmax_of_one(op: tosa.ArgMaxOp, build: Proposed) -> SSAValue | None:
+def argmax_of_one(op: tosa.ArgMaxOp, build: TrialBuilder) -> SSAValue | None:
     """The index along an axis of size 1 is 0."""
     shape = info_of(op.input).shape
     return build.splat(0) if shape and shape[op.axis] == 1 else None
@@ -91,7 +91,7 @@ def _negated(build: Builder, x: SSAValue) -> SSAValue:
         Example((4,), i8, lambda b, x: b.emit(tosa.ReverseOp, b.emit(tosa.ReverseOp, x, axis=0), axis=0)),
     ],
 )
-def undone_by_itself(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
+def undone_by_itself(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
     """Two negations, inversions or reversals cancel. Negations of i8 and i16 do not, since they saturate."""
     first = build.producer(op.operands[0], op.ORIGINAL)
     if first is None or first.properties != op.properties:
@@ -106,7 +106,7 @@ def undone_by_itself(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
     tosa.FloorOp,
     examples=[Example((4,), f32, lambda b, x: b.emit(tosa.AbsOp, b.emit(tosa.AbsOp, x)))],
 )
-def once_is_enough(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
+def once_is_enough(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
     """A second `abs`, `ceil` or `floor` is dropped."""
     return op.operands[0] if build.producer(op.operands[0], op.ORIGINAL) else None
 
@@ -115,7 +115,7 @@ def once_is_enough(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
     tosa.SelectOp,
     examples=[Example((4,), i1, lambda b, c, x, y: b.emit(tosa.SelectOp, b.emit(tosa.LogicalNotOp, c), x, y))],
 )
-def select_by_negation(op: tosa.SelectOp, build: Proposed) -> SSAValue | None:
+def select_by_negation(op: tosa.SelectOp, build: TrialBuilder) -> SSAValue | None:
     """A `select` by a negated condition swaps its choices."""
     negation = build.producer(op.input1, tosa.LogicalNotOp)
     return build.anew(negation.input1, op.input3, op.input2) if negation else None
@@ -136,7 +136,7 @@ def _clamped(x: float, low: float, high: float, nan_mode: tosa.NanMode) -> float
         Example((4,), i8, lambda b, x: b.clamp(b.clamp(x, -5, 5), 10, 20)),
     ],
 )
-def merge_clamps(op: tosa.ClampOp, build: Proposed) -> SSAValue | None:
+def merge_clamps(op: tosa.ClampOp, build: TrialBuilder) -> SSAValue | None:
     """Two clamps become one, if one treats NaN and both zeros as they do."""
     first = build.producer(op.input1, tosa.ClampOp)
     if first is None or info_of(first.input1).element != op.result_element():
@@ -186,7 +186,7 @@ def _float_format(element: Attribute) -> Any:
         Example((4,), i32, lambda b, x: b.cast(b.cast(x, i16), i8)),
     ],
 )
-def merge_casts(op: tosa.CastOp, build: Proposed) -> SSAValue | None:
+def merge_casts(op: tosa.CastOp, build: TrialBuilder) -> SSAValue | None:
     """Two casts become one or none, if the first loses nothing that the second keeps."""
     first = build.producer(op.input, tosa.CastOp)
     if first is None or first.input_unsigned or op.input_unsigned:

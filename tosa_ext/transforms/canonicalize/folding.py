@@ -18,7 +18,7 @@ from tosa_ext.dialects.tosa.resize import ResizeLikeOp
 from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import element_count
-from tosa_ext.transforms.canonicalize.rule import Example, Proposed, RuleSet
+from tosa_ext.transforms.canonicalize.rule import Example, RuleSet, TrialBuilder
 
 RULES = RuleSet()
 
@@ -38,7 +38,7 @@ _MOST_PRODUCTS = 2**30
         Example((1, 4), i32, lambda b, x: b.emit(tosa.ReduceSumOp, b.slice(x, (0, 0), (1, 4)), axis=0)),
     ],
 )
-def drop_identity(op: SimplifiableOp, build: Proposed) -> SSAValue | None:
+def drop_identity(op: SimplifiableOp, build: TrialBuilder) -> SSAValue | None:
     """An op that gives back an operand is dropped. For floats, `x + -0.0` does so, and `x + 0.0` does not."""
     folded = op.fold()
     return folded[0] if folded and len(folded) == 1 and isinstance(folded[0], SSAValue) else None
@@ -61,7 +61,7 @@ def splat_element(value: SSAValue) -> Array | None:
         Example((), i8, lambda b: b.emit(tosa.TileOp, b.const(np.array([[7]], np.int8)), b.const_shape([64, 64])))
     ],
 )
-def rearrange_splat(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
+def rearrange_splat(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
     """An op that only picks among the elements of a splat gives that splat, at any size."""
     if isinstance(op, ResizeLikeOp) and not op.moves_data():
         return None
@@ -79,7 +79,7 @@ def rearrange_splat(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
     tosa.RescaleOp,
     examples=[Example((), f32, lambda b: b.cast(b.const(np.full((64, 64), 2.5, np.float32)), i32))],
 )
-def fold_splat(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
+def fold_splat(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
     """An elementwise op on splats is computed for one element, at any size."""
     arrays = _constant_operands(op)
     inputs = len(op.operands) if isinstance(op, ElementwiseOp) else 1
@@ -109,7 +109,7 @@ def fold_splat(op: tosa.TosaOp, build: Proposed) -> SSAValue | None:
         Example((), f32, lambda b: b.transpose(b.const(np.array([[1, 2, 3], [4, 5, 6]], np.float32)), (1, 0))),
     ],
 )
-def fold_constants(op: TensorOp, build: Proposed) -> Sequence[SSAValue] | None:
+def fold_constants(op: TensorOp, build: TrialBuilder) -> Sequence[SSAValue] | None:
     """An op on constants is computed by its kernel, unless that is undefined or would grow the constants too much."""
     arrays = _constant_operands(op)
     if arrays is None or not _gives_tosa_constants(op):

@@ -11,12 +11,12 @@ from tosa_ext.dialects.tosa.layout import SizedOp
 from tosa_ext.shapes import static
 from tosa_ext.transforms.builder import MAX_CONCAT_INPUTS, Builder
 from tosa_ext.transforms.canonicalize.folding import splat_element
-from tosa_ext.transforms.canonicalize.rule import Example, Proposed, RuleSet
+from tosa_ext.transforms.canonicalize.rule import Example, RuleSet, TrialBuilder
 
 RULES = RuleSet()
 
 
-def _last_result(build: Proposed, ops: Sequence[Operation]) -> SSAValue | None:
+def _last_result(build: TrialBuilder, ops: Sequence[Operation]) -> SSAValue | None:
     for op in ops:
         build.builder.insert(op).location = build.location
     for op in ops:
@@ -32,19 +32,19 @@ def _last_result(build: Proposed, ops: Sequence[Operation]) -> SSAValue | None:
         Example((2, 3, 4), f32, lambda b, x: b.transpose(b.transpose(x, (1, 0, 2)), (0, 2, 1))),
     ],
 )
-def merge_rearrangements(op: tosa.ReshapeOp | tosa.TransposeOp, build: Proposed) -> SSAValue | None:
+def merge_rearrangements(op: tosa.ReshapeOp | tosa.TransposeOp, build: TrialBuilder) -> SSAValue | None:
     """Two reshapes, or two transposes, become one."""
     return _last_result(build, op.simplified()) if build.producer(op.input1, op.ORIGINAL) else None
 
 
 @RULES.rule(SizedOp, examples=[Example((6,), f32, lambda b, x: b.reshape(x, (None, 2)))])
-def fill_in_size(op: SizedOp, build: Proposed) -> SSAValue | None:
+def fill_in_size(op: SizedOp, build: TrialBuilder) -> SSAValue | None:
     """A size of -1 is filled in where the shapes are static."""
     return _last_result(build, SizedOp.simplified(op))
 
 
 @RULES.rule(tosa.TransposeOp, examples=[Example((1, 1, 1, 8), f32, lambda b, x: b.transpose(x, (0, 3, 1, 2)))])
-def transpose_is_reshape(op: tosa.TransposeOp, build: Proposed) -> SSAValue | None:
+def transpose_is_reshape(op: tosa.TransposeOp, build: TrialBuilder) -> SSAValue | None:
     """A transpose that moves only axes of size 1 becomes a reshape, unless another transpose follows."""
     dims = info_of(op.input1).dims(len(op.perms))
     moved = [axis for axis in op.perms if dims[axis] != 1]
@@ -61,14 +61,14 @@ def _tensor_cast(build: Builder, x: SSAValue, size: int | None) -> SSAValue:
 
 
 @RULES.rule(tensor.CastOp, examples=[Example((4,), f32, lambda b, x: _tensor_cast(b, _tensor_cast(b, x, None), 4))])
-def merge_tensor_casts(op: tensor.CastOp, build: Proposed) -> SSAValue | None:
+def merge_tensor_casts(op: tensor.CastOp, build: TrialBuilder) -> SSAValue | None:
     """Two of `tensor.cast` become one."""
     first = build.producer(op.source, tensor.CastOp)
     return build.anew(first.source) if first else None
 
 
 @RULES.rule(tosa.ConcatOp, examples=[Example((2,), i8, lambda b, x, y, z: b.concat([b.concat([x, y], 0), z], 0))])
-def merge_concats(op: tosa.ConcatOp, build: Proposed) -> SSAValue | None:
+def merge_concats(op: tosa.ConcatOp, build: TrialBuilder) -> SSAValue | None:
     """Concats along one axis become one, of up to 64 inputs."""
     inputs: list[SSAValue] = []
     room = MAX_CONCAT_INPUTS - len(op.input1)
@@ -94,12 +94,12 @@ def _block(op: tosa.SliceOp) -> tuple[list[int], list[int]] | None:
     return None if start is None or size is None or -1 in size else (list(start), list(size))
 
 
-def _sliced(op: tosa.SliceOp, build: Proposed, source: SSAValue, start: Sequence[int]) -> SSAValue:
+def _sliced(op: tosa.SliceOp, build: TrialBuilder, source: SSAValue, start: Sequence[int]) -> SSAValue:
     return build.anew(source, build.const_shape(start), op.size)
 
 
 @RULES.rule(tosa.SliceOp, examples=[Example((8,), i8, lambda b, x: b.slice(b.slice(x, [2], [5]), [1], [3]))])
-def merge_slices(op: tosa.SliceOp, build: Proposed) -> SSAValue | None:
+def merge_slices(op: tosa.SliceOp, build: TrialBuilder) -> SSAValue | None:
     """Two slices become one, unless the first has another user."""
     first = build.producer(op.input1, tosa.SliceOp)
     outer, inner = first and _block(first), _block(op)
@@ -109,7 +109,7 @@ def merge_slices(op: tosa.SliceOp, build: Proposed) -> SSAValue | None:
 
 
 @RULES.rule(tosa.SliceOp, examples=[Example((4,), i8, lambda b, x, y: b.slice(b.concat([x, y], 0), [5], [2]))])
-def slice_of_concat(op: tosa.SliceOp, build: Proposed) -> SSAValue | None:
+def slice_of_concat(op: tosa.SliceOp, build: TrialBuilder) -> SSAValue | None:
     """A slice that lies within one input of a concat is taken from that input."""
     concat, block = build.producer(op.input1, tosa.ConcatOp), _block(op)
     if not (concat and block and keeps_element(concat)):
@@ -132,7 +132,7 @@ def slice_of_concat(op: tosa.SliceOp, build: Proposed) -> SSAValue | None:
         Example((3,), i8, lambda b, x: b.slice(b.pad(x, [(2, 2)], 9), [3], [2])),
     ],
 )
-def slice_of_pad(op: tosa.SliceOp, build: Proposed) -> SSAValue | None:
+def slice_of_pad(op: tosa.SliceOp, build: TrialBuilder) -> SSAValue | None:
     """A slice that cuts off only padding becomes a smaller pad, and one that holds no padding skips the pad."""
     pad, block = build.producer(op.input1, tosa.PadOp), _block(op)
     if not (pad and block and keeps_element(pad)):
@@ -152,7 +152,7 @@ def slice_of_pad(op: tosa.SliceOp, build: Proposed) -> SSAValue | None:
 
 
 @RULES.rule(tosa.PadOp, examples=[Example((3,), f32, lambda b, x: b.pad(b.pad(x, [(1, 0)]), [(2, 1)]))])
-def merge_pads(op: tosa.PadOp, build: Proposed) -> SSAValue | None:
+def merge_pads(op: tosa.PadOp, build: TrialBuilder) -> SSAValue | None:
     """Two pads with one value become one, unless the first has another user."""
     first = build.producer(op.input1, tosa.PadOp)
     if not (first and op.input1.has_one_use() and keeps_element(first)):

@@ -20,13 +20,11 @@ class OwnPatterns(RewritePattern):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         # What a built-in op knows of itself is applied by the rules, which heed the proposals in force.
-        inherits_all = isinstance(op, SimplifiableOp) and not op.states_own_simplifications()
-        if not (inherits_all and getattr(type(op), "fold", None) is SimplifiableOp.fold) and not op.has_trait(
-            ConstantLike
-        ):
+        ours = op if isinstance(op, SimplifiableOp) else None
+        if (not ours or ours.has_own("fold", "is_identity", "unchanged_operand")) and not op.has_trait(ConstantLike):
             self._fold(op, rewriter)
         for trait in op.traits:
-            is_inherited = inherits_all and trait in SimplifiableOp.traits
+            is_inherited = ours and trait in SimplifiableOp.traits and not ours.has_own("simplified")
             if isinstance(trait, HasCanonicalizationPatternsTrait) and not is_inherited:
                 for pattern in trait.get_patterns(type(op)):
                     if not rewriter.has_done_action:

@@ -26,7 +26,12 @@ from tosa_ext.transforms.driver import Replacement, producer
 OpT = TypeVar("OpT", bound=TensorOp)
 
 
-class Proposed(Builder):
+def is_built_in(op: TensorOp, in_force: InForce) -> bool:
+    """Whether the op is one of ours, and means what it does without proposals."""
+    return op.name == op.ORIGINAL.name and op.ORIGINAL.__module__.startswith("tosa_ext.") and in_force.keeps_meaning(op)
+
+
+class TrialBuilder(Builder):
     """Gathers the ops that would replace one. It raises `Error` for any that is less legal than the replaced op."""
 
     def __init__(self, replaced: TensorOp, in_force: InForce) -> None:
@@ -36,7 +41,7 @@ class Proposed(Builder):
     def producer(self, value: SSAValue, op_type: type[OpT]) -> OpT | None:
         """The op that makes the value, if a rule may look through it."""
         op = producer(value, op_type)
-        return op if op and self.in_force.keeps_meaning(op) and is_defined(op) else None
+        return op if op and is_built_in(op, self.in_force) and is_defined(op) else None
 
     def verify(self, op: Operation) -> None:
         old = self.replaced
@@ -45,7 +50,8 @@ class Proposed(Builder):
             return
         require(all(each.name != op.name for each in self.in_force.redefined), "a proposal has changed its meaning")
         if isinstance(op, tosa.TosaOp) and isinstance(old, tosa.TosaOp):
-            op.verify_row() if old.matching_rows() else op.verify_types()
+            op.verify_types()
+            require(op.matching_rows() or not old.matching_rows(), "the spec lacks its types")
             require(_levels_met(op) >= _levels_met(old), "it exceeds a level")
 
     def anew(self, *operands: SSAValue, **changes: Any) -> SSAValue:
@@ -94,7 +100,7 @@ class Example:
         return ModuleOp([FuncOp("main", (block.arg_types, [result.type]), Region(block))])
 
 
-Simplification: TypeAlias = Callable[[Any, Proposed], Replacement]
+Simplification: TypeAlias = Callable[[Any, TrialBuilder], Replacement]
 
 
 @dataclass(frozen=True)

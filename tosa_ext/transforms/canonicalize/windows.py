@@ -13,14 +13,14 @@ from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind, integer_
 from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.canonicalize.folding import splat_element
 from tosa_ext.transforms.canonicalize.layout import keeps_element
-from tosa_ext.transforms.canonicalize.rule import Example, Proposed, RuleSet
+from tosa_ext.transforms.canonicalize.rule import Example, RuleSet, TrialBuilder
 
 RULES = RuleSet()
 
 _AROUND = [(0, 0), (1, 1), (1, 0), (0, 0)]
 
 
-def _with_pad(op: ForwardConvolutionOp | tosa.MaxPool2dOp, build: Proposed, neutral: float) -> SSAValue | None:
+def _with_pad(op: ForwardConvolutionOp | tosa.MaxPool2dOp, build: TrialBuilder, neutral: float) -> SSAValue | None:
     """The op with the padding of the `tosa.pad` before it, if that pads only space, and with this number."""
     pad = build.producer(op.input, tosa.PadOp)
     if pad is None or not keeps_element(pad):
@@ -46,7 +46,7 @@ def _convolved(build: Builder, image: SSAValue) -> SSAValue:
 @RULES.rule(
     ForwardConvolutionOp, examples=[Example((1, 2, 2, 1), i8, lambda b, x: _convolved(b, b.pad(x, _AROUND, -3)))]
 )
-def pad_joins_convolution(op: ForwardConvolutionOp, build: Proposed) -> SSAValue | None:
+def pad_joins_convolution(op: ForwardConvolutionOp, build: TrialBuilder) -> SSAValue | None:
     """A pad with the input's zero point joins the convolution. Float weights must be finite constants."""
     zero = splat_element(op.input_zp)
     if zero is None or not isinstance(op.input.owner, tosa.PadOp):
@@ -70,7 +70,7 @@ def _pooled(build: Builder, image: SSAValue) -> SSAValue:
         Example((1, 2, 2, 1), f32, lambda b, x: _pooled(b, b.pad(x, _AROUND, -math.inf))),
     ],
 )
-def pad_joins_max_pool(op: tosa.MaxPool2dOp, build: Proposed) -> SSAValue | None:
+def pad_joins_max_pool(op: tosa.MaxPool2dOp, build: TrialBuilder) -> SSAValue | None:
     """A pad that can never win joins the pool: the least integer, minus infinity, or a NaN that is ignored."""
     if element_kind(op.result_element()) != ElementKind.FLOAT:
         return _with_pad(op, build, integer_range(op.result_element())[0])
