@@ -4,16 +4,18 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
+
+ModuleWriter: TypeAlias = Callable[[IO[str], ModuleOp], None]
 
 _RULE = f"==={'-' * 73}==="
 
 
 class PassReports:
-    def __init__(self, dump: Callable[[IO[str], ModuleOp], None] | None) -> None:
+    def __init__(self, dump: ModuleWriter | None) -> None:
         self._dump = dump
         self._start = time.perf_counter()
         self._seconds: list[tuple[str, float]] = []

@@ -1,9 +1,10 @@
-"""The dialects. Each is imported when a file first names it, since defining ops is a large part of start-up."""
+"""The dialects, ours and xDSL's. Each is imported when a file first names it: defining ops is much of start-up."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
 
+from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import Builtin
 from xdsl.dialects.func import Func
 from xdsl.ir import Dialect
@@ -22,18 +23,29 @@ OP_SETS: Mapping[str, str] = {
 }
 """Each dialect's module here, and the name of its `OpSet` in that module."""
 
+OWN_DIALECTS = ("tosa", "tosa_ext", "circle", "quant", "check")
+"""Those of which we define every op. In the others, ours stand beside xDSL's."""
+
+_SUPPLEMENTED = ("arith", "bufferization", "linalg", "memref", "ml_program", "tensor", "vector")
+
 
 def op_set(dialect: str) -> OpSet:
     ops: OpSet = getattr(import_module(f"{__name__}.{dialect}"), OP_SETS[dialect])
     return ops
 
 
-def _dialect(name: str, in_force: InForce) -> Dialect:
-    own, replaced = op_set(name), {op.name for op in in_force.ops} | {each.name for each in in_force.attributes}
+def _dialect(name: str, of_xdsl: Callable[[], Dialect] | None, in_force: InForce) -> Dialect:
+    """Of two ops with one name, ours takes the place of xDSL's, and a proposal's the place of both."""
+    stock = of_xdsl() if of_xdsl else Dialect(name)
+    own = op_set(name) if name in OP_SETS else OpSet()
+    supplement = vars(import_module(f"{__name__}.supplements.{name}")) if name in _SUPPLEMENTED else {}
+    ops = {op.name: op for op in (*stock.operations, *supplement.get("OPS", ()), *own.ops)}
+    attributes = (*stock.attributes, *supplement.get("ATTRIBUTES", ()), *own.attributes)
+    replaced = {each.name for each in (*in_force.ops, *in_force.attributes)}
     return Dialect(
         name,
-        [op for op in own.ops if op.name not in replaced],
-        [attribute for attribute in own.attributes if attribute.name not in replaced],
+        [op for op in ops.values() if op.name not in replaced],
+        [attribute for attribute in attributes if attribute.name not in replaced],
     )
 
 
@@ -42,8 +54,9 @@ def new_context(in_force: InForce | None = None, allow_unregistered: bool = Fals
     context = WorkbenchContext(allow_unregistered, in_force=in_force or InForce())
     context.load_dialect(Builtin)
     context.load_dialect(Func)
-    for name in OP_SETS:
-        context.register_dialect(name, partial(_dialect, name, context.in_force))
+    for name, of_xdsl in {**get_all_dialects(), **dict.fromkeys(OWN_DIALECTS)}.items():
+        if name not in (Builtin.name, Func.name):
+            context.register_dialect(name, partial(_dialect, name, of_xdsl, context.in_force))
     for op in context.in_force.ops:
         context.load_op(op)
     for attribute in context.in_force.attributes:

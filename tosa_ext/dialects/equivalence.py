@@ -6,11 +6,11 @@ for which 0.0 equals -0.0 and two constants whose data was left out are equal.
 
 import dataclasses
 import struct
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from xdsl.ir import Attribute, Block, Data, Operation, ParametrizedAttribute, SSAValue
+from xdsl.ir import Attribute, Block, Data, Operation, ParametrizedAttribute, Region, SSAValue
 
 from tosa_ext.dialects.base import DenseAttr
 
@@ -34,12 +34,11 @@ class ProgramKeys:
 
     def of_op(self, op: Operation) -> Hashable:
         """What the op defines inside itself counts by its position, and what it takes from outside as itself."""
-        inner: dict[SSAValue | Block, int] = {}
-        for nested in op.walk() if op.regions else ():
-            blocks = [block for region in nested.regions for block in region.blocks]
-            for defined in (*nested.results, *blocks, *(argument for block in blocks for argument in block.args)):
-                inner[defined] = len(inner)
-        return self._of_op(op, inner)
+        return self._of_op(op, _positions(op.regions))
+
+    def of_region(self, region: Region) -> Hashable:
+        inner = _positions([region])
+        return tuple(self._of_block(block, inner) for block in region.blocks)
 
     def _of_op(self, op: Operation, inner: Mapping[SSAValue | Block, int]) -> Hashable:
         return (
@@ -84,3 +83,13 @@ class ProgramKeys:
         if dataclasses.is_dataclass(data):
             return type(data), tuple(self._of_data(getattr(data, field.name)) for field in dataclasses.fields(data))
         return type(data), data if isinstance(data, Hashable) else id(data)
+
+
+def _positions(regions: Sequence[Region]) -> dict[SSAValue | Block, int]:
+    """A number for each block and value that the regions define."""
+    blocks = [block for region in regions for block in region.blocks]
+    defined: list[SSAValue | Block] = []
+    for block in blocks:
+        defined += [block, *block.args, *(result for op in block.ops for result in op.results)]
+        blocks += [inner for op in block.ops for region in op.regions for inner in region.blocks]
+    return {each: position for position, each in enumerate(defined)}

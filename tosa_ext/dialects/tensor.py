@@ -1,7 +1,8 @@
-"""`tensor.cast`, which converters leave where a function's result type is less exact than its value's."""
+"""`tensor.cast`: xDSL's op, with a shape rule."""
 
 from typing import Self
 
+from xdsl.dialects.tensor import CastOp as XdslCastOp
 from xdsl.irdl import operand_def, result_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -13,12 +14,13 @@ TENSOR_OPS = OpSet()
 
 
 @TENSOR_OPS.op
-class CastOp(SimplifiableOp):
+class CastOp(SimplifiableOp, XdslCastOp):
     """The same tensor, under a type that says more or less of its shape."""
 
     name = "tensor.cast"
     source = operand_def(TENSOR)
     dest = result_def(TENSOR)
+    assembly_format = None  # type: ignore[assignment]
 
     def infer(self, x: TensorInfo) -> TensorInfo:
         return x

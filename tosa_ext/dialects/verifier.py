@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnregisteredOp
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
-from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolTable
 from xdsl.utils.exceptions import VerifyException
 
-from tosa_ext.dialects.base import attach, op_error
+from tosa_ext.dialects.base import TensorOp, attach, op_error
+from tosa_ext.dialects.dominance import dominator_tree
 from tosa_ext.dialects.op_form import check_form
 from tosa_ext.errors import Error, ErrorList, quoted, require, suggestion
 
@@ -28,7 +29,12 @@ def verify(module: ModuleOp) -> None:
         check_form(module)
     except Error as error:
         raise attach(error, module) from None
-    verifier, ops = _Verifier(), list(module.body.block.ops)
+    _verify_symbol_table(module)
+
+
+def _verify_symbol_table(table: Operation) -> None:
+    verifier = _Verifier()
+    ops = [op for region in table.regions for block in region.blocks for op in block.ops]
     # What a function's body can refer to comes first, so that no rule meets a malformed op.
     _for_each(ops, verifier.declare)
     _for_each([op for op in ops if isinstance(op, FuncOp)], verifier.check)
@@ -73,6 +79,9 @@ class _Verifier:
             self._check_placement(op)
             if isinstance(op, ModuleOp):
                 verify(op)
+            elif op.regions and _holds_symbols(op):
+                _verify_symbol_table(op)
+                _check_own_rules(op)
             elif rule := self._own_rules.get(type(op)):
                 check_form(op)
                 rule(op)
@@ -92,8 +101,11 @@ class _Verifier:
                 isolated = any(operand in values for values in self._outside)
                 require(not isolated, f"operand #{index} is defined outside a region that is isolated from above")
                 raise Error(f"operand #{index} does not dominate this use")
-        if op.next_op is not None and op.has_trait(IsTerminator):
+        if op.next_op is not None and (op.successors or op.has_trait(IsTerminator, value_if_unregistered=False)):
             raise Error("must be the last operation in the parent block")
+        for successor in op.successors:
+            require(successor.parent is op.parent_region(), "branches to a block of another region")
+            require(successor.prev_block is not None, "branches to the entry block of its region")
 
     def _check_regions(self, op: Operation) -> None:
         if not op.regions:
@@ -104,17 +116,37 @@ class _Verifier:
             self._visible = set()
         try:
             for region in op.regions:
-                for block in region.blocks:
-                    self._check_block(block)
+                if isinstance(op, UnregisteredOp):
+                    # Such a region may be a graph, in which a value can be used before it is defined.
+                    self._check_in_any_order(region, list(region.blocks))
+                elif region.first_block is not None:
+                    self._check_region(region)
         finally:
             if isolated:
                 self._visible = self._outside.pop()
 
-    def _check_block(self, block: Block) -> None:
-        self._visible.update(block.args)
-        for op in block.ops:
+    def _check_region(self, region: Region) -> None:
+        """A block sees the values of the blocks that dominate it."""
+        dominated = dominator_tree(region)
+        pending = [(region.blocks[0], False)]
+        while pending:
+            block, is_done = pending.pop()
+            if is_done:
+                self._visible.difference_update(_values_of(block))
+            else:
+                self._visible.update(block.args)
+                for op in block.ops:
+                    self.check(op)
+                pending += [(block, True), *((inner, False) for inner in reversed(dominated[block]))]
+        if unreachable := [block for block in region.blocks if block not in dominated]:
+            self._check_in_any_order(region, unreachable)
+
+    def _check_in_any_order(self, region: Region, blocks: Iterable[Block]) -> None:
+        values = [value for block in region.blocks for value in _values_of(block)]
+        self._visible.update(values)
+        for op in (op for block in blocks for op in block.ops):
             self.check(op)
-        self._visible.difference_update(block.args, (result for op in block.ops for result in op.results))
+        self._visible.difference_update(values)
 
     def _check_call(self, call: CallOp) -> None:
         name = call.callee.root_reference.data
@@ -126,13 +158,30 @@ class _Verifier:
         _check_types("result", call.result_types, f"{quoted(name)} returns", callee.function_type.outputs.data)
 
 
+def _values_of(block: Block) -> list[SSAValue]:
+    return [*block.args, *(result for op in block.ops for result in op.results)]
+
+
+def _holds_symbols(op: Operation) -> bool:
+    if isinstance(op, UnregisteredOp):
+        return any(isinstance(inner, FuncOp) for region in op.regions for block in region.blocks for inner in block.ops)
+    return op.has_trait(SymbolTable)
+
+
 def _check_own_rules(op: Operation) -> None:
     try:
         op.verify_()
-    except VerifyException as error:
-        # Only now, since it repeats xDSL's checks to put them in plain words.
-        check_form(op)
-        raise Error(" ".join(str(error)[:500].split())) from None
+    except (Error, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(op, TensorOp):
+            if not isinstance(error, VerifyException):
+                raise
+            # Only now, since it repeats xDSL's checks to put them in plain words.
+            check_form(op)
+        # xDSL's rules also refuse an op by failing an assertion.
+        reason = str(error) if isinstance(error, VerifyException) else f"is refused by xDSL's verifier: {error!r}"
+        raise Error(" ".join(reason[:500].split())) from None
 
 
 def _check_terminators(op: Operation) -> None:
@@ -144,7 +193,8 @@ def _check_terminators(op: Operation) -> None:
 
 
 def _check_function(function: FuncOp) -> None:
-    require(isinstance(function.parent_op(), ModuleOp), "must stand directly in a module")
+    parent = function.parent_op()
+    require(parent is not None and _holds_symbols(parent), "must stand directly in a module")
     visibility = function.sym_visibility.data if function.sym_visibility else "public"
     require(visibility in ("public", "private", "nested"), f"has the unknown visibility {quoted(visibility)}")
     type = function.function_type

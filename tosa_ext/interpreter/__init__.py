@@ -7,7 +7,18 @@ from tosa_ext.interpreter.kernel_set import KernelSet
 
 __all__ = ["Executor", "KernelSet", "Listener", "builtin_kernels", "evaluator"]
 
-_DIALECTS_WITH_KERNELS = ("tosa", "tosa_ext", "circle", "check", "tensor")
+_DIALECTS_WITH_KERNELS = (
+    "tosa",
+    "tosa_ext",
+    "circle",
+    "check",
+    "arith",
+    "bufferization",
+    "func",
+    "memref",
+    "tensor",
+    "vector",
+)
 
 
 def builtin_kernels(dialect: str) -> KernelSet:

@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
 
 from tosa_ext.dialects.base import attach
+from tosa_ext.dialects.xdsl_modules import convert_from_xdsl, spell_out_splats
 from tosa_ext.errors import Error
 from tosa_ext.transforms.nesting import scopes
 
@@ -59,7 +60,12 @@ def apply_pass(module_pass: ModulePass, context: Context, module: ModuleOp) -> N
     try:
         with scopes(module_pass, module) as modules:
             for each in modules:
-                module_pass.apply(context, each)
+                if is_ours:
+                    module_pass.apply(context, each)
+                else:
+                    spell_out_splats(each)
+                    module_pass.apply(context, each)
+                    convert_from_xdsl(each, context)
     except (MemoryError, BrokenPipeError):
         raise
     except Exception as error:

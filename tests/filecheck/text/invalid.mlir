@@ -107,7 +107,7 @@ func.func @captures() -> tensor<i8> {
 
 // -----
 func.func @used_too_early() {
-  // expected-error@+1 {{use of undeclared SSA value name '%b'}}
+  // expected-error@+1 {{operand #0 does not dominate this use}}
   %a = tosa.abs %b : (tensor<2xf32>) -> tensor<2xf32>
   %b = tosa.abs %a : (tensor<2xf32>) -> tensor<2xf32>
   return
@@ -133,15 +133,42 @@ func.func @empty() {}
 
 // -----
 func.func @two_blocks() {
-  return
-// expected-error@+1 {{a region must be one block}}
+  // expected-error@+1 {{reference to an undefined block '^last'}}
+  cf.br ^last
 ^next:
   return
 }
 
 // -----
-// expected-error@+1 {{unknown op 'linalg.matmul'; the known dialects are}}
-"linalg.matmul"() : () -> ()
+func.func @defined_on_one_path(%c: i1) -> i32 {
+  cf.cond_br %c, ^one, ^both
+^one:
+  %k = arith.constant 1 : i32
+  cf.br ^both
+^both:
+  // expected-error@+1 {{operand #0 does not dominate this use}}
+  return %k : i32
+}
+
+// -----
+func.func @defined_in_another_function() -> i32 {
+  // expected-error@+1 {{use of undeclared SSA value name '%k'}}
+  return %k : i32
+}
+func.func private @other(%k: i32) {
+  return
+}
+
+// -----
+func.func @back_to_the_entry() {
+^entry:
+  // expected-error@+1 {{branches to the entry block of its region}}
+  cf.br ^entry
+}
+
+// -----
+// expected-error@+1 {{unknown op 'npu.matmul'; --load adds ops, and --allow-unregistered-dialect keeps unknown ones}}
+"npu.matmul"() : () -> ()
 
 // -----
 // expected-error@+1 {{unknown op 'retrun'; did you mean 'return'?}}

@@ -89,12 +89,13 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
 
     def array(self) -> Array:
         """A read-only view; a splat takes no memory."""
-        flat, shape = self._flat(), self.type.get_shape()
+        flat, shape = self.distinct_elements(), self.type.get_shape()
         if flat.size != 1:
             return flat.reshape(shape)
         return np.ndarray(shape, flat.dtype, flat.tobytes(), strides=(0,) * len(shape))
 
-    def _flat(self) -> Array:
+    def distinct_elements(self) -> Array:
+        """All the elements in a row, or the one of a splat."""
         if isinstance(self.data, ResourceAttr):
             return unpack(self.data.data.elements(), self.type.element_type)
         return np.frombuffer(self.data.data, dtype_of(self.type.element_type))
@@ -105,13 +106,13 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
             self.data.print_parameter(printer)
         else:
             printer.print_string("dense<")
-            self._print_elements(printer)
+            self.print_elements(printer)
             printer.print_string(">")
         printer.print_string(" : ")
         printer.print_attribute(self.type)
 
-    def _print_elements(self, printer: Printer) -> None:
-        flat, element = self._flat(), self.type.element_type
+    def print_elements(self, printer: Printer) -> None:
+        flat, element = self.distinct_elements(), self.type.element_type
         # LLVM 22 and 24 lay out i1 differently in hex, and the generic form is for both.
         if flat.size > _LONGEST_LIST and not (printer.print_generic_format and width_of(element) == 1):
             print_hex(printer, _packed(flat, element).data)

@@ -39,7 +39,7 @@ def parse_numbers(words: Sequence[str], element: Attribute) -> Array:
     if not isinstance(element, AnyFloat):
         return np.array(parse_integers(words, element), np.int8 if dtype.kind == "b" else dtype).astype(dtype)
     patterns = {i: _bit_pattern(word, element) for i, word in enumerate(words) if not _DECIMAL_FLOAT.fullmatch(word)}
-    values = _rounded([0.0 if i in patterns else float(word) for i, word in enumerate(words)], dtype)
+    values = rounded([0.0 if i in patterns else float(word) for i, word in enumerate(words)], dtype)
     bits_of(values)[list(patterns)] = np.array(list(patterns.values()), np.uint64)
     return values
 
@@ -74,7 +74,7 @@ def _bit_pattern(word: str, element: Attribute) -> int:
     return int(word, 16)
 
 
-def _rounded(values: Sequence[float], dtype: np.dtype[Any]) -> Array:
+def rounded(values: Sequence[float], dtype: np.dtype[Any]) -> Array:
     """The nearest values of a float type; as in MLIR, what overflows becomes infinite."""
     exact = np.array(values, np.float64)
     with np.errstate(all="ignore"):
@@ -93,7 +93,7 @@ def format_numbers(values: Array, element: Attribute) -> list[str]:
     with np.errstate(all="ignore"):
         floats = values.astype(np.float64).tolist()
     short = [_short_form(value) for value in floats]
-    enough = _rounded([float(text) for text in short], values.dtype) == values
+    enough = rounded([float(text) for text in short], values.dtype) == values
     digits = 17 if values.itemsize == 8 else 9
     texts = [
         text if fits else _long_form(value, digits) for text, fits, value in zip(short, enough, floats, strict=True)
@@ -140,7 +140,7 @@ def to_float(value: Array) -> float:
 
 def from_float(value: float, element: Attribute) -> Array:
     """The inverse of `to_float`."""
-    narrow = _rounded([value], dtype_of(element))
+    narrow = rounded([value], dtype_of(element))
     if math.isnan(value) and narrow.itemsize < 8:
         fraction_bits = _fraction_bits(narrow.dtype)
         payload = bits_of(np.array(value)).item() % (1 << _F64_FRACTION_BITS) >> (_F64_FRACTION_BITS - fraction_bits)

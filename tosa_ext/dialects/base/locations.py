@@ -3,7 +3,16 @@
 from dataclasses import replace
 from typing import cast
 
-from xdsl.dialects.builtin import ArrayAttr, CallSiteLoc, FileLineColLoc, FusedLoc, NameLoc, NoneAttr, StringAttr
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    CallSiteLoc,
+    FileLineColLoc,
+    FusedLoc,
+    NameLoc,
+    NoneAttr,
+    StringAttr,
+    UnregisteredOp,
+)
 from xdsl.ir import Attribute, Operation
 
 from tosa_ext.errors import Error, Place
@@ -28,8 +37,13 @@ def place_of(location: Attribute) -> Place:
     return Place()
 
 
+def op_name(op: Operation) -> str:
+    """The name in the text, which for an unregistered op is not its class's."""
+    return op.op_name.data if isinstance(op, UnregisteredOp) else op.name
+
+
 def op_error(op: Operation, message: str) -> Error:
-    return Error(f"'{op.name}' op {message}", place_of(op.location))
+    return Error(f"'{op_name(op)}' op {message}", place_of(op.location))
 
 
 def attach(error: Error, op: Operation) -> Error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast, overload
 
 from xdsl.dialects.builtin import DenseArrayBase, FloatAttr, IntegerAttr, IntegerType, StringAttr, f32, i1, i32, i64
 from xdsl.ir import Attribute, Data, Operation
@@ -12,6 +12,8 @@ from xdsl.irdl import AnyAttr, AttrConstraint, base, eq
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
+from tosa_ext.dialects.base.dense import DenseAttr
+from tosa_ext.dialects.base.xdsl_dense import DENSE_KINDS, own_dense
 from tosa_ext.errors import Error
 
 T = TypeVar("T")
@@ -174,4 +176,9 @@ def enum_prop(enum: type[EnumAttr[EnumT]], *, default: EnumT = REQUIRED) -> Prop
 
 def attr_prop(kind: type[AttributeT], expected: str, *, default: AttributeT | None = REQUIRED) -> Prop[AttributeT]:
     """An attribute that reads as itself, such as a type or a dense tensor."""
+    if kind is DenseAttr:
+        # xDSL's own parser gives our ops its own dense attributes.
+        return Prop(
+            expected, lambda given: isinstance(given, DENSE_KINDS), cast(Any, own_dense), lambda same: same, default
+        )
     return Prop(expected, lambda attribute: isinstance(attribute, kind), lambda same: same, lambda same: same, default)

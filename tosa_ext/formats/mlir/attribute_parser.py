@@ -3,17 +3,26 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, NoneType, TensorType, UnrankedTensorType
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    DictionaryAttr,
+    FunctionType,
+    NoneType,
+    TensorType,
+    UnrankedTensorType,
+    UnregisteredAttr,
+)
 from xdsl.ir import Attribute, TypeAttribute
-from xdsl.parser import Parser, ParserState
 from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from tosa_ext import limits
 from tosa_ext.dialects.verbatim import VerbatimAttr, VerbatimType
+from tosa_ext.dialects.xdsl_seam import OpenParser
 from tosa_ext.errors import Error, require, suggestion
 from tosa_ext.formats.mlir.lexer import SPACE, Lexer
 from tosa_ext.formats.mlir.source import Source
@@ -28,14 +37,13 @@ _REPEATED_ATTRIBUTE = re.compile(
 )
 _DIMENSION = re.compile(rf"([0-9]++|\?){SPACE.pattern}x{SPACE.pattern}")
 _OPAQUE_NAME = re.compile(r"<\s*+([\w$.]*+)")
-_UNUSED_BUILTINS = ("affine_map", "affine_set", "strided", "sparse", "opaque")
+_VERBATIM_BUILTINS = ("sparse", "opaque")
+_LAYOUT_BUILTINS = ("affine_map", "affine_set", "strided")
+_PARAMETERS = ("builtin.int", "builtin.float_data", "builtin.signedness")
 _LONGEST_ALIAS = 2**20
 
 
-class AttributeParser(Parser):
-    # xDSL takes any width, and then computes 2 to that power.
-    _builtin_integer_type_regex = re.compile(r"[su]?i([0-9]{1,4})$")
-
+class AttributeParser(OpenParser):
     def __init__(self, context: Context, source: Source) -> None:
         super().__init__(context, "")
         self.source = source
@@ -46,11 +54,14 @@ class AttributeParser(Parser):
         """The depth and the length of each alias's value, with the aliases in it written out."""
         self._expansion: int | None = None
         """Within an alias's definition: the length of the aliases that it has used so far."""
+        self.in_xdsl_op = False
+        """Whether the op that is being read is one of xDSL's, which needs xDSL's attributes."""
+        self._types_open = 0
 
     def start(self) -> None:
         lexer = Lexer(Input(self.source.text, self.source.name))
         lexer.pos = int(self.source.text.startswith("\N{BYTE ORDER MARK}"))
-        self._parser_state = ParserState(lexer)
+        self.start_with(lexer)
 
     @contextmanager
     def nested(self, levels: int = 1) -> Iterator[None]:
@@ -71,7 +82,11 @@ class AttributeParser(Parser):
             self.raise_error(error.message, position)
 
     def parse_optional_type(self) -> TypeAttribute | None:
-        return self._remembered(_REPEATED_TYPE, super().parse_optional_type)
+        self._types_open += 1
+        try:
+            return self._remembered(_REPEATED_TYPE, super().parse_optional_type)
+        finally:
+            self._types_open -= 1
 
     def parse_function_type(self) -> FunctionType:
         return self._remembered(_REPEATED_SIGNATURE, super().parse_function_type)
@@ -84,7 +99,7 @@ class AttributeParser(Parser):
         text = self.source.text
         match = pattern.match(text, self.pos) if self._expansion is None else None
         if match and match[0] in self._seen:
-            self._resume_from(match.end())
+            self.move_to(match.end())
             known: T = self._seen[match[0]]
             return known
         with self.nested():
@@ -102,27 +117,32 @@ class AttributeParser(Parser):
             dims.append(DYNAMIC_INDEX if match[1] == "?" else int(match[1]))
             position = match.end()
         limits.RANK.check(len(dims))
-        self._resume_from(position)
+        self.move_to(position)
         return dims, self.expect(self.parse_optional_type, "expected a dimension and 'x', or an element type")
 
-    def _parse_tensor_attrs(self) -> TensorType | UnrankedTensorType:
-        start, tensor = self.pos, super()._parse_tensor_attrs()
+    def parse_tensor_body(self) -> TensorType | UnrankedTensorType:
+        start, tensor = self.pos, super().parse_tensor_body()
         if isinstance(tensor.element_type, TensorType | UnrankedTensorType | FunctionType | NoneType):
             self.raise_error(f"invalid tensor element type {tensor.element_type}", start)
         return tensor
 
-    def _parse_optional_builtin_attr(self) -> Attribute | None:
-        start, kind = self.pos, self._current_token.kind
-        if self.parse_optional_keyword_in(_UNUSED_BUILTINS):
+    def parse_optional_builtin_attribute(self) -> Attribute | None:
+        start, token = self.pos, self.token
+        kind, parse = token.kind, super().parse_optional_builtin_attribute
+        if kind == MLIRTokenKind.L_BRACE:
+            # Directly, so that the deepest nesting allowed fits in Python's stack.
+            return DictionaryAttr(self.parse_optional_dictionary_attr_dict())
+        if self.parse_optional_keyword_in(_VERBATIM_BUILTINS):
             return self._parse_verbatim(start, is_type=False)
-        attribute = super()._parse_optional_builtin_attr()
+        if kind == MLIRTokenKind.BARE_IDENT and token.text in _LAYOUT_BUILTINS:
+            return self._parse_with_xdsl(start, parse, is_type=False)
+        attribute = parse()
         if kind == MLIRTokenKind.STRING_LIT and self.parse_optional_punctuation(":"):
             return VerbatimAttr(f"{attribute} : {self.parse_type()}")
         return attribute
 
-    def _parse_extended_type_or_attribute(self, attr_or_dialect_name: str, is_type: bool) -> Any:
-        """What follows `!name` or `#name`."""
-        name, text = attr_or_dialect_name, self.source.text
+    def parse_dialect_attribute(self, name: str, is_type: bool) -> Attribute:
+        text, parse = self.source.text, partial(super().parse_dialect_attribute, name, is_type)
         spelling = ("!" if is_type else "#") + name
         start = text.rfind(spelling, 0, self.pos)
         if "." not in name:
@@ -130,22 +150,42 @@ class AttributeParser(Parser):
                 return self.alias(spelling, start)
             name += f".{opaque[1]}"
         known = self.ctx.get_optional_type(name) if is_type else self.ctx.get_optional_attr(name)
-        # xDSL's names for its builtin attributes are not MLIR's.
-        if known is None or name.startswith("builtin."):
+        # xDSL's names for its builtin attributes are not MLIR's. It prints them only for the parameters of others.
+        if (
+            known is None
+            or issubclass(known, UnregisteredAttr)
+            or (name.startswith("builtin.") and name not in _PARAMETERS)
+        ):
             refuse_retired(name)
             return self._parse_verbatim(start, is_type)
-        parse: Callable[..., Attribute] = super()._parse_extended_type_or_attribute
-        return parse(attr_or_dialect_name, is_type)
+        return self._parse_with_xdsl(start, parse, is_type) if is_from_xdsl(known) else parse()
+
+    def _parse_with_xdsl(self, start: int, parse: Callable[[], Attribute | None], is_type: bool) -> Attribute:
+        """What xDSL cannot read is kept as it was written. So is what it would print otherwise, if no op needs it."""
+        try:
+            attribute = parse()
+            is_needed = self.in_xdsl_op or self._types_open or self._expansion is not None
+            if attribute is not None and (
+                is_needed or _squeezed(self.source.text[start : self.pos]) == _squeezed(str(attribute))
+            ):
+                return attribute
+        except (Error, RecursionError, MemoryError):
+            raise
+        except Exception:
+            pass
+        self.move_to(start)
+        self.take()
+        return self._parse_verbatim(start, is_type)
 
     def _parse_verbatim(self, start: int, is_type: bool) -> Attribute:
         name = Lexer(Input(self.source.text[start : self.pos], "")).lex().text
-        body = f"<{self._parse_dialect_symbol_body()}>" if self._current_token.kind == MLIRTokenKind.LESS else ""
+        body = f"<{self.parse_balanced_text()}>" if self.token.kind == MLIRTokenKind.LESS else ""
         if is_type:
             return VerbatimType(name + body)
         return VerbatimAttr(name + body + (f" : {self.parse_type()}" if self.parse_optional_punctuation(":") else ""))
 
     def parse_alias_definition(self) -> None:
-        start, name = self.pos, self._consume_token().text
+        start, name = self.pos, self.take().text
         if name in self.attribute_aliases or "." in name:
             self.raise_error(f"'{name}' cannot be an alias: it is defined already, or has a dot", start)
         self.parse_punctuation("=", " after an alias's name")
@@ -167,6 +207,15 @@ class AttributeParser(Parser):
             self._expansion += length
         with self.nested(depth):
             return self.attribute_aliases[name]
+
+
+def is_from_xdsl(kind: type) -> bool:
+    """Whether xDSL defines this class of op or attribute, or we define it in xDSL's manner."""
+    return kind.__module__.startswith(("xdsl.", "tosa_ext.dialects.supplements."))
+
+
+def _squeezed(text: str) -> str:
+    return SPACE.sub("", text)
 
 
 def refuse_retired(name: str) -> None:

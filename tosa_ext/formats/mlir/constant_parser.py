@@ -17,16 +17,20 @@ from xdsl.dialects.builtin import (
     IndexType,
     IntegerAttr,
     IntegerType,
+    MemRefType,
     TensorType,
+    VectorType,
     f64,
     i64,
 )
+from xdsl.ir import Attribute
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import DenseAttr, dtype_of
 from tosa_ext.dialects.base.dense import Resource, ResourceAttr, stored_size, unpack
 from tosa_ext.dialects.base.literals import LiteralError, parse_integers, parse_numbers, to_float, width_of
+from tosa_ext.dialects.base.xdsl_dense import xdsl_dense
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.formats.mlir.attribute_parser import AttributeParser
 from tosa_ext.formats.mlir.source import Source
@@ -46,11 +50,17 @@ class ConstantParser(AttributeParser):
         self._resources: dict[str, Resource] = {}
         self._resource_uses: list[tuple[Resource, TensorType, int]] = []
 
+    def parse_optional_attribute(self) -> Attribute | None:
+        attribute = super().parse_optional_attribute()
+        if self.in_xdsl_op and isinstance(attribute, DenseAttr) and attribute.resource is None:
+            return xdsl_dense(attribute, whole=False)
+        return attribute
+
     def parse_optional_builtin_int_or_float_attr(self) -> IntegerAttr | FloatAttr | None:
-        if self._current_token.kind not in (*_NUMBERS, MLIRTokenKind.MINUS):
+        if self.token.kind not in (*_NUMBERS, MLIRTokenKind.MINUS):
             return self.try_parse_builtin_boolean_attr()
         start, sign = self.pos, self.parse_optional_punctuation("-") or ""
-        word = sign + self.expect(lambda: self._parse_optional_token_in(_NUMBERS), "expected a number").text
+        word = sign + self.expect(lambda: self.take_optional(*_NUMBERS), "expected a number").text
         type = self.parse_type() if self.parse_optional_punctuation(":") else f64 if "." in word else i64
         with self.errors_at(start):
             if isinstance(type, IntegerType | IndexType):
@@ -58,7 +68,7 @@ class ConstantParser(AttributeParser):
             require(isinstance(type, AnyFloat), f"a number cannot have the type {type}")
             return FloatAttr.new([FloatData(to_float(parse_numbers([word], type))), type])
 
-    def _parse_builtin_densearray_attr(self) -> DenseArrayBase:
+    def parse_array_body(self) -> DenseArrayBase:
         self.parse_punctuation("<")
         start, element = self.pos, self.parse_type()
         if not isinstance(element, IntegerType | AnyFloat) or width_of(element) not in (1, 8, 16, 32, 64):
@@ -72,27 +82,34 @@ class ConstantParser(AttributeParser):
             return DenseArrayBase.from_list(element, values.tolist())
         return DenseArrayBase(element, BytesAttr(values.tobytes()))
 
-    def _parse_builtin_dense_attr(self) -> Any:
+    def parse_dense_int_or_fp_elements_attr(self, type: Any) -> Any:
+        """For a custom form that states the type elsewhere."""
+        dense = self.parse_dense_body(type)
+        return xdsl_dense(dense, whole=False) if self.in_xdsl_op and isinstance(dense, DenseAttr) else dense
+
+    def parse_dense_body(self, given: Attribute | None = None) -> Attribute:
         self.parse_punctuation("<")
-        if self._current_token.kind == MLIRTokenKind.STRING_LIT:
+        if self.token.kind == MLIRTokenKind.STRING_LIT:
             start, data = self.pos, self._parse_hex()
             self.parse_punctuation(">")
-            type = self._parse_dense_type()
+            written, type = self._parse_dense_type(given)
             with self.errors_at(start):
-                return DenseAttr.of_elements(type, _from_hex(data, type))
-        start, text = self._parse_element_text()
-        type = self._parse_dense_type()
-        values = self._numbers(start, text, type.element_type)
-        with self.errors_at(start):
-            _check_outline(_outline(text), type)
-        return DenseAttr.of_elements(type, values)
+                values = _from_hex(data, type)
+        else:
+            start, text = self._parse_element_text()
+            written, type = self._parse_dense_type(given)
+            values = self._numbers(start, text, type.element_type)
+            with self.errors_at(start):
+                _check_outline(_outline(text), type)
+        dense = DenseAttr.of_elements(type, values)
+        return dense if written is type else xdsl_dense(dense, written, whole=False)
 
     def _parse_element_text(self) -> tuple[int, str]:
         """All up to the closing `>`, in one piece, since a token for each element would be slow."""
         start = self.pos
         match = _ELEMENTS.match(self.source.text, start)
         assert match
-        self._resume_from(match.end())
+        self.move_to(match.end())
         self.parse_punctuation(">", " after the elements")
         return start, _COMMENT.sub(lambda comment: " " * len(comment[0]), match[0])
 
@@ -104,7 +121,7 @@ class ConstantParser(AttributeParser):
             self.raise_error(error.message, start + offset)
 
     def _parse_hex(self) -> bytes:
-        span = self._parse_token(MLIRTokenKind.STRING_LIT, "expected a string of hex digits").span
+        span = self.take_expected(MLIRTokenKind.STRING_LIT, "expected a string of hex digits").span
         limits.TENSOR_BYTES.check((span.len - 4) // 2)
         if not self.source.text.startswith('"0x', span.start):
             self.raise_error("a hex string must start with 0x", span)
@@ -116,20 +133,27 @@ class ConstantParser(AttributeParser):
             self.raise_error("a hex string must hold pairs of hex digits", span)
         return data.getvalue()
 
-    def _parse_dense_type(self) -> TensorType:
-        self.parse_punctuation(":", " and the constant's type")
-        start, type = self.pos, self.parse_type()
+    def _parse_dense_type(self, given: Attribute | None = None) -> tuple[Attribute, TensorType]:
+        """The type as it is written, and the tensor type of the same shape and elements."""
+        if given is None:
+            self.parse_punctuation(":", " and the constant's type")
+        start, written = self.pos, given or self.parse_type()
+        type = (
+            TensorType(written.element_type, written.shape) if isinstance(written, VectorType | MemRefType) else written
+        )
         if not isinstance(type, TensorType) or not type.has_static_shape():
-            self.raise_error(f"a constant's type must be a tensor of static shape, got {type}", start)
+            self.raise_error(f"a constant's type must be a tensor of static shape, got {written}", start)
         with self.errors_at(start):
             # A splat takes no memory, so it may pass the limit on a tensor's size, until something runs it.
             if math.prod(filter(None, type.get_shape())) * dtype_of(type.element_type).itemsize >= 2**63:
                 raise Error(f"the size of {type} does not fit in 64 bits")
-        return type
+        return written, type
 
-    def _parse_builtin_dense_resource_attr(self) -> Any:
+    def parse_dense_resource_body(self) -> Attribute:
         start, named = self.pos, ResourceAttr.parse_parameter(self)
-        resource, type = self._resources.setdefault(named.key, named), self._parse_dense_type()
+        resource, (written, type) = self._resources.setdefault(named.key, named), self._parse_dense_type()
+        if written is not type:
+            self.raise_error(f"a resource's type must be a tensor, got {written}", start)
         self._resource_uses.append((resource, type, start))
         return DenseAttr(type, ResourceAttr(resource))
 

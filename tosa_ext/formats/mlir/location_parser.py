@@ -24,7 +24,7 @@ from tosa_ext.formats.mlir.source import Source
 class LocationParser(AttributeParser):
     def __init__(self, context: Context, source: Source) -> None:
         super().__init__(context, source)
-        self._file = StringAttr(source.file)
+        self._file = StringAttr(source.file())
         self._stand_ins: dict[int, tuple[LocationAttr, Span]] = {}
         """By identity, the locations that stand for an alias which the file defines further down."""
         self._waiting: list[tuple[Operation | BlockArgument, Span, int]] = []
@@ -34,10 +34,10 @@ class LocationParser(AttributeParser):
         if not self.parse_optional_keyword("loc"):
             return None
         with self.in_parens():
-            if self._current_token.kind != MLIRTokenKind.HASH_IDENT:
-                return self._parse_location()
+            if self.token.kind != MLIRTokenKind.HASH_IDENT:
+                return self.parse_location_body()
             stand_in = UnknownLoc()
-            self._stand_ins[id(stand_in)] = stand_in, self._consume_token().span
+            self._stand_ins[id(stand_in)] = stand_in, self.take().span
             return stand_in
 
     def locate(self, target: Operation | BlockArgument, written: LocationAttr | None, offset: int) -> None:
@@ -66,19 +66,21 @@ class LocationParser(AttributeParser):
             self.raise_error(f"'{name.text}' is not a location", name)
         return location
 
-    def _parse_location(self) -> LocationAttr:
-        if self._current_token.kind == MLIRTokenKind.HASH_IDENT:
-            return self._location_alias(self._consume_token().span)
+    def parse_location_body(self) -> LocationAttr:
+        if self.token.kind == MLIRTokenKind.HASH_IDENT:
+            return self._location_alias(self.take().span)
         with self.nested():
             if self.parse_optional_keyword("fused"):
                 metadata = self.parse_optional_comma_separated_list(self.Delimiter.ANGLE, self.parse_attribute)
-                parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)
+                parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self.parse_location_body)
                 return FusedLoc(ArrayAttr(parts), metadata[0] if metadata else NoneAttr())
-            start, file = self.pos, self.parse_optional_str_literal()
+            start, raw = self.pos, self.parse_optional_bytes_literal()
+            # A file's name need not be UTF-8.
+            file = self.parse_optional_str_literal() if raw is None else raw.decode(errors="surrogateescape")
             if file is not None and self.parse_optional_punctuation(":"):
                 return self._parse_position(file)
-            self._resume_from(start)
-            return super()._parse_location()
+            self.move_to(start)
+            return super().parse_location_body()
 
     def _parse_position(self, file: str) -> LocationAttr:
         """`line`, `line:column` or a range, of which xDSL can hold only the start."""

@@ -4,18 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from io import StringIO
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from xdsl.dialects.builtin import (
     AnyFloat,
     ArrayAttr,
+    ComplexType,
     DenseArrayBase,
+    DenseIntOrFPElementsAttr,
+    DenseResourceAttr,
     DictionaryAttr,
     FloatAttr,
     IntegerAttr,
     LocationAttr,
     ModuleOp,
+    StringAttr,
     f64,
     i64,
 )
@@ -26,7 +30,11 @@ from xdsl.printer import Printer
 from tosa_ext.dialects.base import DenseAttr, dtype_of, place_of
 from tosa_ext.dialects.base.dense import print_hex
 from tosa_ext.dialects.base.literals import format_numbers, from_float
+from tosa_ext.dialects.base.locations import op_name
+from tosa_ext.dialects.base.xdsl_dense import own_dense
+from tosa_ext.dialects.unregistered import NAME_ATTRIBUTE
 from tosa_ext.dialects.value_names import name_of
+from tosa_ext.formats.mlir.custom_forms import Printed, has_custom_form, is_always_complete
 
 _ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 32 <= byte < 127} | {ord('"'): r"\22", ord("\\"): r"\\"}
 _VALUE_NAME = re.compile(r"[a-zA-Z$._-][a-zA-Z0-9$._-]*")
@@ -38,18 +46,27 @@ def print_module(module: ModuleOp, *, generic: bool = False, debuginfo: bool = F
     return stream.getvalue()
 
 
-def write_module(stream: IO[str], module: ModuleOp, *, generic: bool, debuginfo: bool) -> None:
-    """Without `debuginfo`, the only locations are names: those of a model's nodes must survive a round trip."""
-    printer = _Printer(stream, generic, debuginfo)
+def write_module(
+    stream: IO[str], module: ModuleOp, *, generic: bool, debuginfo: bool, elide_above: int | None = None
+) -> None:
+    """Without `debuginfo`, the only locations are names: those of a model's nodes must survive a round trip.
+
+    A constant with more than `elide_above` elements is printed without its data, unless it is a splat or a resource.
+    """
+    printer = _Printer(stream, generic, debuginfo, elide_above)
     printer.print_op(module)
     printer.print_resources()
     stream.write("\n")
 
 
 class _Printer(Printer):
-    def __init__(self, stream: IO[str], generic: bool, debuginfo: bool) -> None:
+    def __init__(self, stream: IO[str], generic: bool, debuginfo: bool, elide_above: int | None) -> None:
         super().__init__(stream, print_generic_format=generic)
-        self._all_locations = debuginfo
+        self._all_locations, self._elide_above = debuginfo, elide_above
+        self._names: dict[SSAValue, str] = {}
+        self._printed: Printed | None = None
+        """What the custom form that is on trial has printed so far."""
+        self._incomplete: set[Operation] = set()
         self._texts: dict[int, tuple[Attribute, str]] = {}
         """The text of what models repeat; by identity, since hashing an attribute costs as much as printing it."""
         self._blobs: dict[str, bytes] = {}
@@ -66,19 +83,56 @@ class _Printer(Printer):
         if isinstance(op, FuncOp):
             outer = self._taken, self._next_number
             self._taken, self._next_number = self._taken.copy(), self._next_number.copy()
-        self._print_results(op)
-        if self.print_generic_format or not _has_custom_form(op):
-            self.print_string(f'"{op.name}"')
-            self.print_op_with_default_format(op)
-        elif isinstance(op, FuncOp):
-            self._print_function(op)
-        else:
-            default_dialect = "func." if isinstance(op.parent_op(), FuncOp) else "builtin."
-            self.print_string(op.name.removeprefix(default_dialect))
-            op.print(self)
+        if op.results:
+            self.print_list(op.results, self.print_ssa_value)
+            self.print_string(" = ")
+        around, self._printed = self._printed, None
+        if self.print_generic_format or not has_custom_form(op) or not self._print_custom_form(op):
+            self._print_generic_form(op)
+        if around is not None:
+            around.ops.add(op)
+        self._printed = around
         self._print_location(op.location)
         if isinstance(op, FuncOp):
             self._taken, self._next_number = outer
+
+    def _print_generic_form(self, op: Operation) -> None:
+        self.print_string_literal(op_name(op))
+        self.print_op_with_default_format(op)
+
+    def _print_custom_form(self, op: Operation) -> bool:
+        """Print nothing and return False if the form leaves out any part of the op."""
+        if isinstance(op, FuncOp):
+            self._print_function(op)
+            return True
+        parent = op.parent_op()
+        prefix = "func." if isinstance(parent, FuncOp) else "builtin." if isinstance(parent, ModuleOp | None) else ""
+        if is_always_complete(op):
+            self.print_string(op.name.removeprefix(prefix))
+            op.print(self)
+            return True
+        if op in self._incomplete:
+            return False
+        outer, self.stream = self.stream, (trial := StringIO())
+        self._printed = printed = Printed(op)
+        printed.watched_op.print(self)
+        self.stream, self._printed = outer, None
+        if not printed.is_complete():
+            self._incomplete.add(op)
+            return False
+        outer.write(op.name.removeprefix(prefix))
+        outer.write(trial.getvalue())
+        return True
+
+    def print_identifier_or_string_literal(self, string: str | StringAttr) -> None:
+        if self._printed is not None and isinstance(string, str):
+            self._printed.keys.add(string)
+        super().print_identifier_or_string_literal(string)
+
+    def print_op_attributes(self, attributes: Mapping[str, Attribute], **options: Any) -> bool:
+        if NAME_ATTRIBUTE in attributes:
+            attributes = {key: value for key, value in attributes.items() if key != NAME_ATTRIBUTE}
+        return super().print_op_attributes(attributes, **options)
 
     def _print_function(self, function: FuncOp) -> None:
         self.print_string(f"func.func {function.sym_visibility.data} " if function.sym_visibility else "func.func ")
@@ -133,9 +187,11 @@ class _Printer(Printer):
             self.print_string(")")
 
     def print_ssa_value(self, value: SSAValue) -> str:
-        name = self._ssa_values.get(value)
+        name = self._names.get(value)
         if name is None:
-            name = self._ssa_values[value] = self._new_name(value)
+            name = self._names[value] = self._new_name(value)
+        if self._printed is not None:
+            self._printed.values.add(value)
         self.stream.write(f"%{name}")
         return name
 
@@ -167,10 +223,26 @@ class _Printer(Printer):
         elif isinstance(attribute, DenseArrayBase) and isinstance(attribute.elt_type, AnyFloat) and len(attribute):
             values = np.frombuffer(attribute.data.data, dtype_of(attribute.elt_type))
             self.print_string(f"array<{attribute.elt_type}: {', '.join(format_numbers(values, attribute.elt_type))}>")
+        elif isinstance(attribute, DenseAttr | DenseResourceAttr) or (
+            isinstance(attribute, DenseIntOrFPElementsAttr) and not isinstance(attribute.type.element_type, ComplexType)
+        ):
+            self._print_dense(own_dense(attribute), attribute.type)
         else:
-            if isinstance(attribute, DenseAttr) and attribute.resource and attribute.resource.blob:
-                self._blobs[attribute.resource.key] = attribute.resource.blob
             super().print_attribute(attribute)
+
+    def _print_dense(self, dense: DenseAttr, type: Attribute) -> None:
+        if resource := dense.resource:
+            self.print_string("dense_resource<")
+            self.print_identifier_or_string_literal(resource.key)
+            if resource.blob:
+                self._blobs[resource.key] = resource.blob
+        elif self._elide_above is not None and dense.distinct_elements().size > max(self._elide_above, 1):
+            self.print_string("dense_resource<__elided__")
+        else:
+            self.print_string("dense<")
+            dense.print_elements(self)
+        self.print_string("> : ")
+        self.print_attribute(type)
 
     def _print_array_entry(self, entry: Attribute) -> None:
         """Within `[...]`, a number of the default type goes without it, unless it is a float in hex."""
@@ -183,6 +255,10 @@ class _Printer(Printer):
 
     def print_float(self, value: float, type: AnyFloat) -> None:
         self.print_string(_float_text(value, type))
+
+    def print_string_literal(self, string: str) -> None:
+        # A file's name that is not UTF-8 has its bytes as surrogates.
+        self.print_bytes_literal(string.encode(errors="surrogateescape"))
 
     def print_bytes_literal(self, bytestring: bytes) -> None:
         self.print_string(f'"{bytestring.decode("latin-1").translate(_ESCAPES)}"')
@@ -201,11 +277,6 @@ class _Printer(Printer):
             self.print_string("\n\n{-#\n  dialect_resources: {\n    builtin: {")
             self.print_list(self._blobs, print_entry, ",")
             self.print_string("\n    }\n  }\n#-}")
-
-
-def _has_custom_form(op: Operation) -> bool:
-    """An op whose custom form cannot state everything says so with a method of this name."""
-    return type(op).print is not Operation.print and getattr(op, "has_custom_form", lambda: True)()
 
 
 def _float_text(value: float, type: AnyFloat) -> str:

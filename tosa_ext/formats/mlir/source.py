@@ -16,6 +16,7 @@ SPLIT_MARKER = "// -----"
 
 _BYTECODE_MAGIC = b"ML\xefR"
 _EXCERPT_WIDTH = 160
+_LONGEST_KEPT_TEXT, _LONGEST_KEPT_LINE = 2**20, 2**11
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,12 +56,17 @@ class Source:
             starts.append(start)
         return starts
 
-    @cached_property
     def file(self) -> str:
         """The name for locations in this text."""
-        name = _FileName(self.name)
-        name.source = self
-        return name
+        return _FileName.of(self if len(self.text) <= _LONGEST_KEPT_TEXT else self._abridged())
+
+    def _abridged(self) -> Source:
+        """Without the ends of long lines, which are weights that the module holds already."""
+        starts, ends = self._line_starts, [*self._line_starts[1:], len(self.text) + 1]
+        lines = (
+            self.text[start : min(end - 1, start + _LONGEST_KEPT_LINE)] for start, end in zip(starts, ends, strict=True)
+        )
+        return Source(self.name, "\n".join(lines), self.first_line)
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and the column of a character."""
@@ -68,12 +74,14 @@ class Source:
         return self.first_line + index, offset - self._line_starts[index] + 1
 
     def place(self, offset: int) -> Place:
-        return Place(self.file, *self.position(offset))
+        return Place(_FileName.of(self), *self.position(offset))
 
     def excerpt(self, line: int, column: int) -> str:
         """The line, clipped if it is long, with a caret under the column."""
         start = self._line_starts[line - self.first_line]
         caret = start + column - 1
+        if self.text.find("\n", start, caret) >= 0 or caret > len(self.text):
+            return ""
         first = max(start, caret - _EXCERPT_WIDTH * 3 // 4)
         shown = self.text[first : first + _EXCERPT_WIDTH + 1].partition("\n")[0].rstrip("\r")
         head, tail = "..." * (first > start), "..." * (len(shown) > _EXCERPT_WIDTH)
@@ -85,6 +93,16 @@ class _FileName(str):
     """A name that leads back to its text, so that an error can quote it wherever a location has travelled."""
 
     source: Source
+
+    @staticmethod
+    def of(source: Source) -> _FileName:
+        name = _FileName(source.name)
+        name.source = source
+        return name
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        """A pickled or copied location has the name alone."""
+        return str, (str(self),)
 
 
 @contextmanager
