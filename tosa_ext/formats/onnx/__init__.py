@@ -10,7 +10,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tosa_ext.errors import Error, Place, require
 from tosa_ext.formats.onnx.emit import resize_function
-from tosa_ext.formats.onnx.model import read_model
+from tosa_ext.formats.onnx.main_graph import whole_graph
+from tosa_ext.formats.onnx.model import parsed_model, read_model
 from tosa_ext.formats.onnx.nodes import all_nodes, is_resize
 from tosa_ext.formats.onnx.walk import find_resizes
 from tosa_ext.formats.registry import ModelBytes
@@ -20,6 +21,8 @@ def read(file: ModelBytes, context: Context, input_shapes: Mapping[str | int, Se
     """The functions `resize_0`, `resize_1`, ... in the order of the model's nodes."""
     try:
         model = read_model(file.data, Path(file.name).parent)
+        if getattr(file, "whole_graph", False):
+            return whole_graph(model, context, input_shapes)
         nodes = list(all_nodes(model.graph.node))
         require(any(map(is_resize, nodes)), "the model has no Resize or Upsample node, and only those are imported")
         resizes = find_resizes(model, input_shapes)
@@ -34,3 +37,12 @@ def read(file: ModelBytes, context: Context, input_shapes: Mapping[str | int, Se
             "1 other node was" if others == 1 else f"{others} other nodes were",
         )
     return ModuleOp([resize_function(f"resize_{index}", resize) for index, resize in enumerate(resizes)])
+
+
+def has_resize(file: ModelBytes) -> bool:
+    """False for a file that is no model, too."""
+    try:
+        proto = parsed_model(file.data)
+    except Error:
+        return False
+    return any(is_resize(node) for owner in (proto.graph, *proto.functions) for node in all_nodes(owner.node))

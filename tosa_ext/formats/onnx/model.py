@@ -19,10 +19,14 @@ class Model:
     """Where external data may lie."""
 
 
+def parsed_model(data: bytes) -> ModelProto:
+    with library_errors("the file is no ONNX model, or is cut short"):
+        return ModelProto.FromString(data)
+
+
 def read_model(data: bytes, folder: Path) -> Model:
     """The model with its local functions inlined. External data stays on disk."""
-    with library_errors("the file is no ONNX model, or is cut short"):
-        proto = ModelProto.FromString(data)
+    proto = parsed_model(data)
     require(proto.HasField("graph"), "the file is no ONNX model: it has no graph")
     opset = standard_opset(proto)
     require(opset, "the model names no opset of the standard operators; the file may be cut short")

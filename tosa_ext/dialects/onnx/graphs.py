@@ -1,0 +1,226 @@
+"""Making ops of a graph's nodes, one for one. Their results get their types afterwards."""
+
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, TypeAlias
+
+from onnx import AttributeProto, GraphProto, NodeProto, SparseTensorProto, TensorProto, TypeProto
+from xdsl.dialects.builtin import DictionaryAttr, NameLoc, NoneType, StringAttr, UnrankedTensorType
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+
+from tosa_ext.dialects.base import DenseAttr, TensorOp, name_location
+from tosa_ext.dialects.onnx.attributes import KINDS, kinds_of, python_value
+from tosa_ext.dialects.onnx.control_flow import GraphOp, IfOp, LoopOp, ScanOp, YieldOp
+from tosa_ext.dialects.onnx.leaves import ConstantOp, CustomOp, NoValueOp
+from tosa_ext.dialects.onnx.library import NEWEST_OPSET, OLDEST_OPSET, STANDARD_DOMAINS, find_schema
+from tosa_ext.dialects.onnx.nodes import in_order, node_name, subgraphs
+from tosa_ext.dialects.onnx.op import OnnxOp
+from tosa_ext.dialects.onnx.operators import OPERATORS
+from tosa_ext.dialects.onnx.tensors import ReadTensor, constant_value, inline_tensor, sparse_tensor, type_of
+from tosa_ext.dialects.onnx.types import UNKNOWN, UnsupportedType, element_name
+from tosa_ext.dialects.tensor_names import results_location
+from tosa_ext.errors import Error, Place, quoted, require, suggestion
+
+Scope: TypeAlias = ChainMap[str, SSAValue | Callable[[], SSAValue]]
+"""By name, a value, or a way to make it when it is first used."""
+
+CLASSES: Mapping[str, type[OnnxOp]] = {**OPERATORS, "If": IfOp, "Loop": LoopOp, "Scan": ScanOp}
+UNTYPED = UnrankedTensorType(UNKNOWN)
+
+
+class GraphBuilder:
+    def __init__(
+        self,
+        opset: int,
+        find_op: Callable[[str], type[Operation] | None] = lambda name: None,
+        read_tensor: ReadTensor = inline_tensor,
+    ) -> None:
+        """`find_op` gives the class that is in force for an op's name, if any."""
+        self.opset, self.find_op, self.read_tensor = opset, find_op, read_tensor
+        self.notes: dict[SSAValue, TypeProto] = {}
+        """The types that the file states."""
+
+    def fill(self, block: Block, graph: GraphProto, scope: Scope) -> list[SSAValue]:
+        """Add the graph's ops to the block, and give its outputs. `scope` has its inputs."""
+        for tensor in graph.initializer:
+            scope[tensor.name] = cache(partial(self._initializer, block, tensor.name, tensor))
+        for sparse in graph.sparse_initializer:
+            scope[sparse.values.name] = cache(partial(self._initializer, block, sparse.values.name, sparse))
+        scope[""] = cache(lambda: _added(block, NoValueOp.make(result_types=[NoneType()])).results[0])
+        notes = {value.name: value.type for value in (*graph.value_info, *graph.output)}
+        for index in self.order(graph, is_main=len(scope.maps) == 1):
+            node = graph.node[index]
+            op = _added(block, self.op_of(node, scope))
+            op.location = _location(node, len(op.results))
+            for name, result in zip(node.output, op.results, strict=False):
+                if name:
+                    self.check_new(name, scope)
+                    scope[name] = result
+                    if name in notes:
+                        self.notes[result] = notes[name]
+        return self.outputs(block, graph, scope)
+
+    def order(self, graph: GraphProto, is_main: bool) -> Sequence[int]:
+        return in_order(graph.node, range(len(graph.node)))
+
+    def check_new(self, name: str, scope: Scope) -> None:
+        require(name not in scope.maps[0], f"a node defines the tensor {quoted(name)}, which its graph has already")
+
+    def outputs(self, block: Block, graph: GraphProto, scope: Scope) -> list[SSAValue]:
+        require(all(value.name for value in graph.output), "a graph has an output without a name")
+        return [look_up(scope, value.name) for value in graph.output]
+
+    def op_of(self, node: NodeProto, scope: Scope) -> Operation:
+        try:
+            return self._op(node, scope)
+        except Error as error:
+            for single in (error, *error.each()):
+                single.place = single.place or Place(name=node_name(node))
+            raise
+
+    def _op(self, node: NodeProto, scope: Scope) -> Operation:
+        operands = [look_up(scope, name) for name in _without_last_blanks(node.input)]
+        types = [UNTYPED if name else NoneType() for name in _without_last_blanks(node.output)]
+        if node.domain not in STANDARD_DOMAINS:
+            return self._foreign(node, operands, types, scope)
+        op_type = node.op_type
+        schema = find_schema(op_type, self.opset)
+        if schema is None or self.opset < OLDEST_OPSET or self.opset > NEWEST_OPSET:
+            return self._custom(node, operands, types, scope, _why_unknown(op_type, self.opset))
+        kinds = kinds_of(schema)
+        require(len({each.name for each in node.attribute}) == len(node.attribute), f"{op_type} has an attribute twice")
+        for given in node.attribute:
+            require(given.name in kinds, f"{op_type} of opset {self.opset} has no attribute {quoted(given.name)}")
+            kind = AttributeProto.AttributeType.Name(kinds[given.name]).lower()
+            fits = given.type == kinds[given.name] and not given.ref_attr_name
+            require(fits, f"{op_type}'s attribute {given.name} must be of type {kind}")
+        if op_type == "Constant":
+            require(
+                (len(node.attribute), len(operands), len(types)) == (1, 0, 1),
+                "Constant has one attribute, no input and one output",
+            )
+            (value,) = node.attribute
+            return self.constant(node.output[0], value.t if value.name == "value" else value)
+        if op_type not in CLASSES or (op_type, schema.since_version) == ("Scan", 8):
+            return self._custom(node, operands, types, scope, f"version {schema.since_version} has no op here")
+        cls, graphs = CLASSES[op_type], dict(subgraphs(node))
+        keys = cls.GRAPHS if issubclass(cls, GraphOp) else ()
+        require(graphs.keys() == set(keys), f"{op_type} needs the graphs {' and '.join(keys)}")
+        if cls is LoopOp:
+            operands += [look_up(scope, "") for _ in range(2 - len(operands))]
+        values = {each.name: self._value(each) for each in node.attribute if each.type in KINDS}
+        properties = {
+            key: cls.PROPS[key].wrap(value) for key, value in (values | {"opset": schema.since_version}).items()
+        }
+        regions = [self.region(graphs[key], scope) for key in keys]
+        return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
+
+    def _value(self, attribute: AttributeProto) -> Any:
+        return self.read_tensor(attribute.t) if attribute.type == AttributeProto.TENSOR else python_value(attribute)
+
+    def _foreign(
+        self, node: NodeProto, operands: list[SSAValue], types: Sequence[Attribute], scope: Scope
+    ) -> Operation:
+        """The op that a proposal names `domain.OpType`, or else an opaque one."""
+        cls = self.find_op(name := f"{node.domain}.{node.op_type}")
+        if cls is None or not issubclass(cls, TensorOp) or cls.__module__.startswith("tosa_ext.dialects."):
+            return self._custom(node, operands, types, scope)
+        properties = {}
+        for attribute in (each for each in node.attribute if each.type in KINDS):
+            key = attribute.name
+            require(
+                key in cls.PROPS, f"the op {quoted(name)} has no attribute {quoted(key)}{suggestion(key, cls.PROPS)}"
+            )
+            value, prop = self._value(attribute), cls.PROPS[key]
+            try:
+                properties[key] = prop.wrap(value)
+                fits = prop.accepts(properties[key]) and prop.unwrap(properties[key]) == value
+            except Exception:  # A proposal's attribute may be of any kind.
+                fits = False
+            require(fits, f"the attribute {quoted(key)} of the op {quoted(name)} must be {prop.expected}")
+        regions = [self.region(graph, scope) for _, graph in subgraphs(node)]
+        return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
+
+    def _custom(
+        self, node: NodeProto, operands: list[SSAValue], types: Sequence[Attribute], scope: Scope, reason: str = ""
+    ) -> Operation:
+        held = [each for each in node.attribute if each.type in KINDS and not each.ref_attr_name and _is_held(each)]
+        options = DictionaryAttr({each.name: KINDS[each.type].wrap(self._value(each)) for each in held})
+        stated = {"domain_name": node.domain, "reason": reason, "options": options if held else None}
+        return CustomOp.make(
+            *operands,
+            result_types=types,
+            regions=[self.region(graph, scope) for _, graph in subgraphs(node)],
+            function_name=node.op_type,
+            **{key: value for key, value in stated.items() if value},
+        )
+
+    def region(self, graph: GraphProto, scope: Scope) -> Region:
+        weights = {tensor.name for tensor in graph.initializer}
+        inputs = [value for value in graph.input if value.name not in weights]
+        block = Block(arg_types=[UNTYPED] * len(inputs))
+        self.notes |= {argument: value.type for argument, value in zip(block.args, inputs, strict=True)}
+        inner = scope.new_child({value.name: argument for argument, value in zip(block.args, inputs, strict=True)})
+        block.add_op(YieldOp.create(operands=self.fill(block, graph, inner)))
+        return Region(block)
+
+    def _initializer(self, block: Block, name: str, proto: TensorProto | SparseTensorProto) -> SSAValue:
+        op = _added(block, self.constant(name, proto))
+        op.location = name_location(str(name))
+        return op.results[0]
+
+    def constant(self, name: str, proto: TensorProto | SparseTensorProto | AttributeProto) -> Operation:
+        try:
+            if not isinstance(proto, AttributeProto) and isinstance(
+                (type := type_of(proto)).element_type, UnsupportedType
+            ):
+                reason = f"its elements are of type {element_name(type.element_type)}"
+                return CustomOp.make(result_types=[type], function_name="Constant", reason=reason)
+            value = self._dense(proto)
+        except Error as error:
+            error.message = f"constant {quoted(str(name))} cannot be read, as {error.message}"
+            raise
+        return ConstantOp.make(result_types=[value.type], value=value)
+
+    def _dense(self, proto: TensorProto | SparseTensorProto | AttributeProto) -> DenseAttr:
+        if isinstance(proto, AttributeProto):
+            return constant_value(proto, self.read_tensor)
+        return self.read_tensor(proto) if isinstance(proto, TensorProto) else sparse_tensor(proto, self.read_tensor)
+
+
+def look_up(scope: Scope, name: str) -> SSAValue:
+    if name not in scope:
+        raise Error(f"nothing defines the tensor {quoted(str(name))}")
+    entry = scope[name]
+    return entry if isinstance(entry, SSAValue) else entry()
+
+
+def _is_held(attribute: AttributeProto) -> bool:
+    return attribute.type != AttributeProto.TENSOR or not isinstance(type_of(attribute.t).element_type, UnsupportedType)
+
+
+def _why_unknown(op_type: str, opset: int) -> str:
+    if opset < OLDEST_OPSET:
+        return f"its opset is {opset}, and the oldest that is read is {OLDEST_OPSET}"
+    if opset > NEWEST_OPSET:
+        return f"its opset is {opset}, and the onnx package knows those up to {NEWEST_OPSET}; install a newer one"
+    return f"opset {opset} has no such operator"
+
+
+def _added(block: Block, op: Operation) -> Operation:
+    block.add_op(op)
+    return op
+
+
+def _without_last_blanks(names: Iterable[str]) -> list[str]:
+    kept = list(names)
+    while kept and not kept[-1]:
+        kept.pop()
+    return kept
+
+
+def _location(node: NodeProto, count: int) -> NameLoc:
+    """The node's name, around the names of its outputs."""
+    name, outputs = node_name(node), list(node.output[:count])
+    return name_location(name) if outputs in ([name], []) else NameLoc(StringAttr(name), results_location(outputs))

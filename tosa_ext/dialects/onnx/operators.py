@@ -1,0 +1,96 @@
+"""A class for each operator that the onnx package defines, built from its schemas."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import onnx
+from xdsl.dialects.builtin import i1
+from xdsl.irdl import traits_def
+from xdsl.traits import Pure
+
+from tosa_ext.dialects.base import TensorInfo
+from tosa_ext.dialects.base.symbolic import Analysis, SymbolicInfo
+from tosa_ext.dialects.onnx.attributes import KINDS, kind_of, schema_prop
+from tosa_ext.dialects.onnx.folding import with_contents
+from tosa_ext.dialects.onnx.inference import library_types
+from tosa_ext.dialects.onnx.library import OLDEST_OPSET, find_schema
+from tosa_ext.dialects.onnx.op import OnnxOp
+from tosa_ext.dialects.onnx.shape_rules import SHAPE_RULES
+from tosa_ext.dialects.onnx.types import ABSENT, ONNX, UNKNOWN, is_unknown
+from tosa_ext.shapes import Dims
+
+RANDOM = ("Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
+_MOVING = """CenterCropPad Compress Concat ConstantOfShape DepthToSpace Expand Flatten Gather GatherElements GatherND
+    Identity Pad Reshape ReverseSequence Shape Size Slice SpaceToDepth Split Squeeze Tile Transpose Trilu Unsqueeze
+    Where""".split()  # noqa: SIM905
+_WRITTEN_BY_HAND = ("Constant", "If", "Loop", "Scan", "SequenceMap")
+
+
+class OperatorOp(OnnxOp):
+    """An operator without subgraphs."""
+
+    def infer(self, *operands: TensorInfo | None, **_: Any) -> Sequence[TensorInfo]:
+        if any(map(is_unknown, operands)):
+            return self.declared()
+        if (rule := SHAPE_RULES.get(self.OP_TYPE)) is None:
+            return list(map(self._completed, library_types(self, operands), self.declared()))
+        sizes = rule(self, *operands)
+        return [
+            ABSENT if element == ABSENT.element else SymbolicInfo.of(element, sizes)
+            for element in self._elements(operands)
+        ]
+
+    def _elements(self, operands: Sequence[TensorInfo | None]) -> list[Any]:
+        """The library checks the element types and derives the results', though it is told nothing of shapes."""
+        if self.OP_TYPE in ("GreaterOrEqual", "LessOrEqual"):
+            first: Any = i1
+        else:
+            first = UNKNOWN if operands[0] is None else operands[0].element
+        found = library_types(self, [info and TensorInfo(None, info.element) for info in operands])
+        return [first if is_unknown(info) else info.element for info in found]
+
+    def _completed(self, inferred: TensorInfo, declared: TensorInfo) -> TensorInfo:
+        """The library says nothing of some outputs, such as Dropout's mask before opset 10."""
+        return declared if is_unknown(inferred) else inferred
+
+    def follow(self, analysis: Analysis) -> Sequence[TensorInfo]:
+        operands = self.operand_infos(analysis)
+        return with_contents(self, operands, self._apply_rule(operands))
+
+    def infer_entries(self, *operands: TensorInfo | None, **_: Any) -> Dims | None:
+        results = with_contents(self, operands, self._apply_rule(operands))
+        if any(info.entries is None for info in results):
+            return None
+        return tuple(entry for info in results for entry in info.entries or ())
+
+    def moves_data(self) -> bool:
+        return self.OP_TYPE in _MOVING
+
+
+def _attribute_kinds() -> Mapping[str, Mapping[str, int]]:
+    """For each operator, the attributes of all its versions."""
+    kinds: dict[str, dict[str, int]] = defaultdict(dict)
+    for schema in onnx.defs.get_all_schemas_with_history():
+        oldest = find_schema(schema.name, OLDEST_OPSET)
+        if schema.domain == "" and (oldest is None or oldest.since_version <= schema.since_version):
+            kinds[schema.name] |= {key: kind_of(each) for key, each in schema.attributes.items()}
+    return kinds
+
+
+def _defined(op_type: str, kinds: Mapping[str, int]) -> type[OperatorOp]:
+    members = {
+        "__module__": "tosa_ext.dialects.onnx",
+        "__doc__": f"ONNX's {op_type}.",
+        "name": f"onnx.{op_type}",
+        "OP_TYPE": op_type,
+        "traits": traits_def() if op_type in RANDOM else traits_def(Pure()),
+        **{key: schema_prop(kind) for key, kind in kinds.items() if kind in KINDS},
+    }
+    return ONNX.op(type(f"{op_type}Op", (OperatorOp,), members))
+
+
+OPERATORS = {
+    name: _defined(name, kinds) for name, kinds in sorted(_attribute_kinds().items()) if name not in _WRITTEN_BY_HAND
+}
+"""By ONNX's name."""

@@ -1,0 +1,61 @@
+"""The kernel of every operator that has none of its own: the library's, or else the operator's function body."""
+
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto
+from xdsl.ir import Attribute
+
+from tosa_ext.dialects import onnx
+from tosa_ext.dialects.base import ObjectType, TensorInfo
+from tosa_ext.dialects.onnx.operators import RANDOM
+from tosa_ext.dialects.onnx.reference import run_reference
+from tosa_ext.dialects.onnx.types import library_array, own_array
+from tosa_ext.errors import Error, quoted
+from tosa_ext.interpreter.control_flow import as_returned
+from tosa_ext.interpreter.kernel_set import KernelSet
+
+KERNELS = KernelSet()
+
+
+def library_kernel(op: onnx.OnnxOp, *operands: Any, node: NodeProto | None = None, version: int = 0) -> Any:
+    """`node` and `version` stand in for the op's own."""
+    arrays = [_to_library(array, value.type) for array, value in zip(operands, op.operands, strict=True)]
+    results = run_reference(node or op.node(), version or op.version, arrays)
+    if len(results) < len(op.results):
+        raise Error(f"has {len(op.results)} outputs, of which only {len(results)} can be computed")
+    return as_returned([_from_library(array, value.type) for value, array in zip(op.results, results, strict=False)])
+
+
+def _to_library(value: Any, type: Attribute) -> Any:
+    if value is None or isinstance(type, ObjectType):
+        # Some kernels change a sequence in place.
+        return list(value) if isinstance(value, list) else value
+    return library_array(value, TensorInfo.of_type(type).element)
+
+
+def _from_library(value: Any, type: Attribute) -> Any:
+    if isinstance(type, onnx.SequenceType):
+        return [np.asarray(item) for item in value]
+    if type == onnx.types.ABSENT.element:
+        return None
+    return value if isinstance(type, ObjectType) else own_array(value, TensorInfo.of_type(type).element)
+
+
+KERNELS.kernel(*(cls for name, cls in onnx.OPERATORS.items() if name not in RANDOM))(library_kernel)
+
+
+@KERNELS.kernel(onnx.NoValueOp)
+def no_value(op: onnx.NoValueOp) -> None:
+    return None
+
+
+@KERNELS.kernel(onnx.MisfitOp)
+def misfit(op: onnx.MisfitOp, *operands: Any) -> None:
+    raise Error(f"is reached, and stands for a node of type {quoted(op.function_name)} that {quoted(op.reason)[1:-1]}")
+
+
+def widened(array: Any) -> Any:
+    """Floats of under 32 bits are computed in float32, and rounded once."""
+    is_narrow_float = array.dtype.kind not in "iub" and array.itemsize < 4
+    return array.astype(np.float32) if is_narrow_float else array
