@@ -88,7 +88,7 @@ class ErrorList(Error):
     def __str__(self) -> str:
         """Many errors of one cause show as the first, with a line that counts them all."""
         common = {cause.errors[0]: cause for cause in by_cause(self.errors) if len(cause.errors) > _MOST_OF_ONE_CAUSE}
-        left_out = {error for cause in common.values() for error in cause.errors[1:]}
+        left_out = {error for cause in common.values() for error in cause.errors} - common.keys()
         return "\n".join(
             f"{error}\nnote: this cause stops {common[error].summary()}" if error in common else str(error)
             for error in self.errors
