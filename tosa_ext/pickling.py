@@ -7,14 +7,13 @@ import io
 import pickle
 import sys
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import IntAttr, ModuleOp, StringAttr, UnregisteredAttr, UnregisteredOp
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from tosa_ext.dialects.base import op_error
-from tosa_ext.dialects.value_names import name_of, set_name
+from tosa_ext.dialects.value_names import set_name, written_name
 
 
 class Module(ModuleOp):
@@ -79,7 +78,7 @@ def _flattened(module: ModuleOp) -> tuple[list[_OpRecord], list[str | None]]:
         fields = {key: getattr(op, key) for key in ("result_types", "properties", "attributes", "location")}
         operands, successors = [values[each] for each in op.operands], [blocks[each] for each in op.successors]
         records.append(_OpRecord(type(op), parent, operands, successors, regions, fields))
-    return records, list(map(name_of, values))
+    return records, list(map(written_name, values))
 
 
 def _restored(data: bytes) -> Operation:
@@ -112,23 +111,12 @@ def _empty_block(record: _BlockRecord) -> Block:
 
 
 class _Pickler(pickle.Pickler):
-    """Knows how to get back the classes that cannot be imported."""
+    """Knows how to get back a proposal's classes, which cannot be imported."""
 
     def reducer_override(self, part: Any) -> Any:
-        if isinstance(part, UnregisteredAttr):
-            return _unregistered_attribute, part.parameters
-        if isinstance(part, type) and issubclass(part, UnregisteredOp) and part is not UnregisteredOp:
-            return UnregisteredOp.with_name, (part.create().op_name.data,)
         if isinstance(part, type) and part.__module__ not in sys.modules:
             # It imports the whole TOSA dialect, which most commands can do without.
             from tosa_ext.proposal.pickling import reduced_class
 
             return reduced_class(part)
         return NotImplemented
-
-
-_unregistered_class = lru_cache(maxsize=1024)(UnregisteredAttr.with_name_and_type)
-
-
-def _unregistered_attribute(name: StringAttr, is_type: IntAttr, *others: Any) -> Attribute:
-    return _unregistered_class(name.data, bool(is_type.data))(name, is_type, *others)

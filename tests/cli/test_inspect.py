@@ -92,6 +92,15 @@ def test_a_cut_leaves_what_lies_between_its_tensors():
     assert input_names(entry_function(module)) == ["weights", "x"]
 
 
+def test_a_number_means_the_value_that_the_text_gave_it():
+    text = f"""func.func @main(%x: {T}) -> {T} {{
+      %1 = tosa.add %x, %x : ({T}, {T}) -> {T}
+      %0 = tosa.add %1, %1 : ({T}, {T}) -> {T}
+      return %0 : {T} }}"""
+    assert cut_and_run(text, X, to=["1", "%0"]) == [[2, 4], [4, 8]]
+    assert list(tosa_ext.trace(tosa_ext.parse(text), X)) == ["x", "1", "0"]
+
+
 def test_a_cut_keeps_the_writes_of_a_variable_that_it_reads():
     text = f"""tosa.variable @v = dense<0> : {T}
     func.func @main(%x: {T}) -> {T} {{

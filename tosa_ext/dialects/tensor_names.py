@@ -13,7 +13,7 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from tosa_ext.dialects.base import ConstantOp, name_location, place_of
 from tosa_ext.dialects.functions import NAME_KEY, input_names
-from tosa_ext.dialects.value_names import name_of
+from tosa_ext.dialects.value_names import written_name
 from tosa_ext.errors import quoted
 
 _LONGEST_KEY = 1000
@@ -86,7 +86,7 @@ def _is_step_to(value: SSAValue, makers: Container[object]) -> bool:
 def _named_values(function: FuncOp) -> Iterator[tuple[str, SSAValue]]:
     """An output may have two names."""
     for argument, name in zip(function.args, input_names(function), strict=True):
-        yield name or name_of(argument) or f"arg{argument.index}", argument
+        yield name or written_name(argument) or f"arg{argument.index}", argument
     last = function.get_return_op()
     outputs = [pair for pair in zip(output_names(function), last.operands if last else (), strict=False) if pair[0]]
     named_outputs = {value for _, value in outputs}
@@ -98,7 +98,7 @@ def _named_values(function: FuncOp) -> Iterator[tuple[str, SSAValue]]:
             if names and names[result.index]:
                 yield names[result.index], result
             elif result not in named_outputs and not isinstance(result.type, NoneType):
-                yield name_of(result) or op.name, result
+                yield written_name(result) or op.name, result
     yield from ((name or "", value) for name, value in outputs)
 
 

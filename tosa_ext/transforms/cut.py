@@ -15,7 +15,7 @@ from tosa_ext.dialects.base import op_error
 from tosa_ext.dialects.functions import NAME_KEY, entry_function, public_functions
 from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.dialects.tensor_names import TensorNames
-from tosa_ext.dialects.value_names import name_of
+from tosa_ext.dialects.value_names import written_name
 from tosa_ext.errors import Error, quoted, require, suggestion
 from tosa_ext.transforms.effects import only_computes
 from tosa_ext.transforms.symbol_dce import unused_symbols
@@ -107,7 +107,7 @@ def _value(function: FuncOp, names: TensorNames, name: str) -> SSAValue:
     base, _, number = name.rpartition("#")
     if not values and number in (numbered := {str(at): each for at, each in enumerate(names.bearers.get(base, ()))}):
         values = [numbered[number]]
-    values = values or [each for each in dict.fromkeys(names.keys.values()) if name_of(each) == name]
+    values = values or [each for each in dict.fromkeys(names.keys.values()) if written_name(each) == name]
     if not values:
         hint = suggestion(name, names.bearers) or "; `tosa-ext opt` prints the names"
         raise UnknownTensor(f"{quoted(function.sym_name.data)} has no tensor {quoted(name)}{hint}")

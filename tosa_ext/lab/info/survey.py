@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import ConstantOp, DenseAttr, op_error
 from tosa_ext.dialects.base.literals import width_of
+from tosa_ext.dialects.base.locations import op_name
 from tosa_ext.dialects.functions import public_functions, refuse_nested_modules
 from tosa_ext.errors import Cause, Error, by_cause
 from tosa_ext.transforms.tosa_needs import needed_features
@@ -38,7 +39,7 @@ class Survey:
 def survey(workbench: Workbench, module: ModuleOp) -> Survey:
     refuse_nested_modules(module)
     ops = [op for op in module.walk() if not isinstance(op, ModuleOp | FuncOp | ReturnOp)]
-    counts = Counter(op.op_name.data if isinstance(op, UnregisteredOp) else op.name for op in ops)
+    counts = Counter(map(op_name, ops))
     dialects = {name.partition(".")[0] for name in counts}
     lowering = next((pipeline for dialect, pipeline in _LOWERINGS.items() if dialect in dialects), "")
     lowered = module.clone()
