@@ -70,6 +70,10 @@ def test_info_tells_of_extensions_and_of_elided_weights(capsys):
     assert shown.endswith("profiles: pro_fp\nextensions: bf16\n")
 
 
+def test_an_empty_file_does_not_run(capsys):
+    assert info(capsys, saved(""))["blockers"]["run"][0]["message"] == "the module has no public function"
+
+
 def test_many_errors_of_one_cause_show_as_one():
     names = ["A"] * 40 + ["B2", "B3"]
     ops = "".join(f'%v{i} = circle.opaque {{op_name = "{name}"}} : () -> {T}\n' for i, name in enumerate(names))

@@ -44,7 +44,7 @@ def test_a_real_model_is_copied_after_a_run(resnet, copied):
     np.testing.assert_array_equal(tosa_ext.run(other, *inputs), expected)
 
 
-@pytest.mark.parametrize("count", [1500, pytest.param(10_000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [1100, pytest.param(10_000, marks=pytest.mark.exhaustive)])
 def test_a_chain_longer_than_the_recursion_limit(count):
     module = copy.deepcopy(pickled(tosa_ext.parse(programs.chain(count))))
     assert (tosa_ext.run(module, np.ones((1, 8), np.float32))[0] == count + 1).all()

@@ -52,7 +52,8 @@ def _verdict(question: str, causes: Sequence[Cause]) -> Iterator[str]:
     yield f"{question}: no, for {counted(len(causes), 'cause')}" if causes else f"{question}: yes"
     for cause in causes:
         yield f"  {cause.errors[0].message}"
-        yield f"    {cause.summary()}"
+        if cause.ops():
+            yield f"    {cause.summary()}"
 
 
 def as_json(survey: Survey) -> str:

@@ -66,6 +66,8 @@ def _weights(ops: Sequence[Operation]) -> Iterator[tuple[Operation, DenseAttr]]:
 
 def _against_running(workbench: Workbench, module: ModuleOp, ops: Sequence[Operation]) -> Iterator[Error]:
     executor = workbench.executor(module)
+    if not public_functions(module):
+        yield Error("the module has no public function")
     for function in public_functions(module):
         try:
             executor.require_runnable(function)
