@@ -134,7 +134,7 @@ def test_a_rule_that_refuses_an_op_points_to_the_op(saved):
 
 def test_another_custom_operator_has_no_kernel(saved):
     module = tosa_ext.parse(IR.replace("twice", "thrice"), proposals=[saved()])
-    with pytest.raises(tosa_ext.Error, match='no kernel for the operator "thrice"'):
+    with pytest.raises(tosa_ext.Error, match='"thrice" of domain "" has no kernel'):
         tosa_ext.run(module, np.float32([1, 2, 3]), proposals=[saved()])
 
 

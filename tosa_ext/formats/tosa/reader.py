@@ -179,7 +179,9 @@ class _BlockReader:
     def _declare_variable(self, name: str) -> None:
         entry = self._entries[name]
         if (symbol := entry["variable_name"] or name) not in self._graph.variables:
-            initial = {"initial_value": self._constant(name)} if len(entry["data"]) or entry["offset"] > 1 else {}
+            initial: Table = (
+                {"initial_value": self._constant(name)} if len(entry["data"]) or entry["offset"] > 1 else {}
+            )
             self._graph.variables[symbol] = tosa.VariableOp.make(
                 result_types=[],
                 sym_name=symbol,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, StringAttr
+from xdsl.dialects.builtin import DenseArrayBase, FloatAttr, IntegerAttr, StringAttr
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects import tosa
@@ -121,7 +121,7 @@ def _attribute(op: ProposedOp, key: str, prop: Prop[Any]) -> Element:
     elif isinstance(sample, StringAttr):
         type = "String"
     else:
-        type = _data_type(sample.type) if isinstance(sample, IntegerAttr) or hasattr(sample, "value") else "-"
+        type = _data_type(sample.type) if isinstance(sample, IntegerAttr | FloatAttr) else "-"
     return _argument("attribute", key, type, "-", "-", description)
 
 
