@@ -41,7 +41,8 @@ def check_generated_programs(job: Job, options: argparse.Namespace, settings: Se
     with Progress() as progress:
         summary = check_generated(job.workbench, options.generate, job.passes, settings, progress, options.keep_going)
     print(summary, flush=True)
-    for number, finding in enumerate(summary.findings if options.reproducer else (), 1):
+    saved = summary.findings if options.keep_going else summary.findings[:1]
+    for number, finding in enumerate(saved if options.reproducer else (), 1):
         path = Path(options.reproducer)
         save_reproducer(finding.reproducer, path.with_stem(f"{path.stem}-{number}") if number > 1 else path, options)
     return 0 if summary.passed else 1

@@ -12,6 +12,7 @@ from tosa_ext.errors import Error
 from tosa_ext.interpreter.inputs import random_inputs
 from tosa_ext.lab.check import Settings, check_module
 from tosa_ext.lab.failures import PassFailure, failure_of
+from tosa_ext.lab.generate.changes import changed_parts
 from tosa_ext.lab.generate.program import generated_program, program_name
 from tosa_ext.lab.generate.summary import Finding, Summary
 from tosa_ext.lab.progress import Progress
@@ -20,6 +21,7 @@ from tosa_ext.lab.shrink.reproducer import smallest_reproducer
 from tosa_ext.lab.shrink.shrinker import isolate
 from tosa_ext.lab.shrink.specimen import Specimen, module_around, works
 from tosa_ext.lab.tool import FailureKind, ToolPass
+from tosa_ext.transforms.inexact import DeclaresInexactness
 from tosa_ext.workbench import Workbench
 
 _LARGEST_BATCH = 64
@@ -51,8 +53,8 @@ def check_generated(
     progress: Progress,
     keep_going: bool = False,
 ) -> Summary:
-    """Stops at the first mismatch or time-out, unless told to keep going. `Error` if the passes take no program."""
-    return _Campaign(workbench, passes, settings, progress, Summary(count, settings.seed)).run(keep_going)
+    """Stops at the first wrong number or time-out, unless told to keep going. `Error` if the passes take no program."""
+    return _Campaign(workbench, passes, settings, progress, Summary(count, settings)).run(keep_going)
 
 
 class _Campaign:
@@ -75,11 +77,11 @@ class _Campaign:
             summary.tried += 1
             if isinstance(result, PassFailure):
                 first_failure = first_failure or result
-                self._note_failure(program, batch, result)
+                self._note_failure(program, result)
                 stops = result.kind == FailureKind.TIME_OUT
             else:
                 self._taken += 1
-                stops = self._differs(program, batch, result)
+                stops = self._compare(program, batch, result)
             if (stops and not keep_going) or (not self._taken and summary.tried >= _HOPELESS):
                 break
             self._progress.show(f"checked {summary.tried} of {summary.wanted} programs; {len(self._leads)} findings")
@@ -122,7 +124,7 @@ class _Campaign:
             if not explained:
                 self._summary.failures_of_batches.setdefault(failure.gist, failure.message)
 
-    def _note_failure(self, program: _Program, batch: Sequence[_Program], failure: PassFailure) -> None:
+    def _note_failure(self, program: _Program, failure: PassFailure) -> None:
         if failure.kind == FailureKind.REFUSAL:
             self._summary.leave_out("were refused", program.name, failure.message)
             return
@@ -134,41 +136,54 @@ class _Campaign:
             self._leads[failure] = _Lead(reduction, f"FAILURE: {failure.message}")
         self._leads[failure].programs.append(program.name)
 
-    def _differs(self, program: _Program, batch: Sequence[_Program], result: ModuleOp) -> bool:
+    def _compare(self, program: _Program, batch: Sequence[_Program], result: ModuleOp) -> bool:
+        """Whether it differs in more than the sign of a zero, which many compilers knowingly neglect."""
         summary, quiet = self._summary, Progress(shown=False)
         if program.name not in functions_of(result):
             summary.leave_out("are missing from the output", program.name, "its function is gone, or has another name")
             return False
-        report = check_module(self._workbench, program.module, result, self._settings, quiet)
+        if (parts := changed_parts(program.module, result)) is None:
+            summary.agree(program.module, None)
+            return False
+        # What a pass declares holds for it alone, and for that `check` must run the passes one by one.
+        declares = any(isinstance(each, DeclaresInexactness) for each in self._passes)
+        before, after = (program.module, None) if declares else parts
+        report = check_module(self._workbench, before, self._passes, self._settings, quiet, after)
         if (mismatch := report.mismatch) is None:
             if report.passed:
-                summary.agree(program.module, result)
+                summary.agree(program.module, report.outcomes[0])
             else:
                 summary.leave_out("could not be run afterwards", program.name, str(report))
             return False
         summary.differed += 1
-        for module in (program.module, _joined(batch)):
+        # The passes may go wrong only beside the other results, or beside the other programs.
+        for module in (before, program.module, _joined(batch)):
             start = Specimen(module, program.name, mismatch.case.inputs)
             reduction = Reduction(self._workbench, start, self._passes, self._settings, self._progress)
             if reduction.symptom:
                 isolate(reduction)
                 break
+        else:
+            reduction.best = replace(start, module=program.module)
         lead = self._leads.setdefault(_kind_of_fault(reduction), _Lead(reduction, str(report.outcomes[0])))
         lead.programs.append(program.name)
-        return True
+        return reduction.symptom != Symptom.SIGN_OF_ZERO
 
     def _shrink_findings(self) -> None:
         findings: dict[object, Finding] = {}
-        for lead in self._leads.values():
+        for lead in sorted(self._leads.values(), key=_rank):
             reduction = lead.reduction
             reproducer, result = smallest_reproducer(reduction, lead.description), reduction.best.module.clone()
             failed = isinstance(reduction.symptom, PassFailure) or failure_of(self._workbench, result, reduction.passes)
-            finding = findings.setdefault(
-                _kind_of_fault(reduction), Finding(reproducer, None if failed else result, [])
-            )
-            finding.programs.extend(lead.programs)
-        # Wrong results first: a crash at least makes itself known.
-        self._summary.findings = sorted(findings.values(), key=lambda finding: finding.result is None)
+            finding = Finding(reproducer, None if failed else result, [])
+            findings.setdefault(_kind_of_fault(reduction), finding).programs.extend(lead.programs)
+        self._summary.findings = list(findings.values())
+
+
+def _rank(lead: _Lead) -> int:
+    """Wrong results come first: a crash at least makes itself known."""
+    symptom = lead.reduction.symptom
+    return 2 if symptom == Symptom.SIGN_OF_ZERO else isinstance(symptom, PassFailure)
 
 
 def _joined(batch: Sequence[_Program]) -> ModuleOp:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import ModuleOp
 
 from tosa_ext.formats.mlir import print_module
+from tosa_ext.lab.check.report import Outcome, Settings
 from tosa_ext.lab.generate.program import GENERATED_OPS
 from tosa_ext.lab.shrink.reproducer import Reproducer
 
@@ -32,7 +33,7 @@ class Finding:
 @dataclass
 class Summary:
     wanted: int
-    seed: int
+    settings: Settings
     tried: int = 0
     agreed: int = 0
     differed: int = 0
@@ -42,14 +43,17 @@ class Summary:
     failures_of_batches: dict[str, str] = field(default_factory=dict)
     """The messages of failures that no single program causes."""
     _left_out: dict[str, tuple[list[str], str]] = field(default_factory=dict)
-    _changed: int = 0
+    _run: int = 0
+    _inexact: int = 0
     _covered: set[str] = field(default_factory=set)
 
-    def agree(self, program: ModuleOp, result: ModuleOp) -> None:
-        before, after = (sorted(op.name for op in module.walk()) for module in (program, result))
+    def agree(self, program: ModuleOp, outcome: Outcome | None) -> None:
+        """`outcome` is None for a program that the passes left as it was."""
         self.agreed += 1
-        self._changed += before != after
-        self._covered.update(before)
+        self._covered.update(op.name for op in program.walk())
+        if outcome:
+            self._run += 1
+            self._inexact += outcome.standard != "exactly" or bool(outcome.caveats)
 
     def leave_out(self, why: str, name: str, message: str) -> None:
         self._left_out.setdefault(why, ([], message))[0].append(name)
@@ -62,23 +66,28 @@ class Summary:
         lines = list(map(str, self.findings))
         lines += [f"FAILURE: only on several programs at once, {each}" for each in self.failures_of_batches.values()]
         verdict = "ok" if self.passed else "FAILED" if lines else "NOT COMPARED"
-        counts = [f"{self.agreed} of {self.tried} generated programs agree (seed {self.seed})"]
-        counts += [f"{self.differed} differ{'s' * (self.differed == 1)}"] * bool(self.differed)
-        counts += [f"{self.broke} gave no valid program"] * bool(self.broke)
-        counts += [f"{len(names)} {why}" for why, (names, _) in self._left_out.items()]
-        lines.append(f"{verdict}: {', '.join(counts)}")
+        others = {"differed": self.differed, "gave no valid program": self.broke}
+        others |= {why: len(names) for why, (names, _) in self._left_out.items()}
+        counts = "".join(f"; {count} {what}" for what, count in others.items() if count)
+        lines.append(f"{verdict}: {self.agreed} of {self.tried} generated programs agree{self._terms()}{counts}")
         if self.tried < self.wanted:
             lines.append(f"  stopped there; --keep-going checks all {self.wanted}, and shows each distinct fault")
         elif self.agreed:
             missing = sorted(GENERATED_OPS - self._covered)
-            covered = f"{len(GENERATED_OPS) - len(missing)} of {len(GENERATED_OPS)} ops"
-            lines.append(
-                f"  those that agree hold {covered}{f' (not {_listed(missing)})' if missing else ''}, "
-                f"and ran on a few inputs each; the passes changed the ops of {self._changed}"
-            )
+            covered = f"{len(GENERATED_OPS) - len(missing)} of the {len(GENERATED_OPS)} ops"
+            lines.append(f"  those that agree hold {covered}{f', but not {_listed(missing)}' if missing else ''}")
         for why, (names, message) in self._left_out.items():
             lines += [f"  not compared, as they {why}: {_listed(names)}", textwrap.indent(message, "    ")]
         return "\n".join(lines)
+
+    def _terms(self) -> str:
+        ways = {
+            "unchanged": self.agreed - self._run,
+            "exactly on the inputs tried": self._run - self._inexact,
+            "within rounding, or with parts allowed or left out": self._inexact,
+        }
+        terms = [f"seed {self.settings.seed}", *(f"{count} {way}" for way, count in ways.items() if count)]
+        return f" ({'; '.join(terms + ['no infinities, NaN or -0'] * (not self.settings.non_finite))})"
 
 
 def _listed(names: list[str]) -> str:

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation
 
 from tosa_ext.dialects.functions import functions_of
@@ -55,19 +54,13 @@ def _enter_a_block(reduction: Reduction) -> bool:
 def _return_less(reduction: Reduction) -> None:
     def without(index: int) -> Specimen:
         copy = reduction.best.copy()
-        end = _return_of(copy.function)
+        end = copy.end
         end.operands = [*end.operands[:index], *end.operands[index + 1 :]]
         return tidied(copy)
 
-    for index in reversed(range(len(_return_of(reduction.best.function).operands))):
-        if len(_return_of(reduction.best.function).operands) > 1:
+    for index in reversed(range(len(reduction.best.end.operands))):
+        if len(reduction.best.end.operands) > 1:
             reduction.attempt(partial(without, index), same_values=True)
-
-
-def _return_of(function: FuncOp) -> Operation:
-    end = function.body.block.last_op
-    assert end is not None
-    return end
 
 
 def _bypass(reduction: Reduction) -> None:

@@ -56,7 +56,7 @@ class Reduction:
         self._most_runs = max(runs, _FEW_RUNS)
         self._legal = self._is_legal(start)
         self._tries = 0
-        self.symptom = failure or self._symptom(start, passes)
+        self.symptom: Symptom | PassFailure | None = failure or self._symptom(start, passes)
         """How the best program fails; None if not even the first one does."""
 
     def start_the_clock(self) -> None:
@@ -82,7 +82,7 @@ class Reduction:
             return False
         self._tries += 1
         self._progress.show(f"shrinking: {len(self.best.op_names())} ops are left after {self._tries} tries")
-        symptom = self._symptom(candidate, passes)
+        symptom = (self._failure if isinstance(self.symptom, PassFailure) else self._symptom)(candidate, passes)
         surfaced = same_values and self.symptom in _OF_VALUES and symptom in (Symptom.NUMBERS, Symptom.NAN)
         if symptom != self.symptom and not surfaced:
             return False
@@ -96,13 +96,14 @@ class Reduction:
             return False
         return True
 
-    def _symptom(self, specimen: Specimen, passes: Sequence[ModulePass]) -> Symptom | PassFailure | None:
-        result = specimen.module.clone()
-        if failure := failure_of(self.workbench, result, passes):
-            return failure
+    def _failure(self, specimen: Specimen, passes: Sequence[ModulePass]) -> PassFailure | None:
+        return failure_of(self.workbench, specimen.module.clone(), passes)
+
+    def _symptom(self, specimen: Specimen, passes: Sequence[ModulePass]) -> Symptom | None:
         try:
-            fault = fault_on(self.workbench, specimen.module, result, specimen.name, specimen.inputs, self.settings)
-        except Error:
+            fault = fault_on(self.workbench, specimen.module, passes, specimen.name, specimen.inputs, self.settings)
+        except Exception:
+            # A pass that is wrong already may crash on a smaller program. That is another failure.
             return None
         if fault is None:
             return None

@@ -4,7 +4,6 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 
-from tosa_ext.dialects.base import TensorInfo, dtype_of
 from tosa_ext.lab.shrink.fewer_ops import fewer_ops
 from tosa_ext.lab.shrink.plainer_values import plainer_attributes, plainer_values, without_notes
 from tosa_ext.lab.shrink.reduction import Reduction, TimeIsUp
@@ -45,9 +44,10 @@ def _fewest_ops(reduction: Reduction) -> None:
 
 
 def _fewer_passes(reduction: Reduction) -> None:
-    """The last pass is the one at fault. Leave out the others, or else start from what they give if that is smaller."""
-    for index in reversed(range(len(reduction.passes) - 1)):
-        reduction.attempt(reduction.best.copy, [*reduction.passes[:index], *reduction.passes[index + 1 :]])
+    """Leave passes out. If several are needed, start from what all but the last give, unless that takes more ops."""
+    for index in reversed(range(len(reduction.passes))):
+        if others := [*reduction.passes[:index], *reduction.passes[index + 1 :]]:
+            reduction.attempt(reduction.best.copy, others)
     count = len(reduction.best.op_names())
     if len(reduction.passes) > 1 and count > 1:
         later = copy(reduction)
@@ -58,9 +58,5 @@ def _fewer_passes(reduction: Reduction) -> None:
 
 
 def _before_last_pass(reduction: Reduction) -> Specimen:
-    result = replace(
-        reduction.best, module=reduction.workbench.transformed(reduction.best.module, reduction.passes[:-1])
-    )
-    # A lowering may make an unsigned input signless, or an index narrower.
-    dtypes = [dtype_of(TensorInfo.of_type(argument.type).element) for argument in result.function.args]
-    return replace(result, inputs=[array.astype(dtype) for array, dtype in zip(result.inputs, dtypes, strict=False)])
+    module = reduction.workbench.transformed(reduction.best.module, reduction.passes[:-1])
+    return replace(reduction.best, module=module).fitted()

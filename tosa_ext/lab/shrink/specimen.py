@@ -10,7 +10,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
-from tosa_ext.dialects.base import ConstantOp, DenseAttr, TensorInfo, storage_of, tensor_type
+from tosa_ext.dialects.base import ConstantOp, DenseAttr, TensorInfo, dtype_of, storage_of, tensor_type
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
@@ -31,8 +31,18 @@ class Specimen:
     def function(self) -> FuncOp:
         return functions_of(self.module)[self.name]
 
+    @property
+    def end(self) -> Operation:
+        """The function's return."""
+        return next(reversed(self.function.body.block.ops))
+
     def copy(self) -> "Specimen":
         return replace(self, module=self.module.clone())
+
+    def fitted(self) -> "Specimen":
+        """With the inputs in the function's types, which a lowering may have made signless or narrower."""
+        dtypes = [dtype_of(TensorInfo.of_type(argument.type).element) for argument in self.function.args]
+        return replace(self, inputs=[array.astype(dtype) for array, dtype in zip(self.inputs, dtypes, strict=False)])
 
     def op_names(self) -> list[str]:
         return [op.name for function in functions_of(self.module).values() for op in function.body.walk() if works(op)]

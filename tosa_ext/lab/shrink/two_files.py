@@ -1,40 +1,60 @@
 """Cutting from two programs the pieces that get the same inputs and give different results."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice, permutations
+from typing import NamedTuple
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import Rewriter
 
-from tosa_ext.errors import Error
+from tosa_ext.dialects.base import TensorInfo, tensor_type
+from tosa_ext.dialects.verifier import verify
+from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.lab.check import Settings, fault_on
+from tosa_ext.lab.check.report import Fault
 from tosa_ext.lab.shrink.specimen import Specimen, Values, constant_values, is_tensor, piece, works
+from tosa_ext.transforms.builder import Builder
 from tosa_ext.workbench import Workbench
 
 _ROUNDING = 1e-5
 """Floats that are this near, relative to their tensor's size, are taken for the same value of both programs."""
+_MOST_ORDERS = 720
+
+
+class _Twin(NamedTuple):
+    """A value of the second program that is one of the first's, with its axes in this order and then reshaped."""
+
+    value: SSAValue
+    order: tuple[int, ...]
 
 
 def differing_pieces(
-    workbench: Workbench, first: Specimen, second: Specimen, settings: Settings, layer: tuple[SSAValue, SSAValue] | None
+    workbench: Workbench, first: Specimen, second: Specimen, settings: Settings, fault: Fault
 ) -> tuple[Specimen, Specimen] | None:
-    """`layer` is the first value that differs, in each program, if that is known.
+    """The pieces end where the fault is first seen, or else at a result.
 
     Shapes and constants stay as they are: to change them on both sides could make a difference where there was none.
     """
-    cutter = _Cutter(workbench, first, second)
-    results = zip(*(each.function.get_return_op().operands for each in (first, second)), strict=False)  # type: ignore[union-attr]
-    for start in [*([layer] if layer else []), *results]:
-        for pair in reversed(list(cutter.back_through_equal_ops(*start))):
+    try:
+        cutter = _Cutter(workbench, first, second)
+    except Error:
+        return None
+    ends = list(zip(first.end.operands, second.end.operands, strict=False))
+    if fault.op and fault.counterpart:
+        ours, theirs = fault.op.within(first.module), fault.counterpart.within(second.module)
+        ends.insert(0, (ours.results[fault.op.result], theirs.results[fault.counterpart.result]))
+    for end in ends:
+        for a, b in reversed(list(cutter.back_through_equal_ops(*end))):
             with suppress(Error):
-                a, b = cutter.pieces(*pair)
-                fault = fault_on(workbench, a.module, b.module, a.name, a.inputs, settings)
-                # Two layers of different shapes may only be laid out differently.
-                if fault and (fault.difference or start is not layer):
-                    return a, b
+                pieces = cutter.pieces(a, b)
+                if fault_on(workbench, pieces[0].module, pieces[1].module, first.name, pieces[0].inputs, settings):
+                    return pieces
     return None
 
 
@@ -46,7 +66,7 @@ class _Cutter:
 
     def back_through_equal_ops(self, a: SSAValue, b: SSAValue) -> Iterator[tuple[SSAValue, SSAValue]]:
         """The pair, and then the operands that differ for as long as both programs have the same op."""
-        while a in self._values and b in self._values and not self._agree(a, b):
+        while a in self._values and b in self._values:
             yield a, b
             ours, theirs = a.owner, b.owner
             if not (isinstance(ours, Operation) and isinstance(theirs, Operation) and _is_same_op(ours, theirs)):
@@ -58,24 +78,45 @@ class _Cutter:
 
     def pieces(self, a: SSAValue, b: SSAValue) -> tuple[Specimen, Specimen]:
         """What computes each value from values on which both programs agree."""
-        ours, theirs = self._sources(self._first, a), self._sources(self._second, b)
-        by_shape = defaultdict(list)
-        for value in theirs:
-            by_shape[self._shape(value)].append(value)
-        twins: dict[SSAValue, SSAValue] = dict(zip(self._first.function.args, self._second.function.args, strict=True))
-        for value in ours:
-            # The latest twin gives the smallest piece.
-            near = (each for each in reversed(by_shape[self._shape(value)]) if self._agree(value, each))
-            if value not in twins and (twin := next(near, None)):
-                twins[value] = twin
+        twins = self._twins(a, b)
         our_ops, our_inputs = _computing(a, twins)
-        their_ops, their_inputs = _computing(b, {*twins.values(), *self._second.function.args})
-        shared = {value: twins[value] for value in twins if value in our_inputs}
-        shared |= {value: twin for value, twin in twins.items() if twin in their_inputs - {*shared.values()}}
+        their_ops, their_inputs = _computing(b, {twin.value for twin in twins.values()})
+        shared = {value: twin for value, twin in twins.items() if value in our_inputs}
+        for value, twin in twins.items():
+            if twin.value in their_inputs and all(twin.value is not each.value for each in shared.values()):
+                shared[value] = twin
         first = piece(self._first, self._values, our_ops, list(shared), [a])
-        second = piece(self._second, self._values, their_ops, list(shared.values()), [b])
+        second = piece(self._second, self._values, their_ops, [twin.value for twin in shared.values()], [b])
+        require(len(first.inputs) == len(second.inputs) == len(shared), "a piece needs a value that the other lacks")
+        for index, (value, twin) in enumerate(shared.items()):
+            _take_in_layout(second, index, self._shape(value), twin.order)
+        if b not in self._second.end.operands or a not in self._first.end.operands:
+            _return_in_layout(second, self._values[a], self._values[b])
         second.function.sym_name = first.function.sym_name
-        return first, replace(second, name=first.name)
+        second.function.update_function_type()
+        verify(second.module)
+        return first, replace(second, name=first.name, inputs=first.inputs)
+
+    def _twins(self, a: SSAValue, b: SSAValue) -> dict[SSAValue, _Twin]:
+        arguments = zip(self._first.function.args, self._second.function.args, strict=False)
+        twins: dict[SSAValue, _Twin] = {x: _Twin(y, tuple(range(len(self._shape(x))))) for x, y in arguments}
+        by_size = defaultdict(list)
+        # The latest twin gives the smallest piece.
+        for value in reversed(self._sources(self._second, b)):
+            by_size[self._values[value].size].append((value, _weight(self._values[value])))
+        for value in self._sources(self._first, a):
+            ours = self._values[value]
+            weight = _weight(ours)
+            found = (
+                _Twin(other, order)
+                for other, other_weight in by_size[ours.size]
+                if math.isclose(weight, other_weight, rel_tol=10 * _ROUNDING)
+                for order in _orders(ours, self._values[other])
+                if _are_equal(ours.transpose(order).reshape(self._shape(other)), self._values[other])
+            )
+            if value not in twins and (twin := next(found, None)):
+                twins[value] = twin
+        return twins
 
     def _sources(self, specimen: Specimen, result: SSAValue) -> list[SSAValue]:
         """The values that the result is computed from, but for constants, in order."""
@@ -90,16 +131,55 @@ class _Cutter:
         return ours is theirs if ours is None or theirs is None else _are_equal(ours, theirs)
 
 
+def _orders(ours: Array, theirs: Array) -> list[tuple[int, ...]]:
+    """The orders of our axes that may give their layout, the present one first."""
+    plain, *others = islice(permutations(range(ours.ndim)), _MOST_ORDERS)
+    return [plain, *(order for order in others if ours.transpose(order).shape == theirs.shape)]
+
+
+def _take_in_layout(specimen: Specimen, index: int, shape: tuple[int, ...], order: tuple[int, ...]) -> None:
+    """Let the second piece take an input as the first does."""
+    argument, own = specimen.function.args[index], specimen.inputs[index].shape
+    if (shape, order) != (own, tuple(sorted(order))):
+        uses, block = list(argument.uses), specimen.function.body.block
+        type = tensor_type(shape, TensorInfo.of_type(argument.type).element)
+        build = Builder.before(next(iter(block.ops)))
+        moved = build.transpose(Rewriter.replace_value_with_new_type(argument, type), order)
+        moved = moved if TensorInfo.of_type(moved.type).shape == own else build.reshape(moved, own)
+        for use in uses:
+            use.operation.operands[use.index] = moved
+
+
+def _return_in_layout(specimen: Specimen, ours: Array, theirs: Array) -> None:
+    """Let the second piece give its result as the first does: in the layout in which the two are nearest."""
+    require(ours.size == theirs.size, "the two layers have different sizes")
+
+    def gap(order: tuple[int, ...]) -> float:
+        return float(np.nansum(np.abs(theirs.transpose(order).ravel().astype(np.float64) - ours.ravel().astype(float))))
+
+    with np.errstate(all="ignore"):
+        order = min(_orders(theirs, ours), key=gap)
+    build = Builder.before(specimen.end)
+    moved = build.transpose(specimen.end.operands[0], order)
+    specimen.end.operands = [moved if theirs.transpose(order).shape == ours.shape else build.reshape(moved, ours.shape)]
+
+
+def _weight(array: Array) -> float:
+    """A sum that equal values share, whatever their layout, and whether signless or unsigned."""
+    numbers = array.astype(np.uint8) if array.dtype.kind in "biu" else np.abs(array.astype(np.float64))
+    return float(numbers[np.isfinite(numbers)].sum())
+
+
 def _are_equal(ours: Array, theirs: Array) -> bool:
     if ours.shape != theirs.shape:
         return False
-    if ours.dtype.kind in "iu" and theirs.dtype.kind in "iu" and ours.itemsize >= theirs.itemsize:
-        return np.array_equal(ours, theirs.astype(ours.dtype))
-    if ours.dtype != theirs.dtype or ours.dtype.kind == "b":
-        return ours.dtype == theirs.dtype and np.array_equal(ours, theirs)
-    wide, other = ours.astype(np.float64), theirs.astype(np.float64)
-    size = np.abs(wide[np.isfinite(wide)]).mean() if np.isfinite(wide).any() else 0
-    return np.allclose(wide, other, _ROUNDING, _ROUNDING * size, equal_nan=True)
+    if ours.dtype.kind in "iu" and theirs.dtype.kind in "iu":
+        same_width = ours.itemsize == theirs.itemsize or (ours.itemsize, theirs.itemsize) == (8, 4)
+        return same_width and np.array_equal(ours, theirs.astype(ours.dtype))
+    if ours.dtype != theirs.dtype:
+        return False
+    near = _ROUNDING * _weight(ours) / max(1, ours.size)
+    return np.allclose(ours.astype(np.float64), theirs.astype(np.float64), _ROUNDING, near, equal_nan=True)
 
 
 def _is_same_op(ours: Operation, theirs: Operation) -> bool:
