@@ -199,3 +199,13 @@ def test_stock_xdsl_folds_our_ops():
     XdslCanonicalizePass().apply(Context(), module)
     assert [op.name for op in module.walk()] == ["builtin.module", "func.func", "func.return"]
     assert tosa.AddOp.has_trait(Commutative) and not tosa.MaximumOp.has_trait(Commutative)
+
+
+def test_a_sum_of_one_float_goes_before_another_sum():
+    def body(build, x):
+        return build.emit(tosa.ReduceSumOp, build.emit(tosa.ReduceSumOp, x, axis=0), axis=2)
+
+    module = built(body, ((1, 2, 2), f32))
+    assert left_by_canonicalize(module) == ["reduce_sum"]
+    (sums,) = tosa_ext.run(tosa_ext.transform(module, "canonicalize"), np.float32([[[-0.0, -0.0], [1, 2]]]))
+    assert sums.tobytes() == np.float32([0.0, 3]).tobytes()

@@ -78,7 +78,7 @@ _ALL = [*(f"other-tools/{name}" for name in _OTHER_TOOLS), *(f"models/{name}" fo
 def test_no_more_ops_are_left_than_mlir_leaves(name):
     module = tosa_ext.load(shared_file(name))
     if name.startswith("models"):
-        module = tosa_ext.transform(module, "circle-to-tosa")
+        module = tosa_ext.transform(module, "circle-to-tosa,lower-resize-modes")
     theirs = mlir_opt(tosa_ext.to_text(module), "--canonicalize", "--tosa-layerwise-constant-fold", "--cse")
     ours = tosa_ext.transform(module, "canonicalize,cse")
     print(name, count_ops(module), count_ops(ours), count_ops(tosa_ext.parse(theirs)))

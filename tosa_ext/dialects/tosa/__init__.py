@@ -1,28 +1,19 @@
 """TOSA 1.0, spelled as LLVM 22 spells it."""
 
 from tosa_ext.dialects.tosa.base import TOSA, NanMode, ShapeType, TosaOp
-from tosa_ext.dialects.tosa.binary import (
-    AddOp,
+from tosa_ext.dialects.tosa.binary import AddOp, IntDivOp, MaximumOp, MinimumOp, MulOp, PowOp, SubOp
+from tosa_ext.dialects.tosa.bitwise import (
     ArithmeticRightShiftOp,
     BitwiseAndOp,
     BitwiseOrOp,
     BitwiseXorOp,
-    EqualOp,
-    GreaterEqualOp,
-    GreaterOp,
-    IntDivOp,
     LogicalAndOp,
     LogicalLeftShiftOp,
     LogicalOrOp,
     LogicalRightShiftOp,
     LogicalXorOp,
-    MaximumOp,
-    MinimumOp,
-    MulOp,
-    PowOp,
-    SelectOp,
-    SubOp,
 )
+from tosa_ext.dialects.tosa.comparison import EqualOp, GreaterEqualOp, GreaterOp, SelectOp
 from tosa_ext.dialects.tosa.constants import ConstOp, ConstShapeOp
 from tosa_ext.dialects.tosa.control_flow import IfOp, WhileOp, YieldOp
 from tosa_ext.dialects.tosa.conversion import ApplyScaleOp, CastOp, RescaleOp, RoundingMode, TableOp

@@ -1,9 +1,11 @@
 """What all TOSA ops share: the shape type, and what an op tells the verifier, `tosa-validate` and the kernels."""
 
+import sys
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, ClassVar, Self
 
 from xdsl.dialects.builtin import IndexType, IntAttr, UnrankedTensorType
@@ -24,6 +26,8 @@ from tosa_ext.errors import Error
 from tosa_ext.shapes import Shape, format_shape
 
 TOSA = OpSet()
+
+EVERY_AXIS = range(sys.maxsize)
 
 
 class NanMode(StrEnum):
@@ -217,15 +221,20 @@ class TosaOp(TensorOp):
         _refuse_empty("output", results)
         return results
 
+    def unverified_axes(self) -> Container[int]:
+        return self.UNVERIFIED_AXES
+
     def _differs_only_on_unverified_axes(self, operands: Sequence[TensorInfo | None]) -> bool:
         if not self.UNVERIFIED_AXES or not self.is_in_spec():
             return False
         (found,), declared = self._apply_rule(operands), TensorInfo.of_type(self.results[0].type)
-        if found.element != declared.element or found.shape is None or found.rank != declared.rank:
-            return False
-        sizes = enumerate(zip(found.shape, declared.shape or (), strict=True))
-        differing = [axis for axis, (a, b) in sizes if a is not None and b is not None and a != b]
-        return bool(differing) and all(axis in self.UNVERIFIED_AXES for axis in differing)
+        unverified = self.unverified_axes()
+        differing = [
+            axis
+            for axis, (a, b) in enumerate(zip_longest(found.shape or (), declared.shape or (), fillvalue=-1))
+            if a is not None and b is not None and a != b
+        ]
+        return found.element == declared.element and bool(differing) and all(axis in unverified for axis in differing)
 
 
 @lru_cache(maxsize=4096)

@@ -1,17 +1,17 @@
-"""Elementwise ops of two or three tensors, comparisons included."""
+"""Elementwise arithmetic on two tensors."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import IntegerType, i1, i8, i16, i32, i64
-from xdsl.ir import Attribute, SSAValue
+from xdsl.dialects.builtin import IntegerType, i8, i16, i32, i64
+from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, traits_def
 from xdsl.traits import Commutative
 
-from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, info_of, storage_of
+from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, storage_of
 from tosa_ext.dialects.base.simplify import is_splat_of
-from tosa_ext.dialects.tosa.base import TOSA, nan_mode_prop, require_one_element, require_same_element
-from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS, BinaryOp, ElementwiseOp
+from tosa_ext.dialects.tosa.base import EVERY_AXIS, TOSA, nan_mode_prop, require_one_element, require_same_element
+from tosa_ext.dialects.tosa.elementwise import FLOAT_ROWS, BinaryOp, ElementwiseOp
 from tosa_ext.dialects.tosa.spec import error_unless
 from tosa_ext.dialects.tosa.type_rows import (
     FLOATS,
@@ -21,9 +21,7 @@ from tosa_ext.dialects.tosa.type_rows import (
     either_profile,
     element_kind,
     integer_width,
-    rows_for,
     same_types,
-    stored_elements,
 )
 from tosa_ext.errors import Error, require
 
@@ -71,6 +69,7 @@ class MulOp(ElementwiseOp):
     RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
     ARITHMETIC: ClassVar[bool] = True
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("shift",)
+    UNVERIFIED_AXES: ClassVar[Container[int]] = EVERY_AXIS
 
     def infer(self, a: TensorInfo, b: TensorInfo, shift: TensorInfo) -> TensorInfo:
         require_same_element("inputs", a, b)
@@ -146,172 +145,3 @@ class MinimumOp(ExtremumOp):
     """The smaller input."""
 
     name = "tosa.minimum"
-
-
-class ShiftOp(BinaryOp):
-    ROWS: ClassVar[TypeRows] = same_types(either_profile(i8, i16, i32))
-    RUNS: ClassVar[ElementKind] = ElementKind.INTEGER
-
-    def is_identity(self) -> bool:
-        return is_splat_of(self.input2, 0)
-
-
-@TOSA.op
-class ArithmeticRightShiftOp(ShiftOp):
-    """Shifts right and keeps the sign; with `round`, halves round up."""
-
-    name = "tosa.arithmetic_right_shift"
-    round = bool_prop()
-
-    ROWS: ClassVar[TypeRows] = INTEGER_ROWS
-    RUNS: ClassVar[ElementKind] = ElementKind.SIGNED
-
-
-@TOSA.op
-class LogicalLeftShiftOp(ShiftOp):
-    """Shifts left, and drops the bits that leave."""
-
-    name = "tosa.logical_left_shift"
-
-
-@TOSA.op
-class LogicalRightShiftOp(ShiftOp):
-    """Shifts right, and fills with zeros."""
-
-    name = "tosa.logical_right_shift"
-
-
-class BitwiseOp(BinaryOp):
-    traits = traits_def(Commutative())
-
-    ROWS: ClassVar[TypeRows] = INTEGER_ROWS
-    RUNS: ClassVar[ElementKind] = ElementKind.BITS
-
-
-@TOSA.op
-class BitwiseAndOp(BitwiseOp):
-    """The bits that are set in both inputs."""
-
-    name = "tosa.bitwise_and"
-
-    def unchanged_operand(self) -> SSAValue | None:
-        return self.beside_neutral(-1)
-
-
-@TOSA.op
-class BitwiseOrOp(BitwiseOp):
-    """The bits that are set in either input."""
-
-    name = "tosa.bitwise_or"
-
-    def unchanged_operand(self) -> SSAValue | None:
-        return self.beside_neutral(0)
-
-
-@TOSA.op
-class BitwiseXorOp(BitwiseOp):
-    """The bits that are set in just one input."""
-
-    name = "tosa.bitwise_xor"
-
-    def unchanged_operand(self) -> SSAValue | None:
-        return self.beside_neutral(0)
-
-
-class LogicalOp(BinaryOp):
-    traits = traits_def(Commutative())
-
-    ROWS: ClassVar[TypeRows] = BOOL_ROWS
-    READS: ClassVar[ElementKind] = ElementKind.BOOL
-
-
-@TOSA.op
-class LogicalAndOp(LogicalOp):
-    """True where both inputs are."""
-
-    name = "tosa.logical_and"
-
-    def unchanged_operand(self) -> SSAValue | None:
-        return self.beside_neutral(1)
-
-
-@TOSA.op
-class LogicalOrOp(LogicalOp):
-    """True where either input is."""
-
-    name = "tosa.logical_or"
-
-    def unchanged_operand(self) -> SSAValue | None:
-        return self.beside_neutral(0)
-
-
-@TOSA.op
-class LogicalXorOp(LogicalOp):
-    """True where just one input is."""
-
-    name = "tosa.logical_xor"
-
-    def unchanged_operand(self) -> SSAValue | None:
-        return self.beside_neutral(0)
-
-
-class ComparisonOp(BinaryOp):
-    ROWS: ClassVar[TypeRows] = rows_for({i32: "pro_int", **FLOATS}, lambda element: (element, i1))
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
-
-    def infer(self, a: TensorInfo, b: TensorInfo) -> TensorInfo:
-        return TensorInfo(super().infer(a, b).shape, i1)
-
-
-@TOSA.op
-class EqualOp(ComparisonOp):
-    """`input1 == input2`; false for NaN."""
-
-    name = "tosa.equal"
-    traits = traits_def(Commutative())
-
-    RUNS: ClassVar[ElementKind] = ElementKind.BUILTIN
-
-
-@TOSA.op
-class GreaterOp(ComparisonOp):
-    """`input1 > input2`; false for NaN."""
-
-    name = "tosa.greater"
-
-
-@TOSA.op
-class GreaterEqualOp(ComparisonOp):
-    """`input1 >= input2`; false for NaN."""
-
-    name = "tosa.greater_equal"
-
-
-@TOSA.op
-class SelectOp(ElementwiseOp):
-    """`input2` where `input1` is true, else `input3`."""
-
-    name = "tosa.select"
-    input1 = operand_def(TENSOR)
-    input2 = operand_def(TENSOR)
-    input3 = operand_def(TENSOR)
-
-    ROWS: ClassVar[TypeRows] = (*BOOL_ROWS, *INTEGER_ROWS, *FLOAT_ROWS)
-    RUNS: ClassVar[ElementKind] = ElementKind.ANY
-
-    def moves_data(self) -> bool:
-        return True
-
-    def row_types(self) -> tuple[Attribute, ...]:
-        return stored_elements((self.input2.type, self.output.type))
-
-    def unchanged_operand(self) -> SSAValue | None:
-        if self.input2 is self.input3 or is_splat_of(self.input1, 1):
-            return self.input2
-        return self.input3 if is_splat_of(self.input1, 0) else None
-
-    def infer(self, condition: TensorInfo, chosen: TensorInfo, otherwise: TensorInfo) -> TensorInfo:
-        if condition.element != i1:
-            raise Error(f"the condition must be i1, got {condition.element}")
-        require_same_element("input2 and input3", chosen, otherwise)
-        return self.result_like(chosen, self.broadcast(condition, chosen, otherwise))

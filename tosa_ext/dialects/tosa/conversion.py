@@ -1,6 +1,6 @@
 """Ops that change a tensor's type or scale: CAST, RESCALE, TABLE and `apply_scale`."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from enum import StrEnum
 from itertools import permutations, product
 from typing import ClassVar
@@ -10,7 +10,7 @@ from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, bool_prop, enum_prop
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, require_one_element, require_same_element
+from tosa_ext.dialects.tosa.base import EVERY_AXIS, TOSA, PureTosaOp, require_one_element, require_same_element
 from tosa_ext.dialects.tosa.spec import DRAFT, ErrorIf, Need, error_unless
 from tosa_ext.dialects.tosa.type_rows import (
     INTEGERS,
@@ -122,6 +122,7 @@ class RescaleOp(PureTosaOp):
     output_unsigned = bool_prop()
 
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("multiplier", "shift", "input_zp", "output_zp")
+    UNVERIFIED_AXES: ClassVar[Container[int]] = EVERY_AXIS
     ROWS: ClassVar[TypeRows] = (*_rows(INTEGERS, INTEGERS, "pro_int"), *_rows([i48], INTEGERS, "int16"))
 
     def row_types(self) -> tuple[Attribute, ...]:

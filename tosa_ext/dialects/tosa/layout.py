@@ -1,7 +1,6 @@
 """Ops that move data without changing it."""
 
 import math
-import sys
 from collections.abc import Container, Iterable, Sequence
 from typing import ClassVar
 
@@ -12,6 +11,7 @@ from xdsl.irdl import operand_def, result_def, var_operand_def
 from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, int_prop, ints_prop
 from tosa_ext.dialects.base.simplify import is_defined, is_splat_of
 from tosa_ext.dialects.tosa.base import (
+    EVERY_AXIS,
     TOSA,
     PureTosaOp,
     ShapeType,
@@ -25,7 +25,6 @@ from tosa_ext.dialects.tosa.type_rows import FLOATS, FP8, INTEGERS, ElementKind,
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dim, Dims, element_count, format_shape, meet_dims, static
 
-_EVERY_AXIS = range(sys.maxsize)
 _MOVED = {**either_profile(i1), **INTEGERS, **FLOATS, **FP8}
 
 
@@ -161,6 +160,8 @@ class ReverseOp(LayoutOp):
     input1 = operand_def(TENSOR)
     axis = int_prop()
 
+    UNVERIFIED_AXES: ClassVar[Container[int]] = EVERY_AXIS
+
     def infer(self, x: TensorInfo) -> TensorInfo:
         require_axis(self.axis, x.rank)
         return self.result_like(x, x.shape)
@@ -179,7 +180,7 @@ class SliceOp(SizedOp):
     start = operand_def(ShapeType)
     size = operand_def(ShapeType)
 
-    UNVERIFIED_AXES: ClassVar[Container[int]] = _EVERY_AXIS
+    UNVERIFIED_AXES: ClassVar[Container[int]] = EVERY_AXIS
 
     def infer(self, x: TensorInfo, start: TensorInfo, size: TensorInfo) -> TensorInfo:
         rank, length = len(_dims_for(x, "start", start)), len(_dims_for(x, "size", size))
@@ -210,7 +211,7 @@ class TileOp(LayoutOp):
     input1 = operand_def(TENSOR)
     multiples = operand_def(ShapeType)
 
-    UNVERIFIED_AXES: ClassVar[Container[int]] = _EVERY_AXIS
+    UNVERIFIED_AXES: ClassVar[Container[int]] = EVERY_AXIS
 
     def infer(self, x: TensorInfo, multiples: TensorInfo) -> TensorInfo:
         dims, counts = _dims_for(x, "multiples", multiples), multiples.ints()

@@ -135,6 +135,19 @@ class ResizeOp(ResizeLikeOp):
         "use tosa_ext.resize, which lower-resize-modes turns into legal TOSA",
     )
 
+    def unverified_axes(self) -> Container[int]:
+        sizes = TensorInfo.of_type(self.input.type).dims(4)
+        return [axis for axis, size in enumerate(sizes) if axis in self.UNVERIFIED_AXES or size == 1]
+
+    def _output_side(self, axis: Axis, size: Dim, label: str) -> Dim:
+        try:
+            return super()._output_side(axis, size, label)
+        except Error as error:
+            # MLIR's verifier leaves a side of 1 alone, since it may be broadcast.
+            if size == 1 and min(axis.n, axis.d) > 0:
+                raise ErrorIf(error.message) from None
+            raise
+
     def check_ranges(self, axis: Axis, label: str) -> None:
         for fault in axis.range_faults(label):
             raise ErrorIf(fault)

@@ -1,7 +1,7 @@
 """Elementwise ops of one tensor, activations included."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import ClassVar
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, i1, i8, i16, i32
@@ -9,7 +9,7 @@ from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, Prop, TensorInfo, storage_of
 from tosa_ext.dialects.base.properties import REQUIRED
-from tosa_ext.dialects.tosa.base import TOSA, NanMode, nan_mode_prop, require_same_element
+from tosa_ext.dialects.tosa.base import EVERY_AXIS, TOSA, NanMode, nan_mode_prop, require_same_element
 from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS, ElementwiseOp, UnaryOp
 from tosa_ext.dialects.tosa.spec import ErrorIf
 from tosa_ext.dialects.tosa.type_rows import ALL_TYPES, FLOATS, ElementKind, TypeRows, integer_range, same_types
@@ -141,6 +141,7 @@ class IdentityOp(UnaryOp):
     name = "tosa.identity"
     ROWS: ClassVar[TypeRows] = same_types(ALL_TYPES)
     RUNS: ClassVar[ElementKind] = ElementKind.ANY
+    UNVERIFIED_AXES: ClassVar[Container[int]] = EVERY_AXIS
 
     def moves_data(self) -> bool:
         return True

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f16, f32, i1, i8, i16, i32
@@ -72,8 +73,27 @@ def same_operand_twice(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
 @RULES.rule(tosa.ArgMaxOp, examples=[Example((3, 1), f32, lambda b, x: b.emit(tosa.ArgMaxOp, x, axis=1, element=i32))])
 def argmax_of_one(op: tosa.ArgMaxOp, build: TrialBuilder) -> SSAValue | None:
     """The index along an axis of size 1 is 0."""
+    return build.splat(0) if _has_one_term(op) else None
+
+
+def _summed(build: Builder, x: SSAValue, *axes: int) -> SSAValue:
+    return reduce(lambda value, axis: build.emit(tosa.ReduceSumOp, value, axis=axis), axes, x)
+
+
+@RULES.rule(tosa.ReduceSumOp, examples=[Example((1, 1, 2), f32, lambda b, x: _summed(b, x, 0, 1))])
+def sum_of_one_beside_sum(op: tosa.ReduceSumOp, build: TrialBuilder) -> SSAValue | None:
+    """A sum of one float only turns -0.0 into 0.0, so it is dropped next to another sum, which does that too."""
+    first = build.producer(op.input, tosa.ReduceSumOp)
+    if first is None:
+        return None
+    if _has_one_term(op):
+        return op.input
+    return build.anew(first.input) if _has_one_term(first) else None
+
+
+def _has_one_term(op: tosa.ReduceSumOp | tosa.ArgMaxOp) -> bool:
     shape = info_of(op.input).shape
-    return build.splat(0) if shape and shape[op.axis] == 1 else None
+    return shape is not None and shape[op.axis] == 1
 
 
 def _negated(build: Builder, x: SSAValue) -> SSAValue:

@@ -130,10 +130,11 @@ def slice_of_concat(op: tosa.SliceOp, build: TrialBuilder) -> SSAValue | None:
     examples=[
         Example((3,), i8, lambda b, x: b.slice(b.pad(x, [(2, 2)], 9), [1], [5])),
         Example((3,), i8, lambda b, x: b.slice(b.pad(x, [(2, 2)], 9), [3], [2])),
+        Example((3,), i8, lambda b, x: b.slice(b.pad(x, [(2, 2)], 9), [5], [2])),
     ],
 )
 def slice_of_pad(op: tosa.SliceOp, build: TrialBuilder) -> SSAValue | None:
-    """A slice that cuts off only padding becomes a smaller pad, and one that holds no padding skips the pad."""
+    """A slice of a pad becomes a smaller pad, a slice of the input or a constant, if it can be one of them."""
     pad, block = build.producer(op.input1, tosa.PadOp), _block(op)
     if not (pad and block and keeps_element(pad)):
         return None
@@ -145,6 +146,9 @@ def slice_of_pad(op: tosa.SliceOp, build: TrialBuilder) -> SSAValue | None:
     after = [size - dim - amount for size, dim, amount in zip(block[1], dims, before, strict=True)]
     if max(*before, *after) <= 0:
         return _sliced(op, build, pad.input1, [-amount for amount in before])
+    if any(dim + min(first, last) <= 0 for dim, first, last in zip(dims, before, after, strict=True)):
+        fill = splat_element(pad.pad_const)
+        return None if fill is None else build.splat(fill)
     if min(*before, *after) < 0:
         return None
     padding = build.const_shape([amount for pair in zip(before, after, strict=True) for amount in pair])
