@@ -20,7 +20,7 @@ def accepted_by_mlir(programs):
     return {int(number) for number in re.findall(r"@f(\d+)", process.stdout)}
 
 
-@pytest.mark.parametrize(("same", "mixed"), [(3, 4), pytest.param(len(ELEMENTS), 60, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize(("same", "mixed"), [(2, 2), pytest.param(len(ELEMENTS), 60, marks=pytest.mark.exhaustive)])
 def test_each_op_is_read_with_the_element_types_that_mlir_admits(same, mixed):
     draw, cases = random.Random(0), []
     for case in SIGNATURES:

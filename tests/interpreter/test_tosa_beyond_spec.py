@@ -10,6 +10,7 @@ import pytest
 
 import tosa_ext
 from tests.shared import shared_file
+from tests.tosa_programs import run_op
 from tests.tosa_rows import QUANTIZED, program
 from tosa_ext.dialects.base import dtype_of, info_of
 
@@ -251,6 +252,16 @@ def test_the_order_decides_between_zeros(zeros):
     ]
     assert not any(results)
     assert np.signbit(results).tolist() == np.signbit([first, first, first, last]).tolist()
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (1000,)])
+@pytest.mark.parametrize(
+    ("zero", "low", "high"), list(itertools.product([0.0, -0.0], [-1.0, 0.0, -0.0], [1.0, 0.0, -0.0]))
+)
+def test_a_clamp_keeps_its_inputs_zero_at_the_lower_bound_alone(shape, zero, low, high):
+    bounds = f"min_val = {low} : f32, max_val = {high} : f32"
+    y = run_op("clamp", np.full(shape, zero, np.float32), attributes=bounds)
+    assert y.tobytes() == np.full(shape, zero if high else high, np.float32).tobytes()
 
 
 def test_torch_mlirs_encoder_gives_pytorchs_output():

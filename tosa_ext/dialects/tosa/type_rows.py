@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
+from functools import lru_cache
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import (
@@ -112,6 +113,7 @@ def integer_width(element: Attribute) -> int | None:
     return stored.width.data if isinstance(stored, IntegerType) else None
 
 
+@lru_cache(maxsize=256)
 def integer_range(element: Attribute) -> tuple[int, int]:
     """The least and the greatest value of an integer type."""
     count = 1 << (integer_width(element) or 0)

@@ -106,8 +106,8 @@ def widened_for(x: Array, bound: int) -> Array:
 
 
 def require_fits(what: str, values: Array, element: Attribute) -> None:
-    low, high = integer_range(element)
-    for extreme in (int(np.min(values)), int(np.max(values))):
+    (low, high), values = integer_range(element), np.asarray(values)
+    for extreme in (int(values.min()), int(values.max())):
         if not low <= extreme <= high:
             raise Error(f"{what} overflows {storage_of(element)}: {extreme}")
 

@@ -15,7 +15,6 @@ from tosa_ext.interpreter.tosa.base import (
     check_range,
     elementwise_kernel,
     fitted,
-    holds_negative_zero,
     is_integer,
     typed_kernel,
     unsigned_bits,
@@ -126,11 +125,9 @@ def clamp(op: tosa.ClampOp, x: Array) -> Array:
     if op.nan_mode == tosa.NanMode.IGNORE:
         values = np.where(np.isnan(values), low, values)
     clipped = np.asarray(values.clip(low, high))
-    # The spec says which zero wins where two meet: the input at the lower bound, and the bound at the upper.
+    # Where two zeros meet, numpy keeps the input's. So does the spec at the lower bound, but not at the upper.
     if high == 0:
         clipped[clipped == 0] = high
-    elif low == 0 and (np.signbit(low) or holds_negative_zero(values)):
-        clipped = np.where(values == 0, values, clipped)
     return clipped.astype(x.dtype, copy=False)
 
 

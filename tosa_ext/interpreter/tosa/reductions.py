@@ -42,7 +42,7 @@ def reduce_any(op: tosa.ReduceAnyOp, x: Array) -> Array:
 def reduce_extremum(op: tosa.ReduceMaxOp | tosa.ReduceMinOp, x: Array) -> Array:
     values = comparable(x, op.nan_mode)
     extreme = _EXTREMA[op.ORIGINAL][op.nan_mode].reduce(values, op.axis, keepdims=True)
-    if not is_integer(values) and holds_negative_zero(values):
+    if not is_integer(values) and not extreme.all() and holds_negative_zero(values):
         # Of equal values, the spec's maximum keeps the first, and its minimum the last.
         ordered = values if isinstance(op, tosa.ReduceMaxOp) else np.flip(values, op.axis)
         zero = np.take_along_axis(ordered, (ordered == 0).argmax(op.axis, keepdims=True), op.axis)
