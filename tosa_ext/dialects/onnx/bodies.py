@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from tosa_ext.dialects.base import TensorInfo, info_of
 from tosa_ext.dialects.onnx.control_flow import YieldOp
 from tosa_ext.dialects.onnx.graphs import GraphBuilder, Scope
-from tosa_ext.dialects.onnx.library import STANDARD_DOMAINS, library_errors
+from tosa_ext.dialects.onnx.library import library_errors, standard_opset
 from tosa_ext.dialects.onnx.nodes import all_nodes, node_name, subgraphs
 from tosa_ext.dialects.onnx.op import OnnxOp, is_present
 from tosa_ext.dialects.onnx.result_types import TypeFinder
@@ -60,9 +60,7 @@ def _function(op: OnnxOp, node: NodeProto, types: Sequence[TypeProto]) -> tuple[
             data = schema.get_context_dependent_function_with_opset_version(opset, node.SerializeToString(), serialized)
     if not (function := FunctionProto.FromString(data)).node:
         raise Error("has no function body for these inputs")
-    return function, max(
-        (each.version for each in function.opset_import if each.domain in STANDARD_DOMAINS), default=opset
-    )
+    return function, standard_opset(function) or opset
 
 
 def called_body(function: FunctionProto, call: NodeProto, suffix: str) -> Iterable[NodeProto]:

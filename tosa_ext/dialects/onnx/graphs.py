@@ -3,10 +3,10 @@
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from onnx import AttributeProto, GraphProto, NodeProto, SparseTensorProto, TensorProto, TypeProto
-from xdsl.dialects.builtin import DictionaryAttr, NameLoc, NoneType, StringAttr, UnrankedTensorType
+from xdsl.dialects.builtin import DictionaryAttr, NoneType, UnrankedTensorType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from tosa_ext.dialects.base import DenseAttr, TensorOp, name_location
@@ -14,12 +14,12 @@ from tosa_ext.dialects.onnx.attributes import KINDS, kinds_of, python_value
 from tosa_ext.dialects.onnx.control_flow import GraphOp, IfOp, LoopOp, ScanOp, YieldOp
 from tosa_ext.dialects.onnx.leaves import ConstantOp, CustomOp, NoValueOp
 from tosa_ext.dialects.onnx.library import NEWEST_OPSET, OLDEST_OPSET, STANDARD_DOMAINS, find_schema
+from tosa_ext.dialects.onnx.names import node_location
 from tosa_ext.dialects.onnx.nodes import in_order, node_name, subgraphs
 from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.operators import OPERATORS
 from tosa_ext.dialects.onnx.tensors import ReadTensor, constant_value, inline_tensor, sparse_tensor, type_of
 from tosa_ext.dialects.onnx.types import UNKNOWN, UnsupportedType, element_name
-from tosa_ext.dialects.tensor_names import results_location
 from tosa_ext.errors import Error, Place, quoted, require, suggestion
 
 Scope: TypeAlias = ChainMap[str, SSAValue | Callable[[], SSAValue]]
@@ -30,6 +30,9 @@ UNTYPED = UnrankedTensorType(UNKNOWN)
 
 
 class GraphBuilder:
+    OPAQUE: ClassVar[Sequence[str]] = ()
+    """Operators to take as if they had no class."""
+
     def __init__(
         self,
         opset: int,
@@ -52,10 +55,10 @@ class GraphBuilder:
         for index in self.order(graph, is_main=len(scope.maps) == 1):
             node = graph.node[index]
             op = _added(block, self.op_of(node, scope))
-            op.location = _location(node, len(op.results))
+            op.location = node_location(node_name(node), node.output[: len(op.results)])
             for name, result in zip(node.output, op.results, strict=False):
                 if name:
-                    self.check_new(name, scope)
+                    require(name not in scope.maps[0], f"a node defines the tensor {quoted(name)} a second time")
                     scope[name] = result
                     if name in notes:
                         self.notes[result] = notes[name]
@@ -63,9 +66,6 @@ class GraphBuilder:
 
     def order(self, graph: GraphProto, is_main: bool) -> Sequence[int]:
         return in_order(graph.node, range(len(graph.node)))
-
-    def check_new(self, name: str, scope: Scope) -> None:
-        require(name not in scope.maps[0], f"a node defines the tensor {quoted(name)}, which its graph has already")
 
     def outputs(self, block: Block, graph: GraphProto, scope: Scope) -> list[SSAValue]:
         require(all(value.name for value in graph.output), "a graph has an output without a name")
@@ -102,7 +102,7 @@ class GraphBuilder:
             )
             (value,) = node.attribute
             return self.constant(node.output[0], value.t if value.name == "value" else value)
-        if op_type not in CLASSES or (op_type, schema.since_version) == ("Scan", 8):
+        if op_type not in CLASSES or op_type in self.OPAQUE or (op_type, schema.since_version) == ("Scan", 8):
             return self._custom(node, operands, types, scope, f"version {schema.since_version} has no op here")
         cls, graphs = CLASSES[op_type], dict(subgraphs(node))
         keys = cls.GRAPHS if issubclass(cls, GraphOp) else ()
@@ -160,7 +160,8 @@ class GraphBuilder:
         weights = {tensor.name for tensor in graph.initializer}
         inputs = [value for value in graph.input if value.name not in weights]
         block = Block(arg_types=[UNTYPED] * len(inputs))
-        self.notes |= {argument: value.type for argument, value in zip(block.args, inputs, strict=True)}
+        for argument, value in zip(block.args, inputs, strict=True):
+            self.notes[argument], argument.location = value.type, name_location(str(value.name))
         inner = scope.new_child({value.name: argument for argument, value in zip(block.args, inputs, strict=True)})
         block.add_op(YieldOp.create(operands=self.fill(block, graph, inner)))
         return Region(block)
@@ -218,9 +219,3 @@ def _without_last_blanks(names: Iterable[str]) -> list[str]:
     while kept and not kept[-1]:
         kept.pop()
     return kept
-
-
-def _location(node: NodeProto, count: int) -> NameLoc:
-    """The node's name, around the names of its outputs."""
-    name, outputs = node_name(node), list(node.output[:count])
-    return name_location(name) if outputs in ([name], []) else NameLoc(StringAttr(name), results_location(outputs))

@@ -1,17 +1,21 @@
 """The types of an op's results, by the onnx library's inference."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import onnx
 from onnx import TypeProto, helper, numpy_helper
-from xdsl.dialects.builtin import i32, i64
+from onnx.defs import OpSchema
+from xdsl.dialects.builtin import f32, i32, i64
+from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base import TensorInfo, dtype_of
 from tosa_ext.dialects.base.symbolic import is_small
 from tosa_ext.dialects.onnx.library import library_errors
 from tosa_ext.dialects.onnx.op import OnnxOp
-from tosa_ext.dialects.onnx.types import ABSENT, library_array, read_type, type_proto
+from tosa_ext.dialects.onnx.types import ABSENT, CODES, element_name, library_array, read_type, type_proto
+from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes.symbols import Symbolic
 
@@ -32,6 +36,32 @@ def library_types(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[Ten
         found = onnx.shape_inference.infer_node_outputs(op.schema, node, types, data, opset_imports=opsets)
     sizes = {name: size for size, name in names.items()}
     return [read_type(found.get(name, TypeProto()), sizes.get) if name else ABSENT for name in node.output]
+
+
+def result_elements(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[Attribute]:
+    """The element type of each result that the op may have, by its schema's type constraints, which it checks."""
+    (inputs, outputs, allowed), bound = _constraints(op.schema), {}
+    for (name, key), info in zip(inputs, operands, strict=False):
+        if info is not None:
+            if info.element not in allowed[key]:
+                raise Error(f"does not take {element_name(info.element)} elements as its input {name}")
+            if bound.setdefault(key, info.element) != info.element:
+                raise Error(
+                    f"needs {element_name(bound[key])} elements as its input {name}, got {element_name(info.element)}"
+                )
+    if op.OP_TYPE == "ConstantOfShape":
+        require(op.value is None or op.value.type.element_count() == 1, "value must have one element")
+        return [f32 if op.value is None else op.value.type.element_type]
+    return [bound.get(key) or allowed[key][0] for key in outputs]
+
+
+@lru_cache(maxsize=256)
+def _constraints(schema: OpSchema) -> tuple[list[tuple[str, str]], list[str], dict[str, list[Attribute]]]:
+    """The name and the type variable of each input, the variable of each output, and the types for each variable."""
+    elements = {f"tensor({element_name(element)})": element for element in CODES}
+    formals = (*schema.inputs, *schema.outputs)
+    allowed = {each.type_str: [elements[text] for text in each.types if text in elements] for each in formals}
+    return [(each.name, each.type_str) for each in schema.inputs], [each.type_str for each in schema.outputs], allowed
 
 
 def _may_give_sizes(op: OnnxOp, position: int, info: TensorInfo) -> bool:

@@ -9,6 +9,8 @@ from xdsl.traits import Pure
 
 from tosa_ext.dialects import base
 from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, TensorOp, attr_prop, str_prop
+from tosa_ext.dialects.base.control_flow import yielded
+from tosa_ext.dialects.base.symbolic import Analysis, FollowsSizes, symbolic
 from tosa_ext.dialects.onnx.op import VALUE
 from tosa_ext.dialects.onnx.types import ABSENT, ONNX
 from tosa_ext.errors import quoted
@@ -42,7 +44,7 @@ class NoValueOp(TensorOp):
         return True
 
 
-class StandInOp(TensorOp):
+class StandInOp(TensorOp, FollowsSizes):
     """Stands for a node, and keeps its declared types."""
 
     inputs = var_operand_def(VALUE)
@@ -53,6 +55,13 @@ class StandInOp(TensorOp):
 
     def infer(self, *inputs: Any, **_: Any) -> Sequence[TensorInfo]:
         return [TensorInfo.of_type(type) for type in self.result_types]
+
+    def follow(self, analysis: Analysis) -> Sequence[TensorInfo]:
+        for region in self.regions:
+            yielded(region)
+            analysis.known |= {each: symbolic(TensorInfo.of_type(each.type)) for each in region.block.args}
+            analysis.visit_region(region)
+        return self.infer()
 
 
 @ONNX.op

@@ -5,13 +5,21 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 import onnx
+from onnx import FunctionProto, ModelProto
 from onnx.defs import OpSchema
 
-from tosa_ext.errors import Error, quoted
+from tosa_ext.errors import Error, quoted, require
 
 OLDEST_OPSET = 7
 NEWEST_OPSET: int = onnx.defs.onnx_opset_version()
 STANDARD_DOMAINS = ("", "ai.onnx")
+
+
+def standard_opset(owner: ModelProto | FunctionProto) -> int:
+    """The version of the standard operators, or 0 if none is named."""
+    opset: int = max((entry.version for entry in owner.opset_import if entry.domain in STANDARD_DOMAINS), default=0)
+    require(0 <= opset < 2**31, f"there is no opset {opset}")
+    return opset
 
 
 @lru_cache(maxsize=4096)

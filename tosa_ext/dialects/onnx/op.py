@@ -135,4 +135,6 @@ def _check_values(
         raise Error(f"{version} has {number} {what}{'s' * (most != 1)} ({names}), got {len(values)}")
     for value, formal in zip(values, formals, strict=False):
         is_required = formal.option == OpSchema.FormalParameterOption.Single
+        # Exporters leave out the empty lists that Resize-11 asks for.
+        is_required &= formal.name not in ("roi", "scales") or len(formals) != 4
         require(is_present(value) or not is_required, f"requires the {what} {formal.name}")

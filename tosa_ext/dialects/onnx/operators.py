@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import onnx
-from xdsl.dialects.builtin import i1
 from xdsl.irdl import traits_def
 from xdsl.traits import Pure
 
@@ -13,11 +12,11 @@ from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.base.symbolic import Analysis, SymbolicInfo
 from tosa_ext.dialects.onnx.attributes import KINDS, kind_of, schema_prop
 from tosa_ext.dialects.onnx.folding import with_contents
-from tosa_ext.dialects.onnx.inference import library_types
+from tosa_ext.dialects.onnx.inference import library_types, result_elements
 from tosa_ext.dialects.onnx.library import OLDEST_OPSET, find_schema
-from tosa_ext.dialects.onnx.op import OnnxOp
+from tosa_ext.dialects.onnx.op import OnnxOp, is_present
 from tosa_ext.dialects.onnx.shape_rules import SHAPE_RULES
-from tosa_ext.dialects.onnx.types import ABSENT, ONNX, UNKNOWN, is_unknown
+from tosa_ext.dialects.onnx.types import ABSENT, ONNX, is_unknown
 from tosa_ext.shapes import Dims
 
 RANDOM = ("Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
@@ -36,19 +35,11 @@ class OperatorOp(OnnxOp):
         if (rule := SHAPE_RULES.get(self.OP_TYPE)) is None:
             return list(map(self._completed, library_types(self, operands), self.declared()))
         sizes = rule(self, *operands)
+        elements = result_elements(self, operands)
         return [
-            ABSENT if element == ABSENT.element else SymbolicInfo.of(element, sizes)
-            for element in self._elements(operands)
+            SymbolicInfo.of(each, sizes) if is_present(result) else ABSENT
+            for result, each in zip(self.results, elements, strict=False)
         ]
-
-    def _elements(self, operands: Sequence[TensorInfo | None]) -> list[Any]:
-        """The library checks the element types and derives the results', though it is told nothing of shapes."""
-        if self.OP_TYPE in ("GreaterOrEqual", "LessOrEqual"):
-            first: Any = i1
-        else:
-            first = UNKNOWN if operands[0] is None else operands[0].element
-        found = library_types(self, [info and TensorInfo(None, info.element) for info in operands])
-        return [first if is_unknown(info) else info.element for info in found]
 
     def _completed(self, inferred: TensorInfo, declared: TensorInfo) -> TensorInfo:
         """The library says nothing of some outputs, such as Dropout's mask before opset 10."""

@@ -61,7 +61,7 @@ def scaling_of(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> Scaling | N
         value = attribute(op, key)
         if value not in (None, *choices) and (key != "nearest_mode" or op.mode == "nearest"):
             raise Error(f"with {key} = {quoted(value[:100])} is not supported, only {', '.join(map(quoted, choices))}")
-    kind, entries = _target(op, operands)
+    kind, entries = target_of(op, operands)
     sizes, axes = sizes_of(operands[0]) if operands[0] else None, attribute(op, "axes") or ()
     if entries is None or (sizes is None and axes):
         return None
@@ -90,7 +90,7 @@ def scaling_of(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> Scaling | N
     return Scaling(kind, sizes, scales, tuple(lengths), given)
 
 
-def _target(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> tuple[str, Sequence[Any] | None]:
+def target_of(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> tuple[str, Sequence[Any] | None]:
     """Which of scales and sizes the node has, and its entries. An empty tensor stands for none."""
     lists = {kind: op.argument(kind, operands) for kind in ("scales", "sizes")}
     if isinstance(lists["scales"], tuple):
@@ -98,7 +98,7 @@ def _target(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> tuple[str, Seq
     given = [(kind, info) for kind, info in lists.items() if info is not None and 0 not in (info.shape or ())]
     if len(given) == 2 and any(info.shape in (None, (None,)) for _, info in given):
         return "sizes", None
-    require(len(given) == 1, f"exactly one of scales and sizes must be given, got {'both' if given else 'neither'}")
+    require(len(given) == 1, f"needs exactly one of scales and sizes, got {'both' if given else 'neither'}")
     ((kind, info),) = given
     element = f32 if kind == "scales" else i64
     require(
@@ -128,7 +128,7 @@ def _ratio(entry: Size | None, size: Size) -> Fraction | None:
     if isinstance(entry, int):
         require(entry > 0 or entry == size, f"sizes must be positive, got {entry}")
         if isinstance(size, int):
-            require(size or not entry, "the input must not be empty")
+            require(size or not entry, "input must not be empty")
             return Fraction(entry, size) if size else Fraction(1)
     factor = None if entry is None else quotient(entry, size)
     return Fraction(factor) if isinstance(factor, int) else None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from onnx import TypeProto
 from xdsl.dialects.builtin import NoneType
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.rewriter import Rewriter
 
 from tosa_ext.dialects.base import ConstantOp, TensorInfo, TensorOp, attach, info_of
@@ -102,14 +102,20 @@ class TypeFinder:
         self.visit_block(block)
         for value, info in self.known.items():
             if (type := info.type()) != value.type and is_present(value):
-                Rewriter.replace_value_with_new_type(value, type)
+                typed = Rewriter.replace_value_with_new_type(value, type)
+                if isinstance(typed, BlockArgument) and isinstance(value, BlockArgument):
+                    typed.location = value.location
         for op, reason in self.misfits.items():
             regions = [op.detach_region(region) for region in op.regions]
             name = op.OP_TYPE if isinstance(op, OnnxOp) else op.name
             misfit = MisfitOp.make(
-                *op.operands, result_types=op.result_types, regions=regions, function_name=name, reason=reason
+                *op.operands,
+                result_types=op.result_types,
+                regions=regions,
+                function_name=name,
+                reason=f"{name} {reason}",
             )
-            misfit.location = op.location
+            misfit.location, misfit.attributes = op.location, op.attributes
             Rewriter.replace_op(op, misfit)
 
 

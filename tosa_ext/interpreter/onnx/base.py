@@ -52,7 +52,7 @@ def no_value(op: onnx.NoValueOp) -> None:
 
 @KERNELS.kernel(onnx.MisfitOp)
 def misfit(op: onnx.MisfitOp, *operands: Any) -> None:
-    raise Error(f"is reached, and stands for a node of type {quoted(op.function_name)} that {quoted(op.reason)[1:-1]}")
+    raise Error(f"is in the branch that is taken: {op.reason if op.reason.isprintable() else quoted(op.reason)}")
 
 
 def widened(array: Any) -> Any:

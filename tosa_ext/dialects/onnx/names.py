@@ -1,0 +1,48 @@
+"""Where an op came from in its model: the names of its node and of its tensors are its location."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import cast
+
+from xdsl.dialects.builtin import ArrayAttr, FusedLoc, NameLoc, StringAttr
+from xdsl.ir import BlockArgument, OpResult, SSAValue
+
+from tosa_ext.dialects.base import name_location, place_of
+from tosa_ext.dialects.tensor_names import results_location
+from tosa_ext.errors import Error, Place
+
+NODE_NUMBER_KEY = "tosa_ext.node_number"
+"""Where only a model's resizes are read, the attribute that gives each its place in the file."""
+NODE_COUNT_KEY = "tosa_ext.node_count"
+"""And the module's attribute that says how many nodes the file has."""
+
+
+def node_location(name: str, outputs: Sequence[str]) -> NameLoc:
+    """The node's name, around the names of its outputs."""
+    return (
+        name_location(name) if list(outputs) in ([name], []) else NameLoc(StringAttr(name), results_location(outputs))
+    )
+
+
+def tensor_name(value: SSAValue) -> str:
+    """The model's name for the value; empty if it has none."""
+    if isinstance(value, BlockArgument):
+        return place_of(value.location).name or value.name_hint or ""
+    assert isinstance(value, OpResult)
+    location = value.op.location
+    inner = location.location if isinstance(location, NameLoc) else location
+    parts = cast(ArrayAttr, inner.locations).data if isinstance(inner, FusedLoc) else [inner]
+    own = place_of(parts[value.index]).name if len(parts) == len(value.op.results) else None
+    return own or place_of(location).name or ""
+
+
+@contextmanager
+def in_file(name: str) -> Iterator[None]:
+    """Add the model's file to the place of each error."""
+    try:
+        yield
+    except Error as error:
+        for single in (error, *error.each()):
+            single.place = replace(single.place or Place(), file=name)
+        raise
