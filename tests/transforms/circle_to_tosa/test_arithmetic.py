@@ -13,7 +13,7 @@ from tests.one_ops.edges import EDGES
 from tests.oracles import arm
 from tests.oracles.litert import assert_agrees
 from tests.transforms.circle_to_tosa.comparing import PIPELINE, run_lowered
-from tosa_ext.transforms.circle_to_tosa.inexact import allowed_steps
+from tosa_ext.transforms.circle_to_tosa.inexact import inexactness
 
 _REFUSED = {
     ("floor_div", "f32"),
@@ -35,8 +35,8 @@ _CASES = [
 def assert_lowers(model, run=tosa_ext.run):
     expected = model.expected()
     module = model.load(expected)
-    results, steps = run_lowered(module, model.inputs, expected, run), max(map(allowed_steps, module.walk()))
-    if steps:
+    results = run_lowered(module, model.inputs, expected, run)
+    if steps := sum(each.steps for op in module.walk() for each in inexactness(op)):
         np.testing.assert_allclose(results[0].astype(int), expected[0], rtol=0, atol=steps)
     else:
         assert_agrees(results, expected)
@@ -91,6 +91,17 @@ def test_what_tosa_cannot_do_exactly_is_refused(op, kind, data):
     model = replace(model, operands=[replace(tensor, constant=False) for tensor in model.operands])
     with pytest.raises(tosa_ext.Error, match=f"'circle.{op}' op cannot be lowered"):
         assert_lowers(model)
+
+
+@pytest.mark.parametrize("kind", ["qi8", "qu8"])
+@settings(max_examples=6)
+@given(data=st.data())
+def test_softmax_by_tables_is_exact_and_has_no_gather(kind, data):
+    model = data.draw(models("softmax", kind))
+    (expected,) = model.expected()
+    lowered = tosa_ext.transform(model.load([expected]), "circle-to-tosa{softmax_tables=true},tosa-validate")
+    assert "tosa.gather" not in tosa_ext.to_text(lowered)
+    assert_agrees([tosa_ext.run(lowered, model.inputs[0].view(np.int8))[0].view(expected.dtype)], [expected])
 
 
 _BATCHED = "conv_2d depthwise_conv_2d average_pool_2d max_pool_2d resize_bilinear logistic relu6 quantize"

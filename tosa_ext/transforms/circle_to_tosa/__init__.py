@@ -69,9 +69,13 @@ class CircleToTosaPass(ModulePass):
     TAKES_CONVERSIONS: ClassVar[bool] = True
 
     entry: str | None = None
+    softmax_tables: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        conversion = Conversion("Circle", CircleOp, [common.PATTERNS, own_patterns()], SignlessTypes(), CircleEdges())
+        chosen = [normalization.SOFTMAX_BY_TABLES] if self.softmax_tables else []
+        conversion = Conversion(
+            "Circle", CircleOp, [common.PATTERNS, *chosen, own_patterns()], SignlessTypes(), CircleEdges()
+        )
         convert_module(op, conversion, in_force(ctx), self.name, self.entry)
 
     def inexactness(self, op: Operation) -> Sequence[Inexactness]:

@@ -9,7 +9,7 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.errors import require
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet, SourceTensor
 from tosa_ext.transforms.to_tosa.functions import truncated
-from tosa_ext.transforms.to_tosa.types import with_offset_toggled
+from tosa_ext.transforms.to_tosa.types import with_offset
 
 PATTERNS = PatternSet()
 
@@ -28,7 +28,7 @@ def _cast(op: circle.CastOp, build: Lowering, x: Operand) -> SSAValue:
         value = build.cast(truncated(build, _saturated(build, build.cast(value, f32), result)), i32)
     if x.element == i1 and result.dtype.kind == "f":
         value = build.cast(value, i8)
-    return with_offset_toggled(build, result, build.cast(value, result.element))
+    return with_offset(build, result, build.cast(value, result.element))
 
 
 def _saturated(build: Lowering, value: SSAValue, result: SourceTensor) -> SSAValue:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from xdsl.dialects.builtin import AnyFloat
 from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle
@@ -31,11 +32,9 @@ _Rule = Callable[[Any], Iterator[Inexactness]]
 
 
 def inexactness(op: Operation) -> list[Inexactness]:
-    if not isinstance(op, circle.CircleOp) or isinstance(op, circle.OpaqueOp) or not op.results:
+    if not isinstance(op, circle.CircleOp) or op.ORIGINAL not in circle.CIRCLE.ops or not op.results:
         return []
-    if isinstance(element := info_of(op.results[0]).element, circle.OpaqueType):
-        return []
-    is_float = dtype_of(element).kind == "f"
+    is_float = isinstance(op.result_element(), AnyFloat)
     rules = _FLOAT if is_float else _QUANTIZED if is_quantized(op.results[0]) else _INTEGER
     found = [each for op_types, rule in rules.items() if isinstance(op, op_types) for each in rule(op)]
     if isinstance(op, circle.BatchMatMulOp) and all(None in (info_of(x).shape or (None,))[:-2] for x in op.operands):
@@ -237,7 +236,3 @@ _INTEGER: Mapping[tuple[type[Operation], ...], _Rule] = {
     (circle.DivOp, circle.FloorDivOp, circle.FloorModOp): _overflowing(np.floor_divide),
     (circle.SumOp, circle.MeanOp): _integer_sum,
 }
-
-
-def allowed_steps(op: Operation) -> int:
-    return sum(each.steps for each in inexactness(op))

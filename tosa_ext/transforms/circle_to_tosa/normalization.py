@@ -15,10 +15,13 @@ from tosa_ext.kernels.quantized.normalization import SUM_BITS, softmax_16_tables
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.gather import take
+from tosa_ext.transforms.to_tosa.lookups import wide_table
 from tosa_ext.transforms.to_tosa.reductions import along_rows, below_largest, log_softmax, softmax
 from tosa_ext.transforms.to_tosa.scaling import ONE, int32, rescale, stored
 
 PATTERNS = PatternSet()
+SOFTMAX_BY_TABLES = PatternSet()
+"""For NPUs that can neither gather nor search 32-bit values, such as Ethos-U55. On others it is slower."""
 
 
 @PATTERNS.add(circle.L2NormalizationOp)
@@ -38,8 +41,21 @@ def _log_softmax(op: circle.LogSoftmaxOp, build: Lowering, x: Operand) -> SSAVal
 def _softmax(op: circle.SoftmaxOp, build: Lowering, x: Operand) -> SSAValue:
     if x.quant is not None:
         shifted = below_largest(build, build.cast(x.value, i32))
-        return stored(build, (_softmax_8 if x.element == i8 else _softmax_16)(build, x, shifted, op.beta))
+        if x.element != i8:
+            return stored(build, _softmax_16(build, x, shifted, op.beta))
+        table = int32(build, softmax_exponentials(x.affine, build.result.affine, op.beta))
+        return _shares_of_sum(build, take(build, table, build.elementwise(tosa.SubOp, 0, shifted), 0))
     return softmax(build, x.value, op.beta)
+
+
+@SOFTMAX_BY_TABLES.add(circle.SoftmaxOp)
+def _softmax_by_tables(op: circle.SoftmaxOp, build: Lowering, x: Operand) -> SSAValue | None:
+    if x.element != i8:
+        return None
+    largest = along_rows(build, tosa.ReduceMaxOp, x.value)
+    shifted = build.elementwise(tosa.SubOp, build.cast(x.value, i32), build.cast(largest, i32))
+    table = softmax_exponentials(x.affine, build.result.affine, op.beta)
+    return _shares_of_sum(build, wide_table(build, rescale(build, shifted, ONE, i8, (0, 127)), table[::-1]))
 
 
 def _halved(build: Lowering, x: SSAValue, times: SSAValue | int, round: bool = True) -> SSAValue:
@@ -64,15 +80,14 @@ def _reciprocal(build: Lowering, half: SSAValue) -> SSAValue:
     return build.elementwise(tosa.AddOp, estimate, build.elementwise(tosa.MinimumOp, estimate, room))
 
 
-def _softmax_8(build: Lowering, x: Operand, shifted: SSAValue, beta: float) -> SSAValue:
-    table = softmax_exponentials(x.affine, build.result.affine, beta)
-    exponentials = take(build, int32(build, table), build.elementwise(tosa.SubOp, 0, shifted), 0)
+def _shares_of_sum(build: Lowering, exponentials: SSAValue) -> SSAValue:
+    """The rest of an 8-bit softmax."""
     half, zeros = _normalized(build, along_rows(build, tosa.ReduceSumOp, _halved(build, exponentials, SUM_BITS)))
     shares = build.elementwise(tosa.MulOp, exponentials, _reciprocal(build, half), shift=31)
     # The whole shift can pass TOSA's limit of 31, so a part of it goes first.
     early = 8
     rest = build.elementwise(tosa.SubOp, 31 + SUM_BITS - 8 * build.result.dtype.itemsize - early, zeros)
-    return _halved(build, _halved(build, shares, early, round=False), rest)
+    return stored(build, _halved(build, _halved(build, shares, early, round=False), rest))
 
 
 def _interpolated(build: Lowering, table: Array, x: SSAValue) -> SSAValue:

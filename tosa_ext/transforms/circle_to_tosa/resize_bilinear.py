@@ -13,6 +13,7 @@ from tosa_ext.sampling.axis import MAX_SIDE, Axis, join_axes
 from tosa_ext.sampling.tflite import FIXED_POINT_UNIT, fixed_point_line, spans
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.gather import take
+from tosa_ext.transforms.to_tosa.layout import tiled
 from tosa_ext.transforms.to_tosa.scaling import halves_away, int32, rescale
 
 PATTERNS = PatternSet()
@@ -42,6 +43,9 @@ def line_of(op: circle.ResizeBilinearOp, size: int, length: int) -> Axis | None:
 def _resize_bilinear(op: circle.ResizeBilinearOp, build: Lowering, x: Operand, size: Operand) -> SSAValue:
     limits.RESIZE_SIDE.check(max(size.ints("the size")))
     axes = list(zip((x.size(1), x.size(2)), size.ints("the size"), strict=True))
+    if x.dtype.kind == "i" and all(size in (1, length) for size, length in axes):
+        # Each sample falls on a pixel, or between two copies of one.
+        return tiled(build, x.value, [1, *(length // size for size, length in axes), 1])
     rows, columns = (line_of(op, *axis) for axis in axes)
     in_integers = x.element == i8 and bool(not x.offset or (rows and columns))
     image = x.value if in_integers else build.cast(x.value, f32)

@@ -8,6 +8,7 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.kernels import Array
+from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.to_tosa.gather import take
 
@@ -40,3 +41,12 @@ def pair_looked_up(build: Lowering, x: Operand, y: Operand, function: Callable[[
     entries = build.result.lowered(function(_all_values(x)[:, None], _all_values(y)))
     row = build.elementwise(tosa.MulOp, _position(build, x), len(entries))
     return take(build, build.const(entries.ravel()), build.elementwise(tosa.AddOp, row, _position(build, y)), 0)
+
+
+def wide_table(build: Builder, x: SSAValue, entries: Array) -> SSAValue:
+    """`Builder.table` for i32 entries that are not negative. It goes byte by byte, since small NPUs have no gather."""
+    total = build.cast(build.table(x, (entries >> 24).astype(np.int8)), i32)
+    for bits in (16, 8, 0):
+        byte = build.cast(build.table(x, ((entries >> bits & 255) - 128).astype(np.int8)), i32)
+        total = build.elementwise(tosa.AddOp, build.elementwise(tosa.MulOp, total, 256), byte)
+    return build.elementwise(tosa.AddOp, total, 0x808080)

@@ -26,8 +26,12 @@ def rescale(
     element: Attribute = i32,
     zeros: tuple[int, int] = (0, 0),
     round_twice: bool = True,
+    unsigned: tuple[bool, bool] = (False, False),
 ) -> SSAValue:
-    """From one zero point to another, saturating. An i48 is scaled as `Multiplier.times_wide` does it."""
+    """From one zero point to another, saturating. An i48 is scaled as `Multiplier.times_wide` does it.
+
+    `unsigned` tells whether the input's and the result's bytes are read so; their zero points are then too.
+    """
     source = info_of(value).element
     # Only an i8 can have a zero point in TOSA.
     if zeros[0] and source != i8:
@@ -51,8 +55,8 @@ def rescale(
         scale32=not wide,
         rounding_mode=RoundingMode.DOUBLE_ROUND if twice else RoundingMode.SINGLE_ROUND,
         per_channel=mantissa.size > 1,
-        input_unsigned=False,
-        output_unsigned=False,
+        input_unsigned=unsigned[0],
+        output_unsigned=unsigned[1],
     )
 
 

@@ -17,6 +17,7 @@ from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.conversion import EdgeRules, SourceTensor, TypeConverter
+from tosa_ext.transforms.to_tosa.scaling import ONE, rescale
 
 _UINT8 = IntegerType(8, Signedness.UNSIGNED)
 _UINT8_OFFSET = 128
@@ -46,9 +47,13 @@ class SignlessTypes(TypeConverter):
         return narrowed
 
 
-def with_offset_toggled(build: Builder, tensor: SourceTensor, value: SSAValue) -> SSAValue:
-    """Between a uint8's own bits and the i8 that is 128 less. Either way, the top bit changes."""
-    return build.elementwise(tosa.BitwiseXorOp, value, -_UINT8_OFFSET) if tensor.offset else value
+def with_offset(build: Builder, tensor: SourceTensor, value: SSAValue) -> SSAValue:
+    """From a uint8's own bits to the i8 that is 128 less. NPUs take this rescale, where they lack an xor."""
+    return rescale(build, value, ONE, i8, (-_UINT8_OFFSET, 0), unsigned=(True, False)) if tensor.offset else value
+
+
+def without_offset(build: Builder, tensor: SourceTensor, value: SSAValue) -> SSAValue:
+    return rescale(build, value, ONE, i8, (0, -_UINT8_OFFSET), unsigned=(False, True)) if tensor.offset else value
 
 
 class TosaEdges(EdgeRules):
@@ -66,10 +71,10 @@ class TosaEdges(EdgeRules):
         return argument.first_use is None
 
     def inward(self, build: Builder, tensor: SourceTensor, value: SSAValue) -> SSAValue:
-        return with_offset_toggled(build, tensor, value)
+        return with_offset(build, tensor, value)
 
     def outward(self, build: Builder, tensor: SourceTensor, value: SSAValue) -> SSAValue:
-        return with_offset_toggled(build, tensor, value)
+        return without_offset(build, tensor, value)
 
     def result(self, build: Builder, value: SSAValue, earlier: Container[SSAValue]) -> SSAValue:
         """Arm's serializer names a tensor once, so each result must be made by an op of its own."""
