@@ -1,5 +1,6 @@
 """The conversion framework, by itself and as `circle-to-tosa` opens it to proposals."""
 
+import ast
 import subprocess
 import sys
 
@@ -160,3 +161,17 @@ def test_calls_may_not_nest_without_limit():
     text = "func.func @f0() { return }\n" + "".join(call.format(index + 1, index) for index in range(400))
     with pytest.raises(tosa_ext.Error, match="NESTING"):
         lowered(text, pipeline="circle-to-tosa{entry=f400}")
+
+
+def test_what_the_lowering_shares_with_the_kernels():
+    """A fault in these would be on both sides of `check`, so only the tests against LiteRT can find it."""
+    imports = (
+        node
+        for path in (ROOT / "tosa_ext/transforms/circle_to_tosa").glob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module == "tosa_ext.dialects.circle.numerics"
+    )
+    assert {alias.name for node in imports for alias in node.names} == {
+        *("CLAMPS", "LARGEST_FLOAT", "float_bounds", "stored_bounds"),
+        *("Pointwise", "pointwise_of", "scales_of", "sums_are_wide", "bilinear_neighbours"),
+    }

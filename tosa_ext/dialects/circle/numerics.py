@@ -1,4 +1,7 @@
-"""What an op's types and attributes mean in numbers, for the kernels and for the lowering alike."""
+"""What an op's types and attributes mean in numbers.
+
+The lowering shares all but the windows with the kernels, so only the tests against LiteRT can find a fault here.
+"""
 
 import math
 from collections.abc import Callable, Mapping

@@ -62,7 +62,10 @@ def own_patterns() -> PatternSet:
 
 @dataclass(frozen=True)
 class CircleToTosaPass(ModulePass):
-    """Lowers Circle to TOSA with signless types, or lists all ops that it can't; `entry` keeps just that function."""
+    """Lowers Circle to TOSA with signless types, or lists all ops that it can't; `entry` keeps just that function.
+
+    With `softmax_tables`, an 8-bit softmax needs no gather.
+    """
 
     name = "circle-to-tosa"
 

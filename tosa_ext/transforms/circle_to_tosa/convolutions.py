@@ -4,11 +4,11 @@ from xdsl.dialects.builtin import i16
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.circle.numerics import sums_are_wide, transposed_windows
+from tosa_ext.dialects.circle.numerics import sums_are_wide
 from tosa_ext.errors import require
 from tosa_ext.kernels.quantized.sums import product_multiplier
 from tosa_ext.transforms.circle_to_tosa.fused import activated
-from tosa_ext.transforms.circle_to_tosa.windows import fitted
+from tosa_ext.transforms.circle_to_tosa.windows import fitted, overhangs
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.products import ConvolutionWeights
 from tosa_ext.transforms.to_tosa.scaling import ONE, rescale, stored
@@ -62,9 +62,11 @@ def _transpose_conv(
     x: Operand,
     bias: Operand | None = None,
 ) -> SSAValue:
-    image, output = ((1, tensor.size(1), tensor.size(2)) for tensor in (x, build.result))
-    windows = transposed_windows(op, image, weights.sizes()[1:3], output)
-    out_pad = [-crop for window in windows for crop in (window.before, window.after)]
+    image, output = ((tensor.size(1), tensor.size(2)) for tensor in (x, build.result))
+    kernel, out_pad = weights.sizes()[1:3], []
+    for axis, (before, _) in enumerate(overhangs(op, output, kernel)):
+        full = (image[axis] - 1) * op.strides()[axis] + kernel[axis]
+        out_pad += [-before, output[axis] + before - full]
     own = ConvolutionWeights.of(build, x, weights, bias)
     sums = own.apply(build, tosa.TransposeConv2DOp, x.value, out_pad=out_pad, stride=op.strides())
     return _finished(op, build, sums, x, weights)

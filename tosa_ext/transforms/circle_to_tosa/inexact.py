@@ -224,7 +224,7 @@ def _integer_sum(op: circle.ReductionOp) -> Iterator[Inexactness]:
     def farthest(x: Array, axes: Array) -> Array:
         reduced = op.reduced_axes(axes.ravel().tolist(), x.ndim)
         high, low = (part.sum(reduced, keepdims=op.keep_dims) for part in (x.clip(0), x.clip(None, 0)))
-        return np.where(high > _I32.max, high, low)
+        return np.asarray(np.where(high > _I32.max, high, low))
 
     return _overflowing(farthest)(op)
 

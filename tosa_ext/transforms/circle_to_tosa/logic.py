@@ -55,7 +55,7 @@ def _comparable(build: Lowering, x: Operand) -> SSAValue:
 
 
 @PATTERNS.add(*_LOGIC)
-def _logic(op: Operation, build: Lowering, *operands: Operand) -> SSAValue:
+def _logic(op: circle.CircleOp, build: Lowering, *operands: Operand) -> SSAValue:
     return build.elementwise(_LOGIC[op.ORIGINAL], *(operand.value for operand in operands))
 
 

@@ -1,28 +1,36 @@
 """Sliding windows, which in TOSA must cover the padded image exactly, and the pools."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from xdsl.dialects.builtin import f32, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.circle.numerics import windows_of
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 
 PATTERNS = PatternSet()
 
+_ANY_LENGTH = 2**62
+
+
+def overhangs(op: circle.WindowOp, image: Sequence[int], kernel: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """How far the windows reach past both ends of each axis; negative where the last one ends before the image."""
+    axes = zip(image, kernel, op.windows(image, kernel), op.strides(), op.dilations(), strict=True)
+    for length, size, count, stride, dilation in axes:
+        total = ((count or 0) - 1) * stride + (size - 1) * dilation + 1 - length
+        yield (before := max(total, 0) // 2), total - before
+
 
 def fitted(op: circle.WindowOp, build: Lowering, x: Operand, kernel: Sequence[int]) -> tuple[SSAValue, list[int]]:
     """The image without the rows and columns that no window reaches, and TOSA's `pad` for it."""
-    # With a stride of 1 the padding is the same for any size, and nothing is left over.
-    lengths = [x.dims[axis] or 1 if stride == 1 else x.size(axis) for axis, stride in enumerate(op.strides(), 1)]
+    # With a stride of 1 the padding is the same for any size that holds a window, and nothing is left over.
+    lengths = [x.dims[axis] or _ANY_LENGTH if step == 1 else x.size(axis) for axis, step in enumerate(op.strides(), 1)]
     sizes, pad = list(x.dims), []
-    for axis, (window, length) in enumerate(zip(windows_of(op, (1, *lengths), tuple(kernel)), lengths, strict=True), 1):
-        after = window.after - window.travel(length) % window.stride
-        pad += [window.before, max(after, 0)]
+    for axis, (before, after) in enumerate(overhangs(op, lengths, kernel), 1):
+        pad += [before, max(after, 0)]
         if after < 0:
-            sizes[axis] = length + after
+            sizes[axis] = lengths[axis - 1] + after
     return build.slice(x.value, [0] * len(sizes), sizes), pad
 
 

@@ -67,19 +67,16 @@ class _Walk:
         return [error for error, stand_in in self._failures if stand_in is None or stand_in in alive]
 
     def function(self, function: FuncOp) -> FuncOp:
-        if function not in self.functions:
-            if len(function.body.blocks) > 1:
+        if function not in self.functions and len(function.body.blocks) != 1:
+            if not function.is_declaration:
                 self._fail(function, "it has more than one block")
-            if len(function.body.blocks) == 1:
-                limits.NESTING.check(self._depth + 1)
-                self.functions[function] = None
-                self._depth += 1
-                try:
-                    self.functions[function] = self._lower_function(function)
-                finally:
-                    self._depth -= 1
-            else:
-                self.functions[function] = function
+            self.functions[function] = function
+        elif function not in self.functions:
+            limits.NESTING.check(self._depth + 1)
+            self.functions[function] = None
+            self._depth += 1
+            self.functions[function] = self._lower_function(function)
+            self._depth -= 1
         lowered = self.functions[function]
         if lowered is None:
             raise Error(f"{quoted(function.sym_name.data)} calls itself")
@@ -116,15 +113,15 @@ class _Walk:
         build = Lowering.at_end(new, last.location)
         results: list[SSAValue] = []
         earlier: set[SSAValue] = set()
-        for index, value in enumerate(last.operands):
-            operand = self._operands[value]
+        for index, returned in enumerate(last.operands):
+            operand = self._operands[returned]
             try:
                 result = self._edges.outward(build, operand, operand.value) if at_edge else operand.value
                 results.append(self._edges.result(build, result, earlier))
                 earlier.add(result)
             except Error as error:
                 self._fail(owner, f"result {index}: {error.message}")
-                results += self._stand_in(build, [], [value]).results
+                results += self._stand_in(build, [], [returned]).results
         end = ReturnOp if at_edge else self._conversion.region_end
         build.insert(end.create(operands=results))
         return new
@@ -159,7 +156,8 @@ class _Walk:
                 if not build.is_trusted:
                     check_results(as_list(returned), build, before, self._operands)
                 return as_list(returned)
-        require(not isinstance(op, self._conversion.source_op), "there is no pattern for it")
+        if isinstance(op, self._conversion.source_op):
+            raise Error("there is no pattern for it; a proposal can add one with @proposal.conversion")
         if isinstance(op, CallOp) and not (callee := self._named[op.callee.root_reference.data]).is_declaration:
             return self._call(build, self.function(callee), [self._operands[value] for value in op.operands])
         return self._copy(op, build)
@@ -205,7 +203,8 @@ class _Walk:
 
     def _stand_in(self, build: Lowering, inputs: Sequence[SSAValue], failed: Sequence[SSAValue]) -> Operation:
         """Its results take the place of values that could not be lowered, so that the walk can go on."""
-        return build.insert(UnrealizedConversionCastOp.get(inputs, [self._type(value) for value in failed]))
+        types = [self._type(value) for value in failed]
+        return build.insert(UnrealizedConversionCastOp.create(operands=inputs, result_types=types))
 
     def _fail(self, op: Operation, reason: str, stand_in: Operation | None = None) -> None:
         self._failures.append((op_error(op, f"cannot be lowered: {reason}"), stand_in))

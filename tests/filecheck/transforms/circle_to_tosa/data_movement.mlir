@@ -9,11 +9,11 @@ func.func @concatenation(%x: tensor<?x2xf32>) -> tensor<*xf32> {
 
 // Inside, a uint8 is 128 less, and so is the zero point that pads it.
 // CHECK-LABEL: @pad(%x: tensor<2xi8>) -> tensor<5xi8>
-// CHECK: tosa.bitwise_xor %x
+// CHECK: tosa.rescale %x{{.*}}input_unsigned = true
 // CHECK-NEXT: dense<-125> : tensor<1xi8>
 // CHECK-NEXT: tosa.const_shape {values = dense<[1, 2]>
 // CHECK-NEXT: tosa.pad
-// CHECK: tosa.bitwise_xor
+// CHECK: tosa.rescale{{.*}}output_unsigned = true
 !u8 = !quant.uniform<u8:f32, 0.5:3>
 func.func @pad(%x: tensor<2x!u8>) -> tensor<5x!u8> {
   %amounts = circle.pseudo_const {value = dense<[[1, 2]]> : tensor<1x2xi64>} : () -> tensor<1x2xi64>
