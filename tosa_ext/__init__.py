@@ -59,6 +59,7 @@ def _workbench(proposals: Proposals) -> Workbench:
 def load(
     path: str | os.PathLike[str],
     input_shapes: InputShapes | None = None,
+    whole_graph: bool = False,
     *,
     from_: str | Sequence[str] = (),
     to: str | Sequence[str] = (),
@@ -67,11 +68,12 @@ def load(
     """Read and verify MLIR text, or a `.circle`, `.tflite` or `.onnx` model.
 
     `input_shapes` fixes dynamic inputs; a key is an input's name or its index. `from_` and `to` cut the graph at
-    the tensors of these names, which become its inputs and its outputs.
+    the tensors of these names, which become its inputs and its outputs. An ONNX model gives a function for each
+    of its resizes, unless it is cut or `whole_graph` asks for all of it, as `main`.
     """
     from tosa_ext.transforms.cut import Cut
 
-    return _workbench(proposals).load(path, input_shapes, Cut.of(from_, to))
+    return _workbench(proposals).load(path, input_shapes, Cut.of(from_, to), whole_graph)
 
 
 def parse(text: str, *, proposals: Proposals = ()) -> ModuleOp:

@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from tosa_ext.dialects.base.attribute_parts import attributes_of
 from tosa_ext.dialects.context import InForce, WorkbenchContext
 from tosa_ext.dialects.verifier import verify
+from tosa_ext.dialects.xdsl_modules import convert_from_xdsl, needs_conversion
 from tosa_ext.errors import Error
 from tosa_ext.formats.mlir import Source, parse_module, print_module
 
@@ -24,6 +25,8 @@ def apply_amendments(module: ModuleOp, in_force: InForce) -> None:
 
 def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
     """The module itself if it is in line, and otherwise what its text reads as now."""
+    if needs_conversion(module, context):
+        convert_from_xdsl(module := module.clone(), context)
     samples = {type(op): op for op in module.walk()}.values()
     if all(_is_current(op, context) for op in samples) and not _has_stale_attribute(module, context.in_force):
         return module

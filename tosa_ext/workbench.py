@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
@@ -81,14 +82,28 @@ class Workbench:
     def parse(self, text: str | Source, input_shapes: InputShapes | None = None) -> ModuleOp:
         return self.read(text if isinstance(text, Source) else Source("<string>", text), input_shapes)
 
-    def load(self, path: str | os.PathLike[str], input_shapes: InputShapes | None = None, cut: Cut = WHOLE) -> ModuleOp:
-        return self.read(formats.open_file(path), input_shapes, cut)
+    def load(
+        self,
+        path: str | os.PathLike[str],
+        input_shapes: InputShapes | None = None,
+        cut: Cut = WHOLE,
+        whole_graph: bool = False,
+    ) -> ModuleOp:
+        return self.read(formats.open_file(path), input_shapes, cut, whole_graph)
 
     @excerpts()
-    def read(self, file: Source | ModelBytes, input_shapes: InputShapes | None = None, cut: Cut = WHOLE) -> ModuleOp:
+    def read(
+        self,
+        file: Source | ModelBytes,
+        input_shapes: InputShapes | None = None,
+        cut: Cut = WHOLE,
+        whole_graph: bool = False,
+    ) -> ModuleOp:
         """The file's module: verified, with its input shapes fixed, and then cut."""
         context, shapes = self.context(), _checked_shapes(input_shapes)
         shapes_at_cut = {key: shapes.pop(key) for key in list(shapes) if cut.makes_input(key)}
+        if isinstance(file, ModelBytes) and (whole_graph or cut):
+            file = replace(file, whole_graph=True)
         module = picklable(formats.read(file, context, shapes))
         apply_amendments(module, self.in_force)
         verify(module)

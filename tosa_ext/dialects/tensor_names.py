@@ -7,7 +7,16 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import cast
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FusedLoc, LocationAttr, NoneAttr, NoneType, StringAttr
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    FusedLoc,
+    LocationAttr,
+    NameLoc,
+    NoneAttr,
+    NoneType,
+    StringAttr,
+)
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
@@ -34,6 +43,9 @@ def pass_on_names(op: Operation, replacements: Sequence[SSAValue | None]) -> Non
 
 
 def _names_in(location: Attribute) -> list[str]:
+    # An ONNX node has a name of its own, around those of its tensors.
+    if isinstance(location, NameLoc) and (inner := _names_in(location.location)):
+        return inner
     parts = cast(ArrayAttr, location.locations).data if isinstance(location, FusedLoc) else [location]
     return [name for part in parts if (name := place_of(part).name) is not None]
 

@@ -35,6 +35,8 @@ class ModelBytes:
     name: str
     data: bytes
     format: Format
+    whole_graph: bool = False
+    """Without it, an ONNX model stands for its resizes alone."""
 
 
 def format_named(name: str | Path) -> Format | None:

@@ -25,6 +25,7 @@ from tosa_ext.dialects.base import (
     info_of,
     tensor_type,
 )
+from tosa_ext.dialects.base.symbolic import FollowsSizes, SymbolicInfo, symbolic
 from tosa_ext.dialects.context import InForce, in_force
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import Error
@@ -76,6 +77,9 @@ class ShapeAnalysis:
     def info(self, value: SSAValue) -> TensorInfo:
         return self.known.get(value) or info_of(value)
 
+    def visit_region(self, region: Region) -> None:
+        self._region(region)
+
     def _function(self, function: FuncOp) -> Sequence[Shape]:
         if function not in self._returned:
             # A recursive call sees the declared results.
@@ -83,6 +87,7 @@ class ShapeAnalysis:
             if len(function.body.blocks) == 1:
                 self._callers.append(function)
                 limits.NESTING.check(len(self._callers))
+                self._learn(function.args, self._shapes(function.args))
                 self._returned[function] = self._region(function.body)
                 self._callers.pop()
         return self._returned[function]
@@ -107,6 +112,9 @@ class ShapeAnalysis:
             self._branch(op)
         elif isinstance(op, LoopOp):
             self._loop(op)
+        elif isinstance(op, FollowsSizes) and self._in_force.keeps_meaning(op):
+            for result, info in zip(op.results, op.follow(self), strict=True):
+                self.known[result] = symbolic(info, TensorInfo.of_type(result.type).shape)
         elif isinstance(op, TensorOp):
             for region in op.regions:
                 if len(region.blocks) == 1 and region.block.last_op:
@@ -166,7 +174,8 @@ class ShapeAnalysis:
     def _learn(self, values: Sequence[SSAValue], shapes: Sequence[Shape]) -> None:
         for value, shape in zip(values, shapes, strict=True):
             declared = TensorInfo.of_type(value.type)
-            self.known[value] = declared.with_shape(meet(declared.shape, shape, "the declared and inferred shapes"))
+            met = meet(declared.shape, shape, "the declared and inferred shapes")
+            self.known[value] = SymbolicInfo.of(declared.element, met)
 
 
 def _is_short_list(info: TensorInfo) -> bool:
