@@ -1,6 +1,7 @@
 """Show a file's inputs, outputs, ops and weights, what it needs of TOSA, and all that blocks running or lowering it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tosa_ext.cli.job import parse_job
 from tosa_ext.cli.usage import CommandParser
@@ -16,6 +17,6 @@ def main(arguments: Sequence[str]) -> int:
     parser = CommandParser("info", __doc__, _EXAMPLES)
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
     job, options = parse_job(parser, arguments)
-    facts = survey(job.workbench, job.transformed())
+    facts = survey(job.workbench, replace(job, whole_graph=True).transformed())
     print(as_json(facts) if options.json else as_text(facts))
     return 0

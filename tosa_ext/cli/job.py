@@ -25,19 +25,29 @@ class Job:
     passes: Sequence[ModulePass]
     input_shapes: InputShapes
     cut: Cut = WHOLE
+    whole_graph: bool = False
 
     def open(self) -> Source | ModelBytes:
         return _opened(self.file)
 
     def load(self, file: Source | ModelBytes | None = None) -> ModuleOp:
         """FILE, or this in its place: verified, with its input shapes fixed, and cut, before any pass."""
-        return self.workbench.read(file or self.open(), self.input_shapes, self.cut)
+        file = file or self.open()
+        return self.workbench.read(file, self.input_shapes, self.cut, self.whole_graph or _is_without_resize(file))
 
     def transformed(self, file: Source | ModelBytes | None = None, watcher: PassWatcher | None = None) -> ModuleOp:
         """The same, after the passes."""
         module = self.load(file)
         self.workbench.apply(module, self.passes, watcher)
         return module
+
+
+def _is_without_resize(file: Source | ModelBytes) -> bool:
+    if not isinstance(file, ModelBytes) or file.format.suffix != ".onnx":
+        return False
+    from tosa_ext.formats.onnx import has_resize
+
+    return not has_resize(file)
 
 
 def _opened(name: str) -> Source | ModelBytes:
@@ -69,7 +79,9 @@ def parse_job(
     except Error as error:
         parser.error(error.message)
     cut = Cut(options.sources, options.targets, getattr(options, "entry", None))
-    return Job(workbench, options.file, passes, dict(options.input_shape), cut), options
+    is_lowered = any(getattr(each, "name", "") == "onnx-to-tosa" for each in passes)
+    whole_graph = options.whole_graph or is_lowered or (second_file and options.other is not None)
+    return Job(workbench, options.file, passes, dict(options.input_shape), cut, whole_graph), options
 
 
 def add_input_shape(parser: argparse.ArgumentParser) -> None:
@@ -105,6 +117,7 @@ def _add_shared(parser: CommandParser, pass_names: Sequence[str]) -> None:
     parser.add_argument(
         "--allow-unregistered-dialect", action="store_true", help="keep ops of unknown dialects, in the generic form"
     )
+    parser.add_argument("--whole-graph", action="store_true", help="read all of an ONNX model, not only its resizes")
     add_input_shape(parser)
     for flag, key, summary in ("--from", "sources", "an input"), ("--to", "targets", "an output"):
         help = f"cut the graph at this tensor, which becomes {summary}; may be repeated"

@@ -17,7 +17,11 @@ from tosa_ext.errors import Cause, Error, by_cause
 from tosa_ext.transforms.tosa_needs import needed_features
 from tosa_ext.workbench import Workbench
 
-_LOWERINGS = {"circle": "circle-to-tosa,lower-resize-modes", "tosa_ext": "lower-resize-modes"}
+_LOWERINGS = {
+    "onnx": "onnx-to-tosa,lower-resize-modes",
+    "circle": "circle-to-tosa,lower-resize-modes",
+    "tosa_ext": "lower-resize-modes",
+}
 """The first dialect here that a module uses decides its way to TOSA."""
 
 
