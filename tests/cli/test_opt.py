@@ -67,3 +67,31 @@ def test_a_special_file_is_written_to_and_not_replaced():
 def test_an_output_that_cannot_be_written(output, capsys):
     assert main(["opt", "good.mlir", "-o", output]) == 1
     assert f"{output}: error: cannot write the file" in capsys.readouterr().err
+
+
+CONSTANTS = """%a = arith.constant dense<[1, 2, 3]> : tensor<3xi8>
+%b = arith.constant dense<1> : tensor<3xi8>
+%c = arith.constant dense<[1, 2]> : tensor<2xi8>"""
+
+
+def test_only_large_constants_that_are_no_splats_are_elided(tmp_path, capsys):
+    (tmp_path / "constants.mlir").write_text(CONSTANTS)
+    assert main(["opt", "constants.mlir", "--mlir-elide-elementsattrs-if-larger=2"]) == 0
+    expected = CONSTANTS.replace("dense<[1, 2, 3]>", "dense_resource<__elided__>").splitlines()
+    assert [line.strip() for line in capsys.readouterr().out.splitlines()[1:-1]] == expected
+
+
+def test_each_pass_is_dumped_and_timed(tmp_path, capsys):
+    (tmp_path / "constants.mlir").write_text(CONSTANTS)
+    assert main(["opt", "constants.mlir", "-p", "inline,dce", "--mlir-print-ir-after-all", "-mlir-timing"]) == 0
+    printed = capsys.readouterr()
+    _, inlined, last = printed.err.split("// -----// IR Dump After ")
+    assert (printed.out, "(inline)" in inlined, inlined.count("arith"), last.count("arith")) == (EMPTY, True, 3, 0)
+    assert [line.split()[-1] for line in last.splitlines()[-6:]] == [
+        "Parser",
+        "inline",
+        "dce",
+        "Output",
+        "Rest",
+        "Total",
+    ]

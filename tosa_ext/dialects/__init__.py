@@ -23,7 +23,7 @@ OP_SETS: Mapping[str, str] = {
 }
 """Each dialect's module here, and the name of its `OpSet` in that module."""
 
-OWN_DIALECTS = ("tosa", "tosa_ext", "circle", "quant", "check")
+OWN_DIALECTS = tuple(name for name in OP_SETS if name not in ("arith", "tensor"))
 """Those of which we define every op. In the others, ours stand beside xDSL's."""
 
 _SUPPLEMENTED = ("arith", "bufferization", "linalg", "memref", "ml_program", "tensor", "vector")

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from xdsl.dialects.arith import ConstantOp as XdslConstantOp
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, VectorType
 from xdsl.ir import Attribute
 from xdsl.irdl import result_def
 from xdsl.parser import Parser
@@ -51,6 +51,11 @@ class _OwnConstantOp(base.ConstantOp):
 
     def fold(self) -> Sequence[Attribute]:
         return [self.properties["value"]]
+
+    def inferred(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        """`verify_types` holds the result to the value's type, which may be a vector; shape rules know none."""
+        type = self.result.type
+        return [TensorInfo(None, type.element_type) if isinstance(type, VectorType) else self.infer()]
 
     def infer(self) -> TensorInfo:
         return TensorInfo.of_type(self.result.type)

@@ -11,7 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
 
 from tosa_ext.dialects.base import attach
-from tosa_ext.dialects.xdsl_modules import convert_from_xdsl, spell_out_splats
+from tosa_ext.dialects.xdsl_modules import convert_from_xdsl, convert_to_xdsl
 from tosa_ext.errors import Error
 from tosa_ext.transforms.nesting import scopes
 
@@ -56,14 +56,15 @@ def builtin_pass(name: str) -> type[ModulePass] | None:
 
 def apply_pass(module_pass: ModulePass, context: Context, module: ModuleOp) -> None:
     """Apply it where its pipeline nests it. What a pass or pattern from elsewhere raises becomes an `Error`."""
-    is_ours = type(module_pass).__module__.startswith("tosa_ext.")
+    origin = type(module_pass).__module__
+    is_ours = origin.startswith("tosa_ext.")
     try:
         with scopes(module_pass, module) as modules:
             for each in modules:
                 if is_ours:
                     module_pass.apply(context, each)
                 else:
-                    spell_out_splats(each)
+                    convert_to_xdsl(each, stock_classes=origin.startswith("xdsl."))
                     module_pass.apply(context, each)
                     convert_from_xdsl(each, context)
     except (MemoryError, BrokenPipeError):

@@ -32,7 +32,7 @@ _CONTRACTIONS = """matmul batch_matmul batch_reduce_matmul matvec vecmat batch_m
     depthwise_conv_1d_nwc_wc depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwcm depthwise_conv_2d_nchw_chw"""
 _QUANTIZED = """quantized_matmul quantized_batch_matmul conv_2d_nhwc_hwcf_q conv_2d_nhwc_fhwc_q conv_3d_ndhwc_dhwcf_q
     depthwise_conv_2d_nhwc_hwc_q depthwise_conv_2d_nhwc_hwcm_q"""
-_UNARY = {
+UNARY = {
     "abs": math.AbsFOp,
     "ceil": math.CeilOp,
     "erf": math.ErfOp,
@@ -45,14 +45,14 @@ _UNARY = {
     "sqrt": math.SqrtOp,
     "tanh": math.TanhOp,
 }
-_RECIPES: Mapping[str, bodies.Recipe] = {
+RECIPES: Mapping[str, bodies.Recipe] = {
     **dict.fromkeys(_CONTRACTIONS.split(), bodies.contraction),
     **dict.fromkeys(_QUANTIZED.split(), bodies.quantized_contraction),
     **{f"pooling_{layout}_sum": bodies.pooling("add") for layout in ("nhwc", "nchw")},
     **{f"pooling_{layout}_max": bodies.pooling("max") for layout in ("nhwc", "nchw")},
     "pooling_nhwc_min": bodies.pooling("min"),
     **{name: bodies.binary(name) for name in ("add", "sub", "mul", "div", "max", "min")},
-    **{name: bodies.elementwise(op_type) for name, op_type in _UNARY.items()},
+    **{name: bodies.elementwise(op_type) for name, op_type in UNARY.items()},
     "powf": bodies.elementwise(math.PowFOp),
     "select": bodies.elementwise(arith.SelectOp),
     "square": bodies.square,
@@ -71,7 +71,7 @@ class _ImpliedBody(IRDLOperation):
         types: list[Any] = [operand.type for operand in operands]
         elements = [type.get_element_type() if isinstance(type, ContainerType) else type for type in types]
         body = bodies.ScalarBody(elements, unsigned="cast_unsigned" in str(entries.get("cast")))
-        return body.region(_RECIPES.get(cls.name.removeprefix("linalg."), bodies.copy)(body))
+        return body.region(RECIPES.get(cls.name.removeprefix("linalg."), bodies.copy)(body))
 
     def has_custom_form(self) -> bool:
         try:
@@ -194,4 +194,4 @@ def _named_op(name: str) -> type:
     return op_type
 
 
-OPS = [*map(_named_op, _RECIPES), LinalgTransposeOp, LinalgBroadcastOp, SoftmaxOp]
+OPS = [*map(_named_op, RECIPES), LinalgTransposeOp, LinalgBroadcastOp, SoftmaxOp]

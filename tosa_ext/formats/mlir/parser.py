@@ -164,6 +164,11 @@ class _Parser(ConstantParser, RegionParser):
         return super().parse_comma_separated_list(delimiter, parse, context_msg)
 
     def parse_optional_dictionary_attr_dict(self) -> dict[str, Attribute]:
+        named = self.attribute_aliases.get(self.token.text) if self.in_xdsl_op else None
+        if isinstance(named, DictionaryAttr):
+            # As in `linalg.generic #trait`.
+            self.parse_attribute()
+            return dict(named.data)
         outer, self._dictionaries = self._dictionaries, []
         entries = super().parse_optional_dictionary_attr_dict()
         self._dictionaries = outer
