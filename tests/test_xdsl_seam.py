@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import xdsl
-from xdsl.ir import OpResult
+from xdsl.ir import Dialect, OpResult
 from xdsl.parser import Parser
 
 import tosa_ext
@@ -72,5 +72,5 @@ def test_no_other_file_uses_a_private_name_of_xdsl():
 
 
 def test_xdsl_still_has_each_name():
-    parser, value = Parser(tosa_ext.context(), ""), OpResult(None, None, 0)
-    assert [name for name in names_in([SEAM]) if not hasattr(parser, name) and not hasattr(value, name)] == []
+    owners = Parser(tosa_ext.context(), ""), OpResult(None, None, 0), Dialect("any")
+    assert [name for name in names_in([SEAM]) if not any(hasattr(owner, name) for owner in owners)] == []

@@ -11,11 +11,13 @@ from xdsl.ir import Dialect
 
 from tosa_ext.dialects.base import OpSet
 from tosa_ext.dialects.context import InForce, WorkbenchContext
+from tosa_ext.dialects.xdsl_seam import interfaces_of
 
 OP_SETS: Mapping[str, str] = {
     "tosa": "TOSA",
     "tosa_ext": "TOSA_EXT",
     "circle": "CIRCLE",
+    "onnx": "ONNX",
     "quant": "QUANT",
     "check": "CHECK",
     "arith": "ARITH",
@@ -46,6 +48,7 @@ def _dialect(name: str, of_xdsl: Callable[[], Dialect] | None, in_force: InForce
         name,
         [op for op in ops.values() if op.name not in replaced],
         [attribute for attribute in attributes if attribute.name not in replaced],
+        interfaces_of(stock),
     )
 
 

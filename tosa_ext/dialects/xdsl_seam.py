@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from xdsl.dialect_interfaces import DialectInterface
 from xdsl.dialects.builtin import LocationAttr, TensorType, UnrankedTensorType
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Dialect, SSAValue
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind
@@ -13,6 +14,10 @@ from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind
 
 def set_name_unchecked(value: SSAValue, name: str) -> None:
     value._name = name
+
+
+def interfaces_of(dialect: Dialect) -> list[DialectInterface]:
+    return dialect._interfaces
 
 
 class OpenParser(Parser):

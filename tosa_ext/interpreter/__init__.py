@@ -11,6 +11,7 @@ _DIALECTS_WITH_KERNELS = (
     "tosa",
     "tosa_ext",
     "circle",
+    "onnx",
     "check",
     "arith",
     "bufferization",
