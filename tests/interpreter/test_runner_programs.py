@@ -67,7 +67,7 @@ def test_memrefs_of_each_type_and_rank(capsys):
 GLUE = """
 %i0 = arith.constant 0 : index
 %i1 = arith.constant 1 : index
-%x = "tosa.const"() <{values = dense<[[1.0, -2.0, 3.0, -4.5], [5.0, 6.0, -7.0, 8.0]]> : tensor<2x4xf32>}> : () -> tensor<2x4xf32>
+%x = arith.constant dense<[[1.0, -2.0, 3.0, -4.5], [5.0, 6.0, -7.0, 8.0]]> : tensor<2x4xf32>
 %a = tosa.abs %x : (tensor<2x4xf32>) -> tensor<2x4xf32>
 %d = tensor.cast %a : tensor<2x4xf32> to tensor<?x4xf32>
 %n = tensor.dim %d, %i0 : tensor<?x4xf32>
@@ -134,13 +134,20 @@ def test_scalar_arithmetic(capsys):
             show(f"{name} {pair}", type)
         for predicate in () if type == "f32" else ("eq", "ne", "slt", "sge", "ult", "ugt"):
             show(f"cmpi {predicate}, {pair}", "i1")
-    for predicate, b in itertools.product("false oeq olt one ord ueq uge une uno true".split(), (1, 2, 3)):
+    for predicate, b in itertools.product(
+        ["false", "oeq", "olt", "one", "ord", "ueq", "uge", "une", "uno", "true"], (1, 2, 3)
+    ):
         show(f"cmpf {predicate}, %f32_0, %f32_{b} : f32", "i1")
     for name in ("shli", "shrsi", "shrui"):
         show(f"{name} %i8_0, %i8_1 : i8", "i8")
-    for cast in "extsi i8_0 i32,extui i8_0 i32,trunci i64_2 i8,sitofp i64_0 f32,uitofp i8_0 f32,fptosi f32_2 i8".split(
-        ","
-    ):
+    for cast in [
+        "extsi i8_0 i32",
+        "extui i8_0 i32",
+        "trunci i64_2 i8",
+        "sitofp i64_0 f32",
+        "uitofp i8_0 f32",
+        "fptosi f32_2 i8",
+    ]:
         name, value, to = cast.split()
         show(f"{name} %{value} : {value.partition('_')[0]} to {to}", to)
     # Rounding by way of f64 would give 2^62.

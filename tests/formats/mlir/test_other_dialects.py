@@ -152,7 +152,7 @@ def test_unregistered_ops_are_kept_and_left_alone():
     workbench = Workbench(allow_unregistered=True)
     module = workbench.transformed(workbench.parse(UNREGISTERED), workbench.passes("cse,dce,canonicalize,inline"))
     assert_mlir_opt_reads_the_same(UNREGISTERED, pickle.loads(pickle.dumps(module)), "--allow-unregistered-dialect")
-    with pytest.raises(tosa_ext.Error, match="did you mean 'tosa.abs'"):
+    with pytest.raises(tosa_ext.Error, match=r"did you mean 'tosa\.abs'"):
         workbench.parse('"tosa.abss"() : () -> ()')
     with pytest.raises(tosa_ext.Error, match="--allow-unregistered-dialect"):
         tosa_ext.parse(UNREGISTERED)

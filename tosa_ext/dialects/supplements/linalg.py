@@ -85,6 +85,14 @@ class _ImpliedBody(IRDLOperation):
 class _NamedForm(_ImpliedBody):
     """`name {attributes} ins(...) outs(...) -> types`."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # MLIR's default, which xDSL's convolutions and pools, all of two dimensions, need spelled out.
+        known = self.get_irdl_definition().properties
+        for key in ("strides", "dilations"):
+            if key in known and not isinstance(known[key], OptionalDef):
+                self.properties.setdefault(key, DenseIntOrFPElementsAttr.from_list(TensorType(i64, [2]), [1]))
+
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         entries = {}
@@ -99,10 +107,6 @@ class _NamedForm(_ImpliedBody):
             results = [parser.parse_type()] if listed is None else listed
         known = cls.get_irdl_definition().properties
         entries.pop("operandSegmentSizes", None)
-        # MLIR's default, which xDSL's convolutions and pools, all of two dimensions, need spelled out.
-        for key in ("strides", "dilations"):
-            if key in known and not isinstance(known[key], OptionalDef):
-                entries.setdefault(key, DenseIntOrFPElementsAttr.from_list(TensorType(i64, [2]), [1]))
         return cls.build(
             operands=[inputs, outputs],
             result_types=[results],
