@@ -72,10 +72,22 @@ def symbolic(info: TensorInfo, shape: Shape = None) -> SymbolicInfo:
     return replace(SymbolicInfo.of(info.element, dims), value=info.value, entries=info.entries)
 
 
+def with_entries(info: TensorInfo, entries: Sequence[Size | None] | None) -> TensorInfo:
+    """With the contents that an op's `infer_entries` gave."""
+    return info if entries is None else replace(symbolic(info), entries=as_dims(entries), terms=tuple(entries))
+
+
 def sizes_of(info: TensorInfo) -> Sizes | None:
     if isinstance(info, SymbolicInfo):
         return info.sizes
     return None if info.shape is None else as_sizes(info.shape)
+
+
+def own_axes(tensor: TensorInfo, sizes: TensorInfo) -> list[int]:
+    """The positions in a list of sizes that hold the tensor's unknown size on the same axis."""
+    terms = terms_of(sizes)
+    pairs = zip(sizes_of(tensor) or (), () if terms is None else terms.flat, strict=False)
+    return [axis for axis, (size, term) in enumerate(pairs) if isinstance(size, Symbolic) and size == term]
 
 
 def is_small(info: TensorInfo) -> bool:
