@@ -23,6 +23,13 @@ def name_location(name: str) -> NameLoc:
     return NameLoc(StringAttr(name), NoneAttr())
 
 
+def inner_names(location: Attribute) -> list[str]:
+    """The names inside a name: an ONNX node has one of its own, around those of its tensors."""
+    inner = location.location if isinstance(location, NameLoc) else NoneAttr()
+    parts = cast(ArrayAttr, inner.locations).data if isinstance(inner, FusedLoc) else [inner]
+    return [name for part in parts if (name := place_of(part).name) is not None]
+
+
 def place_of(location: Attribute) -> Place:
     if isinstance(location, FileLineColLoc):
         return Place(location.filename.data, location.line.data, location.column.data)

@@ -1,5 +1,7 @@
 """Reading `loc(...)` in every form that mlir-opt prints, and giving each op a position."""
 
+from typing import cast
+
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -53,6 +55,10 @@ class LocationParser(AttributeParser):
             target.location = written
         elif isinstance(written, NameLoc) and isinstance(written.location, NoneAttr | UnknownLoc):
             target.location = NameLoc(written.desc, position)
+        elif isinstance(written, NameLoc):
+            inner = written.location
+            parts = cast(ArrayAttr, inner.locations).data if isinstance(inner, FusedLoc) else (inner,)
+            target.location = NameLoc(written.desc, FusedLoc(ArrayAttr((position, *parts)), NoneAttr()))
         else:
             target.location = FusedLoc(ArrayAttr((position, written)), NoneAttr())
 

@@ -30,7 +30,7 @@ from xdsl.printer import Printer
 from tosa_ext.dialects.base import DenseAttr, dtype_of, place_of
 from tosa_ext.dialects.base.dense import print_hex
 from tosa_ext.dialects.base.literals import format_numbers, from_float
-from tosa_ext.dialects.base.locations import op_name
+from tosa_ext.dialects.base.locations import inner_names, op_name
 from tosa_ext.dialects.base.xdsl_dense import own_dense
 from tosa_ext.dialects.unregistered import NAME_ATTRIBUTE
 from tosa_ext.dialects.value_names import name_of
@@ -184,6 +184,10 @@ class _Printer(Printer):
         elif (name := place_of(location).name) is not None:
             self.print_string(" loc(")
             self.print_string_literal(name)
+            if tensors := inner_names(location):
+                self.print_string("(" if len(tensors) == 1 else "(fused[")
+                self.print_list(tensors, self.print_string_literal)
+                self.print_string(")" if len(tensors) == 1 else "])")
             self.print_string(")")
 
     def print_ssa_value(self, value: SSAValue) -> str:
