@@ -104,7 +104,7 @@ class Workbench:
         shapes_at_cut = {key: shapes.pop(key) for key in list(shapes) if cut.makes_input(key)}
         if isinstance(file, ModelBytes) and (whole_graph or cut):
             file = replace(file, whole_graph=True)
-        module = picklable(formats.read(file, context, shapes))
+        module = picklable(_resizes_or_all(file, formats.read(file, context, shapes)))
         apply_amendments(module, self.in_force)
         verify(module)
         if shapes and not (isinstance(file, ModelBytes) and file.format.applies_input_shapes):
@@ -192,6 +192,15 @@ class Workbench:
     @excerpts()
     def run(self, module: ModuleOp, inputs: Sequence[Any], entry: str | None = None) -> tuple[Array, ...]:
         return Executor(module, self.kernel_sets, output=sys.stdout).run(entry_function(module, entry), inputs)
+
+
+def _resizes_or_all(file: Source | ModelBytes, module: ModuleOp) -> ModuleOp:
+    """An ONNX model stands for its resizes, unless its whole graph is asked for."""
+    if not isinstance(file, ModelBytes) or file.format.suffix != ".onnx" or file.whole_graph:
+        return module
+    from tosa_ext.transforms.extract_resizes import extracted_resizes
+
+    return extracted_resizes(module, file.name)
 
 
 def _checked_shapes(input_shapes: InputShapes | None) -> dict[str | int, tuple[int, ...]]:
