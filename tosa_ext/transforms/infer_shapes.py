@@ -25,12 +25,13 @@ from tosa_ext.dialects.base import (
     info_of,
     tensor_type,
 )
-from tosa_ext.dialects.base.symbolic import FollowsSizes, SymbolicInfo, symbolic
+from tosa_ext.dialects.base.symbolic import FollowsSizes, SymbolicInfo, symbolic, with_entries
 from tosa_ext.dialects.context import InForce, in_force
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import Dims, Shape, element_count, join, meet, static
+from tosa_ext.shapes import Shape, element_count, join, meet, static
+from tosa_ext.shapes.symbols import Size
 
 
 @dataclass(frozen=True)
@@ -128,9 +129,9 @@ class ShapeAnalysis:
                 for result in op.results:
                     info = self.known[result]
                     if (count := element_count(info.shape)) is not None:
-                        self.known[result] = replace(info, entries=tuple(islice(remaining, count)))
+                        self.known[result] = with_entries(info, tuple(islice(remaining, count)))
 
-    def _entries(self, op: TensorOp, operands: Sequence[TensorInfo | None]) -> Dims | None:
+    def _entries(self, op: TensorOp, operands: Sequence[TensorInfo | None]) -> Sequence[Size | None] | None:
         """A proposal's kernel says what its op computes, so shape arithmetic needs no second rule from it."""
         by_proposal = any(isinstance(op, each) for each in self._in_force.redefined)
         if by_proposal and all(_is_short_list(self.known[result]) for result in op.results):

@@ -24,7 +24,8 @@ from tosa_ext.dialects.base.properties import Prop
 from tosa_ext.dialects.base.syntax import parse_attributes, print_attributes
 from tosa_ext.errors import Error, suggestion
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import Dims, compatible, format_shape
+from tosa_ext.shapes import compatible, format_shape
+from tosa_ext.shapes.symbols import Size
 
 TENSOR = base(TensorType) | base(UnrankedTensorType)
 """The constraint for an operand or result that is a ranked or unranked tensor."""
@@ -47,7 +48,7 @@ class TensorOp(IRDLOperation):
         """
         raise NotImplementedError(f"{self.name} has no shape rule")
 
-    def infer_entries(self, *operands: Any, **_: Any) -> Dims | None:
+    def infer_entries(self, *operands: Any, **_: Any) -> Sequence[Size | None] | None:
         """For shape arithmetic: the flattened contents of the results, one after another; None where unknown."""
         return None
 
