@@ -101,6 +101,14 @@ def _require_one_shape(arrays: tuple[Array, ...]) -> None:
     require(shapes.count(shapes[0]) == len(shapes), f"needs operands of one shape, got {shapes}")
 
 
+def _require_no_overflow(op: Operation, exact: Callable[[bool], list[int]], must_fit_signed: bool = False) -> None:
+    """Where the op's flags promise none. `exact` gives the results for signed or for unsigned operands."""
+    flags = str(op.get_attr_or_prop("overflowFlags"))
+    for signed, must_fit in ((True, must_fit_signed or "nsw" in flags), (False, "nuw" in flags)):
+        bounds = _range(op.results[0], signed)
+        require(not must_fit or all(number in bounds for number in exact(signed)), "overflows, which is undefined")
+
+
 def _entry(table: dict[Any, Any], op: Operation) -> Any:
     return next(table[kind] for kind in type(op).__mro__ if kind in table)
 
@@ -117,11 +125,8 @@ def integer_arithmetic(op: Operation, a: Array, b: Array) -> Array:
         require(not ("div" in op.name or "rem" in op.name) or all(right), "divides by zero, which is undefined")
         return list(map(function, left, right))
 
-    flags = str(op.properties.get("overflowFlags"))
     is_signed = isinstance(op, tuple(_SIGNED))
-    for signed, must_fit in ((True, is_signed or "nsw" in flags), (False, "nuw" in flags)):
-        bounds = _range(op.results[0], signed)
-        require(not must_fit or all(number in bounds for number in exact(signed)), "overflows, which is undefined")
+    _require_no_overflow(op, exact, is_signed)
     return _stored(op, exact(is_signed), a)
 
 
@@ -154,6 +159,7 @@ def select(op: Operation, condition: Array, a: Array, b: Array) -> Array:
 
 @KERNELS.kernel(arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, arith.IndexCastOp)
 def resize_integer(op: Operation, x: Array) -> Array:
+    _require_no_overflow(op, lambda signed: _integers(op, (x,), signed)[0])
     return _stored(op, _integers(op, (x,), signed=not isinstance(op, arith.ExtUIOp))[0], x)
 
 
@@ -181,4 +187,5 @@ def float_to_integer(op: Operation, x: Array) -> Array:
 
 @KERNELS.kernel(arith.ExtFOp, arith.TruncFOp)
 def resize_float(op: Operation, x: Array) -> Array:
+    require(op.get_attr_or_prop("roundingmode") is None, "has a rounding mode, so it cannot be run")
     return rounded(x.astype(np.float64).ravel().tolist(), dtype_of(_element(op.results[0]))).reshape(x.shape)

@@ -1,6 +1,5 @@
 """`vector.print` with its custom form, its punctuation and its strings."""
 
-from enum import StrEnum
 from typing import Self
 
 from xdsl.dialects.builtin import StringAttr
@@ -9,6 +8,7 @@ from xdsl.ir import Attribute
 from xdsl.irdl import IRDLOperation, irdl_attr_definition, irdl_op_definition, opt_operand_def, opt_prop_def, prop_def
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
+from xdsl.utils.str_enum import StrEnum
 
 
 class Punctuation(StrEnum):

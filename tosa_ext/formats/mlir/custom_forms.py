@@ -5,6 +5,7 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import IRDLOperation
+from xdsl.printer import Printer
 from xdsl.traits import IsTerminator
 
 from tosa_ext.dialects.base import TensorOp
@@ -37,12 +38,23 @@ class Printed:
         self.values: set[SSAValue] = set()
         self.keys: set[str] = set()
         self._op = op
-        self.watched_op = object.__new__(type(op))
+        self._twin = object.__new__(type(op))
         """The op's twin, which notes each attribute that is looked up in it."""
         watched = {name: _WatchedEntries(getattr(op, name), self.keys) for name in ("properties", "attributes")}
-        vars(self.watched_op).update(vars(op), **watched)
+        vars(self._twin).update(vars(op), **watched)
 
-    def is_complete(self) -> bool:
+    def try_form(self, printer: Printer) -> bool:
+        """Print the custom form, and say whether it was complete."""
+        try:
+            self._twin.print(printer)
+        except (AssertionError, AttributeError, LookupError, NotImplementedError, TypeError, ValueError):
+            # Some of xDSL's forms count on more than its verifiers check.
+            if isinstance(self._op, TensorOp):
+                raise
+            return False
+        return self._is_complete()
+
+    def _is_complete(self) -> bool:
         op = self._op
         entries = (op.properties | op.attributes).items()
         inner_ops = (inner for region in op.regions for block in region.blocks for inner in block.ops)

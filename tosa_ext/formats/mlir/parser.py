@@ -194,8 +194,8 @@ class _Parser(ConstantParser, RegionParser):
         start, type = self.pos, self.parse_function_type()
 
         known = op_type.get_irdl_definition().properties if issubclass(op_type, IRDLOperation) else {}
-        # MLIR's func and builtin ops have properties that xDSL's lack, such as no_inline; they live on as attributes.
-        kept = known.keys() | properties.keys() if op_type not in _STRUCTURE else known.keys()
+        # MLIR's ops have properties that xDSL's lack, such as no_inline. They live on as attributes, which MLIR reads.
+        kept = known.keys() if is_from_xdsl(op_type) else known.keys() | properties.keys()
         entries = properties | attributes | ({NAME_ATTRIBUTE: StringAttr(name)} if op_type is UnknownOp else {})
         return op_type.create(
             operands=self.resolve_operands(operands, type.inputs.data, start),

@@ -115,9 +115,9 @@ class _Printer(Printer):
             return False
         outer, self.stream = self.stream, (trial := StringIO())
         self._printed = printed = Printed(op)
-        printed.watched_op.print(self)
+        is_complete = printed.try_form(self)
         self.stream, self._printed = outer, None
-        if not printed.is_complete():
+        if not is_complete:
             self._incomplete.add(op)
             return False
         outer.write(op.name.removeprefix(prefix))
