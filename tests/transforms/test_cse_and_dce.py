@@ -85,3 +85,31 @@ def test_dce_follows_uses_out_of_a_dead_region():
     module = function(feed + branch("%unused", inner.replace("%a", "%k")) + branch("%p", inner) + branch("%q", inner))
     after = tosa_ext.transform(module, "dce")
     assert (count(after, "tosa.cond_if"), count(after, "tosa.abs")) == (2, 0)
+
+
+BLOCKS = """func.func @main(%c: i1, %x: i32, %m: memref<i32>) -> i32 {
+  %entry = arith.addi %x, %x : i32
+  cf.cond_br %c, ^left, ^right
+^left:
+  %again = arith.addi %x, %x : i32
+  %l = arith.muli %entry, %again : i32
+  return %l : i32
+^right:
+  %r = arith.muli %entry, %entry : i32
+  %before = memref.load %m[] : memref<i32>
+  memref.store %r, %m[] : memref<i32>
+  %after = memref.load %m[] : memref<i32>
+  %change = arith.subi %after, %before : i32
+  return %change : i32
+^unreached:
+  %u = arith.xori %x, %x : i32
+  cf.br ^also
+^also:
+  return %u : i32
+}"""
+
+
+def test_only_what_is_sure_to_have_run_is_reused():
+    after = tosa_ext.transform(tosa_ext.parse(BLOCKS), "cse,dce")
+    names = ("arith.addi", "arith.muli", "memref.load", "memref.store", "arith.xori", "func.return")
+    assert [count(after, name) for name in names] == [1, 2, 2, 1, 0, 2]

@@ -62,12 +62,10 @@ def apply_pass(module_pass: ModulePass, context: Context, module: ModuleOp) -> N
     try:
         with scopes(module_pass, module) as modules:
             for each in modules:
-                if is_ours:
-                    module_pass.apply(context, each)
-                else:
+                if not is_ours:
                     convert_to_xdsl(each, stock_classes=origin.startswith("xdsl."))
-                    module_pass.apply(context, each)
-                    convert_from_xdsl(each, context)
+                module_pass.apply(context, each)
+                convert_from_xdsl(each, context)
     except (MemoryError, BrokenPipeError):
         raise
     except Exception as error:

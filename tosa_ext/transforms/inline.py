@@ -36,7 +36,7 @@ class InlinePass(ModulePass):
 
 class _Inliner:
     def __init__(self, module: ModuleOp) -> None:
-        self._functions = functions_of(module)
+        self._module, self._functions = module, functions_of(module)
         self._inlinable = {function for function in self._functions.values() if _can_inline(function)}
         self._sizes: dict[FuncOp, int] = {}
         """The number of ops in each function, with all those that inlining copies into it."""
@@ -54,7 +54,8 @@ class _Inliner:
                 pending += [found for op in _replace_by_body(*pending.pop()) for found in self._inlined_calls(op)]
 
     def _calls(self, op: Operation) -> list[tuple[CallOp, FuncOp]]:
-        return [(call, self._functions[call.callee.string_value()]) for call in op.walk() if isinstance(call, CallOp)]
+        calls = [call for call in op.walk() if isinstance(call, CallOp) and _symbol_table_of(call) is self._module]
+        return [(call, self._functions[call.callee.root_reference.data]) for call in calls]
 
     def _inlined_calls(self, op: Operation) -> list[tuple[CallOp, FuncOp]]:
         return [(call, callee) for call, callee in self._calls(op) if callee in self._inlinable and not _refuses(call)]
@@ -73,6 +74,14 @@ class _Inliner:
                 self._inlinable.discard(callee)
             elif callee not in self._sizes:
                 path[callee] = iter(self._calls(callee))
+
+
+def _symbol_table_of(op: Operation) -> Operation | None:
+    """What holds the function that holds the op."""
+    parent = op.parent_op()
+    while parent is not None and not isinstance(parent, FuncOp | ModuleOp):
+        parent = parent.parent_op()
+    return parent.parent_op() if isinstance(parent, FuncOp) else parent
 
 
 def _refuses(op: CallOp | FuncOp) -> bool:

@@ -3,6 +3,7 @@
 import copy
 import os
 import pickle
+import random
 from pathlib import Path
 
 import numpy as np
@@ -200,3 +201,25 @@ def test_a_file_name_that_is_not_utf8(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert 'caf\\E9.mlir":1:1)' in printed
     assert os.fsencode(tosa_ext.parse(printed).location.filename.data) == bytes(path)
+
+
+def test_affine_expressions_keep_their_values():
+    rng = random.Random(0)
+
+    def expression(depth):
+        if depth == 0:
+            return rng.choice(["d0", "s0", "-d0", "7", "-5"])
+        left, operator = expression(depth - 1), rng.choice(["+", "-", "*", "mod", "floordiv", "ceildiv"])
+        right = f"({expression(depth - 1)})" if operator in "+-" else rng.choice("1234")
+        return f"({left}) {operator} {right}"
+
+    lines = ["func.func @f() {", "%a = arith.constant -11 : index", "%b = arith.constant 6 : index"]
+    for k in range(150):
+        lines += [
+            f"%{k} = affine.apply affine_map<(d0)[s0] -> ({expression(3)})> (%a)[%b]",
+            f"vector.print %{k} : index",
+        ]
+    text = "\n".join([*lines, "return }"])
+    folded = [mlir_opt(each, "--canonicalize") for each in (text, tosa_ext.to_text(tosa_ext.parse(text)))]
+    assert "affine" not in folded[0]
+    assert [pair for pair in zip(*map(str.splitlines, folded), strict=True) if pair[0] != pair[1]] == []

@@ -57,15 +57,14 @@ class Printed:
     def _is_complete(self) -> bool:
         op = self._op
         entries = (op.properties | op.attributes).items()
-        inner_ops = (inner for region in op.regions for block in region.blocks for inner in block.ops)
+        # An op that builds its region from the rest has checked that in `has_custom_form`.
+        regions = () if getattr(op, "IMPLIES_REGION", False) else op.regions
+        blocks = [block for region in regions for block in region.blocks]
         return (
             self.values.issuperset(op.operands)
             and all(key in self.keys or _is_implied(op, key, value) for key, value in entries)
-            # An op that builds its region from the rest has checked that in `has_custom_form`.
-            and (
-                getattr(op, "IMPLIES_REGION", False)
-                or all(each in self.ops or _is_bare_end(each) for each in inner_ops)
-            )
+            and all(self.values.issuperset(block.args) for block in blocks)
+            and all(inner in self.ops or _is_bare_end(inner) for block in blocks for inner in block.ops)
         )
 
 

@@ -1,35 +1,31 @@
-"""Reading ops, regions and whole files."""
+"""Reading ops and whole files."""
 
-import difflib
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, UnregisteredOp
+from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
-from xdsl.ir import Attribute, Operation, Region
+from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from tosa_ext.dialects import OWN_DIALECTS
 from tosa_ext.dialects.base import TensorOp
 from tosa_ext.dialects.base.attribute_parts import attributes_of
 from tosa_ext.dialects.base.syntax import parse_attributes
 from tosa_ext.dialects.unregistered import NAME_ATTRIBUTE, UnknownOp
-from tosa_ext.errors import Error, suggestion
-from tosa_ext.formats.mlir.attribute_parser import is_from_xdsl, refuse_retired
+from tosa_ext.errors import Error
+from tosa_ext.formats.mlir.attribute_parser import is_from_xdsl
 from tosa_ext.formats.mlir.constant_parser import ConstantParser
-from tosa_ext.formats.mlir.region_parser import RegionParser
+from tosa_ext.formats.mlir.function_parser import FunctionParser
+from tosa_ext.formats.mlir.op_names import full_name, op_type_named
 from tosa_ext.formats.mlir.source import Source
 
 T = TypeVar("T")
 
-_SHORT_NAMES = {"module": "builtin.module", "return": "func.return", "call": "func.call"}
 _STRUCTURE = (ModuleOp, FuncOp, CallOp, ReturnOp)
-_DIALECT_SPELLINGS = {"Circle": "circle"}
-_OP_SPELLINGS = {"circle.pad_v2": "circle.padv2"}
 
 
 def parse_module(context: Context, source: Source) -> ModuleOp:
@@ -48,7 +44,7 @@ def parse_module(context: Context, source: Source) -> ModuleOp:
         raise Error(error.message, error.place or source.place(parser.pos)) from None
 
 
-class _Parser(ConstantParser, RegionParser):
+class _Parser(ConstantParser, FunctionParser):
     def __init__(self, context: Context, source: Source) -> None:
         super().__init__(context, source)
         self._enclosing_dialect = "builtin"
@@ -80,9 +76,11 @@ class _Parser(ConstantParser, RegionParser):
         with self.errors_at(start):
             bare = self.parse_optional_identifier()
             name = (
-                self._full_name(bare) if bare else self.expect(self.parse_optional_str_literal, "expected an op's name")
+                full_name(self.ctx, bare, self._enclosing_dialect)
+                if bare
+                else self.expect(self.parse_optional_str_literal, "expected an op's name")
             )
-            op_type = self._op_type(name, is_generic=not bare)
+            op_type = op_type_named(self.ctx, name, is_generic=not bare)
             outer = self.in_xdsl_op, self._enclosing_dialect, self._dictionaries
             self.in_xdsl_op = is_from_xdsl(op_type) and op_type not in _STRUCTURE
             self._enclosing_dialect, self._dictionaries = name.partition(".")[0], []
@@ -98,45 +96,9 @@ class _Parser(ConstantParser, RegionParser):
             first += count
         return op
 
-    def _full_name(self, name: str) -> str:
-        """An op may go without its prefix if it is builtin, or of the same dialect as the op around it."""
-        if "." in name or name in _SHORT_NAMES:
-            return _SHORT_NAMES.get(name, name)
-        candidates = (f"{dialect}.{name}" for dialect in (self._enclosing_dialect, "builtin"))
-        return next((each for each in candidates if self._known_op(each)), name)
-
-    def _known_op(self, name: str) -> type[Operation] | None:
-        op_type = self.ctx.get_optional_op(name)
-        return None if op_type is None or issubclass(op_type, UnregisteredOp) else op_type
-
-    def _op_type(self, name: str, is_generic: bool) -> type[Operation]:
-        dialect, dot, rest = name.partition(".")
-        dialect = _DIALECT_SPELLINGS.get(dialect, dialect)
-        if op_type := self._known_op(_OP_SPELLINGS.get(dialect + dot + rest, dialect + dot + rest)):
-            return op_type
-        refuse_retired(name)
-        if name and is_generic and self.ctx.allow_unregistered and dialect not in OWN_DIALECTS:
-            return UnknownOp
-        raise Error(f"unknown op {name[:100]!r}{self._advice(name, dialect if dot else None, is_generic)}")
-
-    def _advice(self, name: str, dialect: str | None, is_generic: bool) -> str:
-        registered = list(self.ctx.registered_dialect_names)
-        if dialect is None or dialect in registered:
-            near = [dialect] if dialect else OWN_DIALECTS
-        else:
-            near = difflib.get_close_matches(dialect[:100].lower(), registered, cutoff=0.7)
-        for each in near:
-            self.ctx.get_dialect(each)
-        known = [*_SHORT_NAMES, *(op.name for op in self.ctx.loaded_ops if not issubclass(op, UnregisteredOp))]
-        hint = suggestion(name, known) if near else ""
-        if dialect is None or dialect in OWN_DIALECTS:
-            return hint
-        form = "" if is_generic else " in the generic form, which `mlir-opt --mlir-print-op-generic` prints"
-        return f"; --load adds ops, and --allow-unregistered-dialect keeps unknown ones{form}{hint}"
-
     def _parse_custom_form(self, op_type: type[Operation]) -> Operation:
         if op_type is FuncOp:
-            return self._parse_function()
+            return self.parse_function()
         if getattr(op_type.parse, "__func__", None) is Operation.parse.__func__:  # type: ignore[attr-defined]
             raise Error(
                 f"'{op_type.name}' is read only in the generic form, which `mlir-opt --mlir-print-op-generic` prints"
@@ -206,45 +168,6 @@ class _Parser(ConstantParser, RegionParser):
             regions=regions,
         )
 
-    def _parse_function(self) -> FuncOp:
-        """xDSL's own parser drops the argument attributes of a declaration."""
-        arguments = []
-
-        def parse_input() -> tuple[Attribute, Mapping[str, Attribute]]:
-            argument = self.parse_optional_argument()
-            type = argument.type if argument else self.parse_type()
-            attributes, location = self.parse_optional_attr_dict(), self.parse_trailing_location()
-            if argument:
-                arguments.append(Parser.Argument(argument.name, type, location))
-            return type, attributes
-
-        visibility, name = self.parse_optional_visibility_keyword(), self.parse_symbol_name()
-        inputs = self.parse_comma_separated_list(self.Delimiter.PAREN, parse_input)
-        outputs = self._parse_function_results() if self.parse_optional_punctuation("->") else []
-        attributes = self.parse_optional_attr_dict_with_keyword(FuncOp.get_irdl_definition().properties)
-        if self.token.kind == MLIRTokenKind.L_BRACE and 0 < len(arguments) < len(inputs):
-            self.raise_error("either every argument has a name or none has")
-        start, body = self.pos, self.parse_optional_region(arguments or None)
-        self.require_definitions(start)
-        if body is not None and not body.blocks:
-            self.raise_error("expected a non-empty function body", start)
-        function = FuncOp(
-            name.data,
-            ([type for type, _ in inputs], [type for type, _ in outputs]),
-            Region() if body is None else body,
-            visibility,
-            arg_attrs=_as_array(inputs),
-            res_attrs=_as_array(outputs),
-        )
-        function.attributes.update(attributes.data if attributes else {})
-        return function
-
-    def _parse_function_results(self) -> Sequence[tuple[Attribute, Mapping[str, Attribute]]]:
-        listed = self.parse_optional_comma_separated_list(
-            self.Delimiter.PAREN, lambda: (self.parse_type(), self.parse_optional_attr_dict())
-        )
-        return [(self.parse_type(), {})] if listed is None else listed
-
 
 def _keep_dropped_entries(op: Operation, dictionaries: Sequence[Mapping[str, Attribute]]) -> None:
     """Some of xDSL's custom forms read an attribute dictionary and then forget it."""
@@ -253,8 +176,3 @@ def _keep_dropped_entries(op: Operation, dictionaries: Sequence[Mapping[str, Att
         if id(value) not in held and op.get_attr_or_prop(key) is None:
             is_property = isinstance(op, IRDLOperation) and key in op.get_irdl_definition().properties
             (op.properties if is_property else op.attributes)[key] = value
-
-
-def _as_array(entries: Sequence[tuple[Attribute, Mapping[str, Attribute]]]) -> ArrayAttr[DictionaryAttr] | None:
-    dictionaries = [DictionaryAttr(attributes) for _, attributes in entries]
-    return ArrayAttr(dictionaries) if any(dictionary.data for dictionary in dictionaries) else None
