@@ -39,20 +39,20 @@ def from_text(text, opset=19):
     return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : {opset}, "local" : 1]> {text}')
 
 
-def load(model, input_shapes=None):
+def load(model, input_shapes=None, **options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.onnx"
         path.write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
-        return tosa_ext.load(path, input_shapes)
+        return tosa_ext.load(path, input_shapes, **options)
 
 
 def lowered(module):
     return tosa_ext.transform(module, "lower-resize-modes")
 
 
-def refusal(model, input_shapes=None):
+def refusal(model, input_shapes=None, **options):
     with pytest.raises(tosa_ext.Error) as caught:
-        load(model, input_shapes)
+        load(model, input_shapes, **options)
     return caught.value
 
 
