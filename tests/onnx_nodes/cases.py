@@ -1,4 +1,4 @@
-"""ONNX's plain node tests: no "expanded" twin, and only bool, f16, f32, uint8 and signed integer tensors."""
+"""ONNX's plain node tests: those of standard operators on bool, f16, f32, uint8 and signed integer tensors."""
 
 import importlib
 import warnings
@@ -9,7 +9,9 @@ import onnx
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case import node
 
-_PLAIN = [getattr(TensorProto, name) for name in "BOOL FLOAT16 FLOAT UINT8 INT8 INT16 INT32 INT64".split()]
+_PLAIN = [
+    getattr(TensorProto, name) for name in ["BOOL", "FLOAT16", "FLOAT", "UINT8", "INT8", "INT16", "INT32", "INT64"]
+]
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ def node_cases(modules=None):
 
 def _is_plain(case):
     values = (*case.model.graph.input, *case.model.graph.output)
-    return "_expanded" not in case.name and all(value.type.tensor_type.elem_type in _PLAIN for value in values)
+    is_standard = not any(each.domain for each in case.model.graph.node) and "_expanded" not in case.name
+    return is_standard and all(value.type.tensor_type.elem_type in _PLAIN for value in values)
 
 
 def _case(case):

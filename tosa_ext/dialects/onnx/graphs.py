@@ -13,7 +13,7 @@ from tosa_ext.dialects.base import DenseAttr, TensorOp, name_location
 from tosa_ext.dialects.onnx.attributes import KINDS, kinds_of, python_value
 from tosa_ext.dialects.onnx.control_flow import GraphOp, IfOp, LoopOp, ScanOp, YieldOp
 from tosa_ext.dialects.onnx.leaves import ConstantOp, CustomOp, NoValueOp
-from tosa_ext.dialects.onnx.library import NEWEST_OPSET, OLDEST_OPSET, STANDARD_DOMAINS, find_schema
+from tosa_ext.dialects.onnx.library import NEWEST_OPSET, OLDEST_OPSET, STANDARD_DOMAINS, find_schema, is_recent
 from tosa_ext.dialects.onnx.names import node_location
 from tosa_ext.dialects.onnx.nodes import in_order, node_name, subgraphs
 from tosa_ext.dialects.onnx.op import OnnxOp
@@ -86,7 +86,7 @@ class GraphBuilder:
             return self._foreign(node, operands, types, scope)
         op_type = node.op_type
         schema = find_schema(op_type, self.opset)
-        if schema is None or self.opset < OLDEST_OPSET or self.opset > NEWEST_OPSET:
+        if schema is None or not is_recent(schema) or self.opset > NEWEST_OPSET:
             return self._custom(node, operands, types, scope, _why_unknown(op_type, self.opset))
         kinds = kinds_of(schema)
         require(len({each.name for each in node.attribute}) == len(node.attribute), f"{op_type} has an attribute twice")

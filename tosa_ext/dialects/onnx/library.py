@@ -28,6 +28,12 @@ def find_schema(op_type: str, opset: int) -> OpSchema | None:
     return onnx.defs.get_schema(op_type, opset) if 0 < opset < 2**31 and onnx.defs.has(op_type, opset) else None
 
 
+def is_recent(schema: OpSchema) -> bool:
+    """Whether it holds in the oldest opset that is read, or in a later one."""
+    oldest = find_schema(schema.name, OLDEST_OPSET)
+    return oldest is None or oldest.since_version <= schema.since_version
+
+
 @contextmanager
 def library_errors(what: str) -> Iterator[None]:
     """Report the library's complaints about a model, which come as many types of exception."""

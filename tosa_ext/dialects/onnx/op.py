@@ -15,7 +15,7 @@ from tosa_ext.dialects.base import TENSOR, TensorInfo, TensorOp, int_prop
 from tosa_ext.dialects.base.op import operand_info
 from tosa_ext.dialects.base.symbolic import Analysis, FollowsSizes
 from tosa_ext.dialects.onnx.attributes import KINDS, attribute_proto, kinds_of
-from tosa_ext.dialects.onnx.library import NEWEST_OPSET, find_schema
+from tosa_ext.dialects.onnx.library import NEWEST_OPSET, OLDEST_OPSET, find_schema, is_recent
 from tosa_ext.dialects.onnx.types import UNKNOWN, OptionalType, SequenceType
 from tosa_ext.errors import Error, require, suggestion
 
@@ -82,8 +82,7 @@ class OnnxOp(TensorOp, FollowsSizes):
     def verify_types(self) -> None:
         schema, kinds = self.schema, kinds_of(self.schema)
         version = f"version {schema.since_version}"
-        oldest = find_schema(self.OP_TYPE, 7)
-        require(oldest is None or oldest.since_version <= schema.since_version, f"{version} is older than opset 7")
+        require(is_recent(schema), f"{version} is older than opset {OLDEST_OPSET}")
         for key in (*self.properties, *self.attributes):
             # Other tools' attributes carry a prefix, but for onnx-mlir's name of the node.
             added = key in self.PROPS and key not in self.ORIGINAL.PROPS

@@ -13,13 +13,14 @@ from tosa_ext.dialects.base.symbolic import Analysis, SymbolicInfo
 from tosa_ext.dialects.onnx.attributes import KINDS, kind_of, schema_prop
 from tosa_ext.dialects.onnx.folding import with_contents
 from tosa_ext.dialects.onnx.inference import library_types, result_elements
-from tosa_ext.dialects.onnx.library import OLDEST_OPSET, find_schema
+from tosa_ext.dialects.onnx.library import is_recent
 from tosa_ext.dialects.onnx.op import OnnxOp, is_present
 from tosa_ext.dialects.onnx.shape_rules import SHAPE_RULES
 from tosa_ext.dialects.onnx.types import ABSENT, ONNX, is_unknown
 from tosa_ext.shapes import Dims
 
 RANDOM = ("Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
+IS_RANDOM = "is random, so it has no one result to compute"
 _MOVING = """CenterCropPad Compress Concat ConstantOfShape DepthToSpace Expand Flatten Gather GatherElements GatherND
     Identity Pad Reshape ReverseSequence Shape Size Slice SpaceToDepth Split Squeeze Tile Transpose Trilu Unsqueeze
     Where""".split()  # noqa: SIM905
@@ -33,17 +34,13 @@ class OperatorOp(OnnxOp):
         if any(map(is_unknown, operands)):
             return self.declared()
         if (rule := SHAPE_RULES.get(self.OP_TYPE)) is None:
-            return list(map(self._completed, library_types(self, operands), self.declared()))
+            return library_types(self, operands)
         sizes = rule(self, *operands)
         elements = result_elements(self, operands)
         return [
             SymbolicInfo.of(each, sizes) if is_present(result) else ABSENT
             for result, each in zip(self.results, elements, strict=False)
         ]
-
-    def _completed(self, inferred: TensorInfo, declared: TensorInfo) -> TensorInfo:
-        """The library says nothing of some outputs, such as Dropout's mask before opset 10."""
-        return declared if is_unknown(inferred) else inferred
 
     def follow(self, analysis: Analysis) -> Sequence[TensorInfo]:
         operands = self.operand_infos(analysis)
@@ -55,6 +52,9 @@ class OperatorOp(OnnxOp):
             return None
         return tuple(entry for info in results for entry in info.entries or ())
 
+    def why_not_runnable(self) -> str:
+        return IS_RANDOM
+
     def moves_data(self) -> bool:
         return self.OP_TYPE in _MOVING
 
@@ -63,8 +63,7 @@ def _attribute_kinds() -> Mapping[str, Mapping[str, int]]:
     """For each operator, the attributes of all its versions."""
     kinds: dict[str, dict[str, int]] = defaultdict(dict)
     for schema in onnx.defs.get_all_schemas_with_history():
-        oldest = find_schema(schema.name, OLDEST_OPSET)
-        if schema.domain == "" and (oldest is None or oldest.since_version <= schema.since_version):
+        if schema.domain == "" and is_recent(schema):
             kinds[schema.name] |= {key: kind_of(each) for key, each in schema.attributes.items()}
     return kinds
 

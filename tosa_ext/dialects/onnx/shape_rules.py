@@ -6,6 +6,8 @@ A rule gets the op and a `TensorInfo` for each operand, and gives the sizes of t
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from xdsl.dialects.builtin import i32, i64
+
 from tosa_ext import limits
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.base.symbolic import sizes_of, terms_of
@@ -14,15 +16,17 @@ from tosa_ext.dialects.onnx.resize import scaling_of
 from tosa_ext.dialects.onnx.windows import padded, stated_windows, transposed_window, with_overhang
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import broadcast, format_shape, meet_dims, static
+from tosa_ext.shapes.axes import resolve_axis
 from tosa_ext.shapes.symbols import Size, Symbolic, as_dims, as_sizes, product, quotient
 from tosa_ext.shapes.windows import Window
 
 _Found: TypeAlias = Sequence[Size | None] | None
 
 
-def _listed(info: TensorInfo, what: str) -> list[Any] | None:
+def _listed(info: TensorInfo, what: str, per_axis: int = 1) -> list[Any] | None:
     require(info.rank in (None, 1), f"{what} must be a list, got shape {format_shape(info.shape)}")
-    limits.RANK.check((info.shape or (0,))[0] or 0)
+    limits.RANK.check(((info.shape or (0,))[0] or 0) // per_axis)
+    require(info.element in (i32, i64), f"{what} must be integers, got {info.type()}")
     terms = terms_of(info)
     return None if terms is None else list(terms)
 
@@ -142,6 +146,24 @@ def _transposed_convolution(op: OnnxOp, x: TensorInfo, weights: TensorInfo, bias
     return [(sizes_of(x) or (None,))[0], outputs, *lengths]
 
 
+def _pad(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
+    if (sizes := sizes_of(x)) is None:
+        return None
+    pads, axes = (op.argument(key, (x, *others)) for key in ("pads", "axes"))
+    pads = pads if isinstance(pads, tuple) else _listed(pads, "pads", 2)
+    axes = range(len(sizes)) if axes is None else _listed(axes, "axes")
+    if pads is None or axes is None or None in as_dims(axes):
+        return [None] * len(sizes)
+    require(len(pads) == 2 * len(axes), f"pads must have {2 * len(axes)} entries, got {len(pads)}")
+    result: list[Size | None] = list(sizes)
+    for axis, before, after in zip(axes, pads, pads[len(axes) :], strict=False):
+        parts = (sizes[resolve_axis(axis, len(sizes))], before, after)
+        if (before, after) != (0, 0):
+            result[axis] = sum(parts) if None not in as_dims(parts) else None
+    require(min(filter(None, as_dims(result)), default=0) >= 0, "its pads take off more than there is")
+    return result
+
+
 def _same(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
     return sizes_of(x)
 
@@ -165,8 +187,9 @@ _FAMILIES: Mapping[str, Callable[..., _Found]] = {
     "AveragePool LpPool MaxPool": _pool,
     "Conv ConvInteger QLinearConv": _convolution,
     "ConvTranspose": _transposed_convolution,
-    "GroupNormalization MeanVarianceNormalization": _same,
+    "Dropout GroupNormalization MeanVarianceNormalization": _same,
     "GreaterOrEqual LessOrEqual": _broadcast,
+    "Pad": _pad,
     "Compress": _compress,
 }
 SHAPE_RULES = {name: rule for names, rule in _FAMILIES.items() for name in names.split()}

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from onnx import GraphProto, ModelProto
 
+from tosa_ext.dialects.onnx.library import library_errors, standard_opset
+from tosa_ext.dialects.onnx.nodes import all_nodes
 from tosa_ext.errors import require
 from tosa_ext.formats.onnx.functions import inline_functions
-from tosa_ext.formats.onnx.nodes import all_nodes, library_errors, standard_opset
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def read_model(data: bytes, folder: Path) -> Model:
     proto = parsed_model(data)
     require(proto.HasField("graph"), "the file is no ONNX model: it has no graph")
     opset = standard_opset(proto)
-    require(opset, "the model names no opset of the standard operators; the file may be cut short")
+    require(proto.opset_import, "the model names no opset; the file may be cut short")
     # Protobuf hands over bytes in place of a string that it cannot decode.
     require(all(isinstance(name, str) for name in _names(proto)), "the model has a name that is not UTF-8")
     if proto.functions:

@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto
+from onnx import NodeProto, helper
+from xdsl.dialects.builtin import NoneType
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects import onnx
@@ -27,6 +28,13 @@ def library_kernel(op: onnx.OnnxOp, *operands: Any, node: NodeProto | None = Non
     return as_returned([_from_library(array, value.type) for value, array in zip(op.results, results, strict=False)])
 
 
+def changed_node(op: onnx.OnnxOp, op_type: str = "", **attributes: Any) -> NodeProto:
+    node = op.node()
+    kept = [each for each in node.attribute if each.name not in attributes]
+    changed = [helper.make_attribute(key, value) for key, value in attributes.items()]
+    return NodeProto(op_type=op_type or node.op_type, input=node.input, output=node.output, attribute=kept + changed)
+
+
 def _to_library(value: Any, type: Attribute) -> Any:
     if value is None or isinstance(type, ObjectType):
         # Some kernels change a sequence in place.
@@ -37,7 +45,7 @@ def _to_library(value: Any, type: Attribute) -> Any:
 def _from_library(value: Any, type: Attribute) -> Any:
     if isinstance(type, onnx.SequenceType):
         return [np.asarray(item) for item in value]
-    if type == onnx.types.ABSENT.element:
+    if type == NoneType():
         return None
     return value if isinstance(type, ObjectType) else own_array(value, TensorInfo.of_type(type).element)
 

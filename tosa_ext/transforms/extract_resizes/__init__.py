@@ -38,8 +38,6 @@ class ExtractResizesPass(ModulePass):
 
 def extracted_resizes(module: ModuleOp, file: str) -> ModuleOp:
     """What the pass makes of the part of a model that its resizes depend on, with a note on the rest."""
-    if NODE_COUNT_KEY not in module.attributes:
-        return module
     with in_file(file):
         functions = _functions(module, InForce())
     count = module.attributes[NODE_COUNT_KEY]
