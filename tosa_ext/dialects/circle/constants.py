@@ -1,6 +1,7 @@
 """Ops that make values: constants, ranges and shapes."""
 
 import math
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from xdsl.dialects.builtin import NoneType, UnitAttr
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, ConstantOp, DenseAttr, TensorInfo, attr_prop, dtype_of
+from tosa_ext.dialects.base.symbolic import SymbolicInfo
 from tosa_ext.dialects.circle.base import (
     CIRCLE,
     FLOAT,
@@ -25,6 +27,7 @@ from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims
+from tosa_ext.shapes.symbols import Size
 
 
 @CIRCLE.op
@@ -66,8 +69,8 @@ class ShapeOp(CopyingOp, SingleResultOp):
         require_kind(self.result_element(), INDEX, "the result")
         return TensorInfo((x.rank,), self.result_element())
 
-    def infer_entries(self, x: TensorInfo) -> Dims | None:
-        return x.shape
+    def infer_entries(self, x: TensorInfo) -> Sequence[Size | None] | None:
+        return x.sizes if isinstance(x, SymbolicInfo) else x.shape
 
 
 @CIRCLE.op

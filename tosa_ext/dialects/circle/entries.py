@@ -6,12 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.dialects.base.symbolic import MAX_FOLLOWED, terms_of
 from tosa_ext.dialects.circle.base import INDEX, CopyingOp, kind_of
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims, element_count, static
-
-MAX_FOLLOWED = 256
-"""A tensor with more elements than this is data, not a list of sizes."""
+from tosa_ext.shapes.symbols import Size
 
 
 def is_followed(info: TensorInfo) -> bool:
@@ -53,16 +52,17 @@ class MoveOp(CopyingOp):
     def is_data(self, position: int) -> bool:
         return position in range(len(self.operands))[self.DATA]
 
-    def infer_entries(self, *operands: TensorInfo | None) -> Dims | None:
-        if not self.moves_data() or not all(map(is_followed, results := self.inferred(operands))):
+    def infer_entries(self, *operands: TensorInfo | None) -> Sequence[Size | None] | None:
+        if not self.moves_data() or not all(map(is_followed, self.inferred(operands))):
             return None
         arrays: list[Array | None] = []
         for position, operand in enumerate(operands):
-            array, is_data = None if operand is None else entries_of(operand), self.is_data(position)
+            is_data = self.is_data(position)
+            array = None if operand is None else terms_of(operand) if is_data else entries_of(operand)
             if operand is not None and (array is None or (not is_data and None in array.ravel().tolist())):
                 return None
             arrays.append(array if array is None or is_data else array.astype(np.int64))
-        return flattened(self.move(*arrays), results[0])
+        return tuple(entry for array in self.moved(arrays) for entry in array.ravel().tolist())
 
     def result_shape(self, *operands: Array | None) -> Sequence[int]:
         """What the shape rule gives for these arrays."""

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import i32
 from xdsl.irdl import operand_def, opt_operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, ints_prop
+from tosa_ext.dialects.base.symbolic import own_axes
 from tosa_ext.dialects.circle.base import (
     CIRCLE,
     OPTIONAL_TENSOR,
@@ -18,7 +19,6 @@ from tosa_ext.dialects.circle.base import (
 )
 from tosa_ext.dialects.circle.entries import MoveOp
 from tosa_ext.dialects.circle.operators import Builtin
-from tosa_ext.dialects.circle.own_sizes import kept_axes
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import format_shape
@@ -53,7 +53,7 @@ class ReshapeOp(ReshapingOp):
         sizes = self.new_shape if shape is None else index_list(shape, "shape")
         if sizes is None:
             return self.like(x, None)
-        kept = kept_axes(self.input, self.operands[1]) if None in sizes and -1 in sizes else ()
+        kept = own_axes(x, shape) if shape and None in sizes and -1 in sizes else ()
         return self.like(x, reshaped(x.shape, sizes, self.literal_zero, kept))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -13,6 +12,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo, attach, info_of, storage_of, tensor_type
+from tosa_ext.dialects.base.symbolic import symbolic, with_entries
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.tensor_names import results_location
 from tosa_ext.errors import Error, Place, require
@@ -155,7 +155,7 @@ class GraphReader:
                 Rewriter.replace_value_with_new_type(result, tensor_type(shape, info_of(result).element))
         if len(op.results) == 1 and circle.kind_of(op.result_element()) in ("i32", "i64"):
             op.inferred(operands)
-            self._known[op.results[0]] = replace(info_of(op.results[0]), entries=op.infer_entries(*operands))
+            self._known[op.results[0]] = with_entries(info_of(op.results[0]), op.infer_entries(*operands))
 
     def _settled(self, tensor: Table, inferred: Shape, opaque: bool) -> Shape:
         declared = declared_shape(tensor)
@@ -171,7 +171,9 @@ class GraphReader:
         return (None,) * len(declared) if inferred is None else inferred
 
     def _infos(self, values: Sequence[SSAValue]) -> list[TensorInfo | None]:
-        return [None if isinstance(v.type, NoneType) else self._known.get(v) or info_of(v) for v in values]
+        # An unknown size equals itself only while its info is kept.
+        self._known |= {v: symbolic(info_of(v)) for v in values if v not in self._known}
+        return [None if isinstance(v.type, NoneType) else self._known[v] for v in values]
 
     def _define(self, indices: Sequence[int], values: Sequence[SSAValue]) -> None:
         for index, value in zip(indices, values, strict=True):
