@@ -13,7 +13,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.quantized_values import affine_of, is_quantized  # noqa: F401
+from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array, activations
 from tosa_ext.kernels.bilinear import Neighbours

@@ -21,18 +21,28 @@ MEANINGS: dict[type, list[tuple[Covers, Kernel]]] = {}
 INTEGERS = "i8 i16 i32"
 FLOATS = "f16 bf16 f32"
 FP8 = "f8E4M3FN f8E5M2"
+ORDERED = f"{INTEGERS} i64 ui8 ui16 ui32 {FLOATS} f64"
 
 
-def meaning(*op_types: type[Operation], on: str | Covers = lambda op: True) -> Callable[[Kernel], Kernel]:
-    """A decorator. `on` lists the first operand's stored types that the meaning is written for, or tests the op."""
-    covers = (lambda op: stored_type(op.operands[0]) in on.split()) if isinstance(on, str) else on
+def meaning(*op_types: type[Operation], on: Covers = lambda op: True) -> Callable[[Kernel], Kernel]:
+    """A decorator. `on` tells whether the meaning is written for an op's types."""
 
     def register(function: Kernel) -> Kernel:
         for op_type in op_types:
-            MEANINGS.setdefault(op_type, []).append((covers, function))
+            MEANINGS.setdefault(op_type, []).append((on, function))
         return function
 
     return register
+
+
+def spec_rows(names: str) -> Covers:
+    """Those of the spec's rows of types in which the first operand has one of these."""
+    return lambda op: stored_type(op.operands[0]) in names.split() and bool(op.matching_rows())
+
+
+def keeping(names: str) -> Covers:
+    """The first operand has one of these types, and the result the same."""
+    return lambda op: stored_type(op.operands[0]) == stored_type(op.results[0]) in names.split()
 
 
 def stored_type(value: SSAValue) -> str:

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of, element_of
 from tosa_ext.dialects.circle.activations import LastAxisOp
-from tosa_ext.dialects.circle.numerics import affine_of, is_quantized
+from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import builtin_kernels, evaluator
 from tosa_ext.interpreter.meanings.base import Values, look_up, meaning, rearranged, wide
@@ -67,12 +67,12 @@ def tabulated(op: circle.CircleOp, *operands: Values) -> Values:
             middle = (start + stop) // 2
             spans += [(start, middle), (middle, stop)] if start < middle else []
         if len(spans) > _MOST_RUNS:
-            raise NotImplementedError("it is undefined for too many values")
+            raise NotImplementedError("is undefined for too many values to list them")
     require(look_up(defined, index).all(), "is undefined for this value")
     return look_up(table, index)
 
 
-_DATA: Mapping[type[circle.CircleOp], slice] = {
+_DATA: Mapping[type[Any], slice] = {
     **dict.fromkeys(_derived_from(circle.MoveOp), slice(1)),
     **dict.fromkeys((circle.DepthToSpaceOp, circle.SpaceToDepthOp, circle.MirrorPadOp, circle.GatherNdOp), slice(1)),
     **dict.fromkeys((circle.ConcatenationOp, circle.PackOp), slice(None)),

@@ -7,7 +7,8 @@ import numpy as np
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import CLAMPS, affine_of, float_bounds, is_quantized, scales_of, stored_bounds
+from tosa_ext.dialects.circle.numerics import CLAMPS, float_bounds, scales_of, stored_bounds
+from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.meanings.base import Values, apply_max, apply_min, fitted, is_float, meaning, saturated, wide
 from tosa_ext.kernels import Array
@@ -137,6 +138,12 @@ def cast(op: circle.CastOp, x: Values) -> Values:
     return x.astype(dtype_of(op.result_element()))
 
 
+@meaning(circle.QuantizeOp, on=kinds("qi32"))
+def requantize(op: circle.QuantizeOp, x: Values) -> Values:
+    source, target = affine_of(op.input), affine_of(op.output)
+    return stored(times(wide(x) - source.zero, Multiplier.between(source, target)), target)
+
+
 @meaning(circle.DequantizeOp, on=kinds("qi8 qu8 qi16 f16"))
 def dequantize(op: circle.DequantizeOp, x: Values) -> Values:
     if not is_quantized(op.input):
@@ -147,7 +154,8 @@ def dequantize(op: circle.DequantizeOp, x: Values) -> Values:
 
 @meaning(circle.SelectOp)
 def select(op: circle.SelectOp, condition: Values, x: Values, y: Values) -> Values:
-    return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y).reshape(x.shape)
+    leading = condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim))
+    return np.reshape(np.where(leading, x, y), x.shape)
 
 
 @meaning(circle.SelectV2Op)

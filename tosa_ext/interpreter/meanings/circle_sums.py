@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import TensorInfo, dtype_of
-from tosa_ext.dialects.circle.numerics import affine_of, is_quantized, sums_are_wide, transposed_windows, windows_of
+from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.circle.numerics import sums_are_wide, transposed_windows, windows_of
+from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.meanings.base import Values, fitted, meaning, wide
 from tosa_ext.interpreter.meanings.circle_elementwise import activated, kinds, stored, times, truncated_quotient
@@ -33,34 +34,36 @@ def _times_wide(x: Values, multiplier: Multiplier) -> Values:
     return fitted((product + (1 << (14 - multiplier.exponent))) >> (15 - multiplier.exponent), 32, "a scaled sum")
 
 
-def _requantized(op: Any, values: Values, weights: Values, bias: Values) -> Values:
-    sums, target = (values * weights).sum(-1) + (0 if bias is None else wide(bias).ravel()), affine_of(op.output)
+def _summed(values: Values, weights: Values) -> Values:
+    return (values * weights).sum(-1)
+
+
+def _requantized(op: Any, products: Values, bias: Values) -> Values:
+    sums, target = products + (0 if bias is None else wide(bias).ravel()), affine_of(op.output)
     multiplier = product_multiplier(affine_of(op.input), affine_of(op.weights), target)
     return activated(stored((_times_wide if sums_are_wide(op) else times)(sums, multiplier), target), op)
 
 
-def _is_ungrouped(op: circle.Conv2DOp) -> bool:
-    image, weights = (TensorInfo.of_type(each.type).dims(4) for each in (op.input, op.weights))
-    return kinds(_QUANTIZED)(op) and image[-1] == weights[-1] is not None
-
-
-@meaning(circle.Conv2DOp, on=_is_ungrouped)
+@meaning(circle.Conv2DOp, on=kinds(_QUANTIZED))
 def conv_2d(op: circle.Conv2DOp, x: Values, weights: Values, bias: Values = None) -> Values:
-    windows = windows_of(op, x.shape, weights.shape[1:3])
-    return _requantized(op, *factors(_centered(x, op.input), _centered(weights, op.weights), windows), bias)
+    windows, groups = windows_of(op, x.shape, weights.shape[1:3]), x.shape[-1] // weights.shape[-1]
+    parts = np.split(_centered(x, op.input), groups, -1), np.split(_centered(weights, op.weights), groups)
+    sums = [_summed(*factors(*group, windows)) for group in zip(*parts, strict=True)]
+    return _requantized(op, np.concatenate(sums, -1), bias)
 
 
 @meaning(circle.DepthwiseConv2DOp, on=kinds(_QUANTIZED))
 def depthwise_conv_2d(op: circle.DepthwiseConv2DOp, x: Values, weights: Values, bias: Values = None) -> Values:
     windows = windows_of(op, x.shape, weights.shape[1:3])
     filters = _centered(weights, op.weights).reshape(*weights.shape[1:3], x.shape[-1], -1)
-    return _requantized(op, *depthwise_factors(_centered(x, op.input), filters, windows), bias)
+    return _requantized(op, _summed(*depthwise_factors(_centered(x, op.input), filters, windows)), bias)
 
 
 @meaning(circle.TransposeConvOp, on=kinds(_QUANTIZED))
 def transpose_conv(op: circle.TransposeConvOp, shape: Array, weights: Values, x: Values, bias: Values = None) -> Values:
     windows = transposed_windows(op, x.shape, weights.shape[1:3], tuple(shape.tolist()))
-    return _requantized(op, *factors(_centered(x, op.input), _centered(weights, op.weights), windows, True), bias)
+    sums = _summed(*factors(_centered(x, op.input), _centered(weights, op.weights), windows, transposed=True))
+    return _requantized(op, sums, bias)
 
 
 @meaning(circle.BatchMatMulOp, on=kinds("qi8 qi16"))
@@ -88,7 +91,7 @@ def average_pool_2d(op: circle.AveragePool2DOp, x: Values) -> Values:
 def _axes(op: circle.ReductionOp, x: Values, axes: Array) -> tuple[int, ...]:
     reduced = op.reduced_axes(axes.ravel().tolist(), x.ndim)
     if 0 in x.shape:
-        raise NotImplementedError("the input is empty")
+        raise NotImplementedError("has an empty input")
     return reduced
 
 
@@ -102,6 +105,11 @@ def reduce_min(op: circle.ReductionOp, x: Values, axes: Array) -> Values:
     return x.min(_axes(op, x, axes), keepdims=op.keep_dims)
 
 
+@meaning(circle.ReduceProdOp, on=kinds("i32"))
+def reduce_prod(op: circle.ReductionOp, x: Values, axes: Array) -> Values:
+    return x.prod(_axes(op, x, axes), x.dtype, keepdims=op.keep_dims)
+
+
 @meaning(circle.SumOp, circle.MeanOp, on=kinds(f"{_QUANTIZED} i32"))
 def total(op: circle.ReductionOp, x: Values, axes: Array) -> Values:
     reduced, is_mean = _axes(op, x, axes), isinstance(op, circle.MeanOp)
@@ -113,7 +121,7 @@ def total(op: circle.ReductionOp, x: Values, axes: Array) -> Values:
     return stored(times(sums, multiplier), target)
 
 
-@meaning(circle.ArgMaxOp, circle.ArgMinOp, on=kinds(_INTEGERS))
+@meaning(circle.ArgMaxOp, circle.ArgMinOp, on=kinds(f"{_INTEGERS} i1"))
 def arg_extreme(op: circle.ArgExtremeOp, x: Values, axis: Array) -> Values:
     index = x.argmax(axis.item()) if isinstance(op, circle.ArgMaxOp) else x.argmin(axis.item())
     return index.astype(dtype_of(op.result_element()))

@@ -13,18 +13,20 @@ from tosa_ext.interpreter.kernel_set import Kernel
 from tosa_ext.interpreter.meanings.base import (
     FLOATS,
     FP8,
-    INTEGERS,
+    ORDERED,
     Values,
     accumulated,
     float_sum,
     greatest,
+    keeping,
     least,
     meaning,
+    stored_type,
     wide,
 )
 
 
-def _reduction(op_type: type[tosa.TosaOp], on: str) -> Callable[[Kernel], Kernel]:
+def _reduction(op_type: type[tosa.TosaOp], types: str) -> Callable[[Kernel], Kernel]:
     """The function reduces the last axis."""
 
     def register(function: Kernel) -> Kernel:
@@ -32,7 +34,7 @@ def _reduction(op_type: type[tosa.TosaOp], on: str) -> Callable[[Kernel], Kernel
         def along_axis(op: Any, x: Values) -> Values:
             return np.expand_dims(function(op, np.moveaxis(x, op.axis, -1)), op.axis)
 
-        return meaning(op_type, on=on)(along_axis)
+        return meaning(op_type, on=keeping(types))(along_axis)
 
     return register
 
@@ -47,12 +49,12 @@ def reduce_any(op: tosa.ReduceAnyOp, x: Values) -> Values:
     return x.any(-1)
 
 
-@_reduction(tosa.ReduceMaxOp, f"{INTEGERS} {FLOATS}")
+@_reduction(tosa.ReduceMaxOp, ORDERED)
 def reduce_max(op: tosa.ReduceMaxOp, x: Values) -> Values:
     return greatest(x, op.nan_mode == tosa.NanMode.IGNORE)
 
 
-@_reduction(tosa.ReduceMinOp, f"{INTEGERS} {FLOATS}")
+@_reduction(tosa.ReduceMinOp, ORDERED)
 def reduce_min(op: tosa.ReduceMinOp, x: Values) -> Values:
     return least(x, op.nan_mode == tosa.NanMode.IGNORE)
 
@@ -64,9 +66,8 @@ def reduce_product(op: tosa.ReduceProductOp, x: Values) -> Values:
 
 @_reduction(tosa.ReduceSumOp, FLOATS)
 def reduce_float_sum(op: tosa.ReduceSumOp, x: Values) -> Values:
-    if x.shape[-1] == 1:
-        return x.dtype.type(0) + x[..., 0]
-    return float_sum(tosa.ReduceSumOp.name, lambda x: 0 + x.sum(-1), x.dtype, x)
+    x = x.dtype.type(0) + x  # The sum starts from 0, so that a term of -0 counts as 0.
+    return x[..., 0] if x.shape[-1] == 1 else float_sum(tosa.ReduceSumOp.name, lambda x: x.sum(-1), x.dtype, x)
 
 
 @_reduction(tosa.ReduceSumOp, "i32")
@@ -74,7 +75,11 @@ def reduce_sum(op: tosa.ReduceSumOp, x: Values) -> Values:
     return accumulated(wide(x), 32).astype(np.int32)
 
 
-@meaning(tosa.ArgMaxOp, on=f"i8 i16 {FLOATS} {FP8}")
+def _finds_index(op: tosa.ArgMaxOp) -> bool:
+    return stored_type(op.input) in f"{ORDERED} {FP8}".split() and stored_type(op.output) in ("i32", "i64")
+
+
+@meaning(tosa.ArgMaxOp, on=_finds_index)
 def argmax(op: tosa.ArgMaxOp, x: Values) -> Values:
     dtype = dtype_of(op.result_element())
     require(x.shape[op.axis] - 1 <= np.iinfo(dtype).max, "an index along the axis can overflow the result")

@@ -9,7 +9,7 @@ from tosa_ext.dialects import tosa, tosa_ext
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.tosa.resize import ResizeLikeOp
 from tosa_ext.errors import require
-from tosa_ext.interpreter.meanings.base import FLOATS, Values, float_sum, is_float, meaning, stored_type, wide
+from tosa_ext.interpreter.meanings.base import FLOATS, Values, float_sum, is_float, meaning, spec_rows, wide
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.resize import clamp_indices, sample_points
 from tosa_ext.sampling.axis import split_axes
@@ -41,7 +41,7 @@ def resampled(
 
 
 def _resizes(op: ResizeLikeOp) -> bool:
-    return op.mode == tosa.ResizeMode.NEAREST_NEIGHBOR or stored_type(op.input) in f"i8 i16 {FLOATS}".split()
+    return op.mode == tosa.ResizeMode.NEAREST_NEIGHBOR or spec_rows(f"i8 i16 {FLOATS}")(op)
 
 
 @meaning(tosa.ResizeOp, on=_resizes)

@@ -13,6 +13,7 @@ from tosa_ext.interpreter.meanings.base import (
     look_up,
     meaning,
     saturated,
+    spec_rows,
     stored_type,
     wide,
 )
@@ -49,8 +50,7 @@ def _extended(x: Values, unsigned: bool) -> Values:
 
 
 def _rescales(op: tosa.RescaleOp) -> bool:
-    types = f"{INTEGERS} ui8 ui16".split()
-    return stored_type(op.input) in [*types, "i48"] and stored_type(op.output) in types
+    return spec_rows(f"{INTEGERS} ui8 ui16 i48")(op) and stored_type(op.output) in f"{INTEGERS} ui8 ui16".split()
 
 
 @meaning(tosa.RescaleOp, on=_rescales)
@@ -82,12 +82,12 @@ def apply_scale(op: tosa.ApplyScaleOp, value: Values, multiplier: Values, shift:
     return apply_scale_32(wide(value), wide(multiplier), wide(shift), double_round).astype(np.int32)
 
 
-@meaning(tosa.TableOp, on="i8")
+@meaning(tosa.TableOp, on=spec_rows("i8"))
 def table(op: tosa.TableOp, x: Values, entries: Values) -> Values:
     return look_up(entries, wide(x) + 128)
 
 
-@meaning(tosa.TableOp, on="i16")
+@meaning(tosa.TableOp, on=spec_rows("i16"))
 def interpolated_table(op: tosa.TableOp, x: Values, entries: Values) -> Values:
     index, fraction = (wide(x) + 32768) >> 7, wide(x) & 0x7F
     base, following = look_up(wide(entries), index), look_up(wide(entries), index + 1)

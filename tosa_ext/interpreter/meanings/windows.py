@@ -19,6 +19,7 @@ from tosa_ext.interpreter.meanings.base import (
     is_float,
     meaning,
     saturated,
+    spec_rows,
     wide,
 )
 from tosa_ext.interpreter.meanings.scaling import apply_scale_32
@@ -54,18 +55,25 @@ def centered(x: Values, zero_point: Values) -> Values:
     return x if is_float(x) else wide(x) - wide(zero_point[0])
 
 
-def factors(values: Values, weights: Values, windows: Sequence[Window], transposed: bool = False) -> tuple[Values, ...]:
+def _skipping(values: Values, weights: Values, inside: Array) -> tuple[Values, Values]:
+    """The factors, where the taps that are off the image add nothing: not even the NaN of 0 times an infinity."""
+    finite = not is_float(weights) or (isinstance(weights, np.ndarray) and np.isfinite(weights).all())
+    if not (finite or inside.all()):
+        weights = np.where(inside | np.isfinite(weights), weights, weights.dtype.type(0))
+    return np.where(inside, values, values.dtype.type(0)), weights
+
+
+def factors(x: Values, weights: Values, windows: Sequence[Window], transposed: bool = False) -> tuple[Values, Values]:
     """For `[OC, *kernel, IC]` weights, the two factors of each output's products, along the last axis."""
-    pixels, inside = patches(values, windows, transposed)
-    padded = np.where(inside, pixels, values.dtype.type(0))
-    return padded.reshape(*padded.shape[:-2], 1, -1), weights.reshape(len(weights), -1)
+    pixels, inside = patches(x, windows, transposed)
+    values, inside = (each.reshape(*each.shape[:-2], 1, -1) for each in (pixels, inside.repeat(x.shape[-1], -1)))
+    return _skipping(values, weights.reshape(len(weights), -1), inside)
 
 
-def depthwise_factors(values: Values, weights: Values, windows: Sequence[Window]) -> tuple[Values, ...]:
+def depthwise_factors(x: Values, weights: Values, windows: Sequence[Window]) -> tuple[Values, Values]:
     """The same for `[KH, KW, C, M]` weights."""
-    pixels, inside = patches(values, windows)
-    padded = np.where(inside, pixels, values.dtype.type(0)).swapaxes(-1, -2)
-    return padded.repeat(weights.shape[-1], -2), weights.reshape(padded.shape[-1], -1).T
+    values, inside = (each.swapaxes(-1, -2) for each in patches(x, windows))
+    return _skipping(values.repeat(weights.shape[-1], -2), weights.reshape(values.shape[-1], -1).T, inside)
 
 
 def _products_plus_bias(op: Any, values: Values, weights: Values, bias: Values) -> Values:
@@ -77,26 +85,26 @@ def _products_plus_bias(op: Any, values: Values, weights: Values, bias: Values) 
     return fitted(accumulated(values * weights, bits) + wide(bias), bits, "the sum plus the bias").astype(dtype)
 
 
-@meaning(tosa.Conv2DOp, tosa.Conv3DOp, tosa.TransposeConv2DOp, on=_TYPES)
+@meaning(tosa.Conv2DOp, tosa.Conv3DOp, tosa.TransposeConv2DOp, on=spec_rows(_TYPES))
 def convolution(op: ConvolutionOp, x: Values, weights: Values, bias: Values, x_zp: Values, weight_zp: Values) -> Values:
     windows, transposed = op.windows(weights.shape[1:-1]), isinstance(op, tosa.TransposeConv2DOp)
     values, weights = factors(centered(x, x_zp), centered(weights, weight_zp), windows, transposed)
     return _products_plus_bias(op, values, weights, bias)
 
 
-@meaning(tosa.DepthwiseConv2DOp, on=_TYPES)
+@meaning(tosa.DepthwiseConv2DOp, on=spec_rows(_TYPES))
 def depthwise(op: ConvolutionOp, x: Values, weights: Values, bias: Values, x_zp: Values, weight_zp: Values) -> Values:
     values, weights = depthwise_factors(centered(x, x_zp), centered(weights, weight_zp), op.windows(weights.shape[:2]))
     return _products_plus_bias(op, values, weights, bias)
 
 
-@meaning(tosa.MatMulOp, on=_TYPES)
+@meaning(tosa.MatMulOp, on=spec_rows(_TYPES))
 def matmul(op: tosa.MatMulOp, a: Values, b: Values, a_zp: Values, b_zp: Values) -> Values:
     rows, columns = centered(a, a_zp)[:, :, None], centered(b, b_zp).swapaxes(1, 2)[:, None]
     return _products_plus_bias(op, rows, columns, np.zeros(1, dtype_of(op.result_element())))
 
 
-@meaning(tosa.AvgPool2dOp, on=_TYPES)
+@meaning(tosa.AvgPool2dOp, on=spec_rows(_TYPES))
 def avg_pool2d(op: tosa.AvgPool2dOp, x: Values, input_zp: Values, output_zp: Values) -> Values:
     pixels, inside = patches(centered(x, input_zp), op.windows())
     terms, count = np.where(inside, pixels, pixels.dtype.type(0)).swapaxes(-1, -2), inside.sum(-2)
@@ -108,7 +116,7 @@ def avg_pool2d(op: tosa.AvgPool2dOp, x: Values, input_zp: Values, output_zp: Val
     return saturated(mean + wide(output_zp[0]), x.dtype)
 
 
-@meaning(tosa.MaxPool2dOp, on=_TYPES)
+@meaning(tosa.MaxPool2dOp, on=spec_rows(_TYPES))
 def max_pool2d(op: tosa.MaxPool2dOp, x: Values) -> Values:
     pixels, _ = patches(x, op.windows())  # A repeated edge changes no maximum.
     return greatest(pixels.swapaxes(-1, -2), op.nan_mode == tosa.NanMode.IGNORE)

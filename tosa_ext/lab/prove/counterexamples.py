@@ -89,7 +89,7 @@ def described(calls: Sequence[Call], arrays: Sequence[Array]) -> list[str]:
 
 def _contents(array: Array) -> str:
     if array.size <= _MOST_SHOWN:
-        return np.array2string(array, separator=", ", formatter={"all": str}).replace("\n", "")
+        return " ".join(np.array2string(array, separator=", ", formatter={"all": str}).split())
     flat = array.ravel()
     _, firsts, counts = np.unique(flat.view(f"u{array.itemsize}"), return_index=True, return_counts=True)
     usual = flat[firsts[counts.argmax()], None]

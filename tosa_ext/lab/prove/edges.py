@@ -27,7 +27,7 @@ class Recoding(NamedTuple):
     def between(source: np.dtype[Any], target: np.dtype[Any]) -> "Recoding | None":
         """At a function's edge, an unsigned integer may become a signless one, and a 64-bit index a 32-bit one."""
         same_bits = (source.kind, target.kind) == ("u", "i") and source.itemsize == target.itemsize
-        allowed = source == target or same_bits or (source, target) == (np.int64, np.int32)
+        allowed = source == target or same_bits or (source.name, target.name) == ("int64", "int32")
         return Recoding(source, target) if allowed else None
 
     def forward(self, x: Values) -> Values:

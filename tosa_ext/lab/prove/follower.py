@@ -14,8 +14,9 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import BranchOp, LoopOp, TensorInfo
 from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.interpreter.meanings.base import Values
+from tosa_ext.interpreter.shape_checks import is_immutable
 from tosa_ext.kernels import Array
-from tosa_ext.lab.prove.kernels import SymbolicKernels, Undefined, simplest
+from tosa_ext.lab.prove.kernels import SymbolicKernels, Undefined, objects_of, simplest
 from tosa_ext.lab.prove.report import located
 from tosa_ext.lab.prove.symbolic import Graph, Symbolic
 from tosa_ext.lab.prove.verdict import Undecided
@@ -75,7 +76,7 @@ class Follower:
 
     def _bind(self, frame: Frame, names: Sequence[SSAValue], values: Sequence[Values]) -> None:
         for name, value in zip(names, values, strict=True):
-            if value is not None and not compatible(TensorInfo.of_type(name.type).shape, value.shape):
+            if is_immutable(name.type) and not compatible(TensorInfo.of_type(name.type).shape, value.shape):
                 raise Undefined(f"a value of shape {list(value.shape)} has the type {name.type}")
             frame[name] = value
 
@@ -107,6 +108,8 @@ class Follower:
                 if (value := _held(self._variables, read.variable())) is None:
                     raise Undefined(f"{located(op)} reads a variable that has no value")
                 return [value]
+        if objects_of(op) and self._reached is not np.True_:
+            raise Undecided(f"whether {located(op)} runs depends on the inputs, and it may change an object")
         bodies = [partial(self._region, frame, region) for region in op.regions]
         return self._kernels.results(self._graph, op, bodies, operands)
 

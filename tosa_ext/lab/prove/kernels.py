@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from xdsl.dialects.builtin import NoneType
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
-from tosa_ext.dialects.base import BranchOp, LoopOp, TensorOp, YieldOp
+from tosa_ext.dialects.base import BranchOp, LoopOp, ObjectType, TensorOp, YieldOp
 from tosa_ext.errors import Error
 from tosa_ext.interpreter import builtin_kernels
 from tosa_ext.interpreter.lookup import KernelLookup
@@ -30,6 +30,11 @@ class Undefined(Exception):
     """An op fails whatever the inputs are, if it is reached."""
 
 
+def objects_of(op: Operation) -> list[Attribute]:
+    """The types of those of its operands and results that are no plain arrays, and so may be changed in place."""
+    return [each for each in (*op.operand_types, *op.result_types) if not (is_immutable(each) or each == NoneType())]
+
+
 class SymbolicKernels:
     def __init__(self, workbench: Workbench) -> None:
         self._evaluate = workbench.in_force.evaluate
@@ -41,19 +46,18 @@ class SymbolicKernels:
         amended = isinstance(op, TensorOp) and op.added_attributes()
         return not amended and self._in_force.nearest(type(op)) == self._built_in.nearest(type(op))
 
-    def has_effects(self, op: Operation) -> bool:
-        """Whether the op itself, without its regions and its callee, may read or change more than its operands."""
+    def has_state(self, op: Operation) -> bool:
+        """Whether the op itself, without its regions and its callee, may use what an earlier call has left."""
         if isinstance(op, FuncOp):
             return op.is_declaration
         if isinstance(op, ReturnOp | YieldOp | CallOp | BranchOp | LoopOp) and self.is_built_in(op):
             return False
-        found, types = self._in_force.nearest(type(op)), (*op.operand_types, *op.result_types)
-        plain = all(is_immutable(each) or isinstance(each, NoneType) for each in types)
-        return not plain or (found is not None and found[1].needs_executor)
+        found = self._in_force.nearest(type(op))
+        return found is not None and found[1].needs_executor
 
     def results(self, graph: Graph, op: Operation, bodies: Sequence[Any], operands: Sequence[Values]) -> list[Values]:
         """Operands and results are real arrays where their values are known."""
-        if self.has_effects(op):
+        if self.has_state(op) or not all(isinstance(each, ObjectType) for each in objects_of(op)):
             raise Undecided(f"{located(op)} has effects that cannot be followed")
         try:
             with np.errstate(all="ignore"):
@@ -70,22 +74,22 @@ class SymbolicKernels:
     def _results(self, graph: Graph, op: Operation, bodies: Sequence[Any], operands: Sequence[Values]) -> list[Values]:
         # Among reals nothing is rounded, and so neither are constants.
         exact = graph.reals and not (isinstance(op, TensorOp) and op.moves_data())
-        lifted = [
-            Symbolic.of(graph, each) if exact and each is not None and is_float(each) else each for each in operands
-        ]
+        lifted = [Symbolic.of(graph, x) if exact and isinstance(x, np.ndarray) and is_float(x) else x for x in operands]
         symbolic = bodies or any(isinstance(each, Symbolic) for each in lifted)
         if not symbolic and (results := self._evaluate(op, operands)) is not None:
             return list(results)
         expected = ExpectedResults(op, list(map(_read_only, operands)))
         returned = self._function(op)(op, *bodies, *map(_read_only, lifted))
         values = returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
+        stand_ins = [np.broadcast_to(np.zeros((), x.dtype), x.shape) if isinstance(x, Symbolic) else x for x in values]
         try:
-            expected.checked([np.broadcast_to(np.zeros((), each.dtype), each.shape) for each in values])
+            checked = expected.checked(stand_ins[0] if len(values) == 1 else stand_ins)
         except Error as error:
             raise Undecided(f"{located(op)} cannot be followed on these types: {error.message}") from None
-        return list(map(simplest, values))
+        return [simplest(x) if isinstance(x, Symbolic) else real for x, real in zip(values, checked, strict=True)]
 
     def _function(self, op: Operation) -> Callable[..., Any]:
+        function: Callable[..., Any] | None
         if not self.is_built_in(op):
             function = getattr(self._in_force.for_op(op).kernel, "__wrapped__", None)
         else:
@@ -96,23 +100,14 @@ class SymbolicKernels:
 
     def _blame(self, op: Operation, error: BaseException) -> str:
         """What could not be followed, at the innermost line of the user's file."""
-        what = (
-            str(error)
-            if isinstance(error, CannotFollow)
-            else f"raises {type(error).__name__} on unknown values: {error}"
-        )
-        files = {getattr(getattr(each, "__code__", None), "co_filename", None) for each in self._users_code(op)}
-        for frame in reversed(traceback.extract_tb(error.__traceback__)):
-            if frame.filename in files:
-                return (
-                    f"the kernel or the shape rule of {op.name} {what}\n  {frame.filename}:{frame.lineno}: {frame.line}"
-                )
-        if isinstance(error, CannotFollow):
-            return f"{located(op)} {what}; make its parameters constants"
-        return f"{located(op)} {what}"
-
-    def _users_code(self, op: Operation) -> list[Any]:
-        return [] if self.is_built_in(op) else [inspect.unwrap(self._in_force.for_op(op).kernel)]
+        expected = isinstance(error, CannotFollow | NotImplementedError)
+        what = str(error) if expected else f"raises {type(error).__name__} on unknown values: {error}"
+        if not self.is_built_in(op):
+            file = getattr(getattr(inspect.unwrap(self._function(op)), "__code__", None), "co_filename", None)
+            for frame in reversed(traceback.extract_tb(error.__traceback__)):
+                if frame.filename == file:
+                    return f"the code of {op.name} {what}\n  {file}:{frame.lineno}: {frame.line}"
+        return f"{located(op)} {what}" + ("; make its parameters constants" if isinstance(error, CannotFollow) else "")
 
 
 def _read_only(x: Values) -> Values:

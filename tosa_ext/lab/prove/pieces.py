@@ -12,6 +12,7 @@ from typing import NamedTuple
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.tosa import TosaOp
 from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.lab.prove.attempt import Attempt, Problem
 from tosa_ext.lab.prove.bounds import Range, range_of
@@ -23,11 +24,10 @@ from tosa_ext.lab.prove.lineup import Observations, reads, structure
 from tosa_ext.lab.prove.replay import Call
 from tosa_ext.lab.prove.report import located
 from tosa_ext.lab.prove.solver.claims import Assignment
+from tosa_ext.lab.prove.symbolic import Symbolic
 from tosa_ext.lab.prove.verdict import Undecided
 
 _MOST_CANDIDATES = 2
-
-DOES_NOT_REPLAY = "the values for which the two may differ do not make them differ on the interpreter"
 
 
 class _Alias(NamedTuple):
@@ -120,11 +120,11 @@ class Pieces:
             self._list(value)
 
     def _match_results(self, a: SSAValue, b: SSAValue) -> None:
-        recoding = Recoding(*(dtype_of(element_of_type(each.type)) for each in (a, b)))
+        recoding = Recoding(dtype_of(element_of_type(a.type)), dtype_of(element_of_type(b.type)))
         if self._alias(a) != self._alias(b):
             try:
                 if not self._proves(a, b, recoding, 0.75):
-                    raise Undecided(DOES_NOT_REPLAY)
+                    raise Undecided("they were not found equal for all values of their operands")
             except Undecided as cause:
                 self.open.append((self._title(a, b), str(cause)))
 
@@ -155,18 +155,18 @@ class Pieces:
         computed = {value for op in ops for value in op.results}
         return ops[::-1], [value for value in needed if value not in computed]
 
+    def _unknown(self, attempt: Attempt, value: SSAValue) -> Symbolic:
+        element, bounds = element_of_type(value.type), None
+        # TOSA's own ops keep an i48 within its range, but a proposal's need not.
+        if isinstance(value.owner, TosaOp) and self._problem.kernels.is_built_in(value.owner):
+            bounds = integer_range(element)
+        unchanged = Recoding(dtype_of(element), dtype_of(element))
+        position = value.index if isinstance(value, BlockArgument) else None
+        return attempt.unknown(Input(self._seen.shapes[value], unchanged, self._ranges.get(value, bounds)), position)
+
     def _proves(self, a: SSAValue, b: SSAValue, recoding: Recoding, share: float) -> bool:
         attempt, (ops, starts) = Attempt(self._problem, self._budget.part(share)), self._history(a, b)
-        frame: Frame = {}
-        for value in starts:
-            element, position = element_of_type(value.type), value.index if isinstance(value, BlockArgument) else None
-            dtype = dtype_of(element)
-            # TOSA's own ops keep an i48 within its range, but a proposal's need not.
-            is_built_in = isinstance(value, OpResult) and self._problem.kernels.is_built_in(value.op)
-            bounds = self._ranges.get(
-                value, integer_range(element) if is_built_in and value.op.dialect_name() == "tosa" else None
-            )
-            frame[value] = attempt.unknown(Input(self._seen.shapes[value], Recoding(dtype, dtype), bounds), position)
+        frame: Frame = {value: self._unknown(attempt, value) for value in starts}
 
         def fetch(values: Sequence[SSAValue]) -> None:
             for value in values:

@@ -67,7 +67,7 @@ class _Prover:
         for function, module in zip(functions, self._problem.modules, strict=True):
             reached, known = [function], functions_of(module)
             for op in (op for each in reached for op in each.walk()):
-                if self._problem.kernels.has_effects(op):
+                if self._problem.kernels.has_state(op):
                     return True
                 if isinstance(op, CallOp) and (callee := known[op.callee.root_reference.data]) not in reached:
                     reached.append(callee)

@@ -91,8 +91,8 @@ class Replayer:
                 text = f"the first program is defined, but the second is not: {_brief(error)}"
                 return Outcome(divergence=Divergence(number, text))
             for index, (a, b) in enumerate(zip(expected, actual, strict=True)):
-                if text := _difference(a, Recoding(a.dtype, b.dtype).back(b), slack):
-                    return Outcome(divergence=Divergence(number, f"result {index} {text}"), finished=True)
+                if differs := _difference(a, Recoding(a.dtype, b.dtype).back(b), slack):
+                    return Outcome(divergence=Divergence(number, f"result {index} {differs}"), finished=True)
         return Outcome(finished=True)
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from tosa_ext.kernels import Array
 from tosa_ext.lab.prove.attempt import Attempt, Problem
 from tosa_ext.lab.prove.budget import Budget
 from tosa_ext.lab.prove.counterexamples import described, shrunk
-from tosa_ext.lab.prove.kernels import Undefined
+from tosa_ext.lab.prove.kernels import Undefined, objects_of
 from tosa_ext.lab.prove.lineup import Observations
-from tosa_ext.lab.prove.pieces import DOES_NOT_REPLAY, Pieces
+from tosa_ext.lab.prove.pieces import Pieces
 from tosa_ext.lab.prove.replay import Divergence, Replayer
 from tosa_ext.lab.prove.samples import samples
 from tosa_ext.lab.prove.solver.claims import Assignment
@@ -21,6 +23,7 @@ _ROUNDING = 1e-3
 """Among reals, a sample refutes a claim only by a larger relative difference."""
 
 _MOST_LISTED = 20
+_DOES_NOT_REPLAY = "the values for which the two may differ do not make them differ on the interpreter"
 
 
 class Refuted(BaseException):
@@ -54,6 +57,7 @@ class Scenario:
         differing = self._sample(reals)
         if differing is not None and not reals:
             self._refute(differing, None)
+            raise Undecided("the two differed on a sample, but not when it was run again")
         try:
             self._prove_symbolically(self._problem)
             self._provisos.reals |= reals
@@ -71,7 +75,8 @@ class Scenario:
         """Inputs on which the programs differ, if there are any among the samples."""
         budget = self._budget.part(_SAMPLING_SHARE)
         for arrays in samples(self._replayer.inputs, tame=reals):
-            outcome = self._replayer.replay(arrays, _LOOP_SECONDS, _ROUNDING if reals else None)
+            seconds = _LOOP_SECONDS / 10 if self._defined else _LOOP_SECONDS
+            outcome = self._replayer.replay(arrays, seconds, _ROUNDING if reals else None)
             if outcome.undefined is None:
                 self._defined += [arrays] if len(self._defined) < 2 else []
             if outcome.divergence:
@@ -86,15 +91,29 @@ class Scenario:
         def divergence(arrays: Sequence[Array]) -> Divergence | None:
             return self._replayer.replay(arrays, _LOOP_SECONDS, slack).divergence
 
-        if divergence(arrays) and (found := divergence(small := shrunk(arrays, lambda each: bool(divergence(each))))):
+        if (first := divergence(arrays)) is None:
+            return
+        small = shrunk(arrays, lambda each: (found := divergence(each)) is not None and found.calls <= first.calls)
+        if found := divergence(small):
             calls = self._replayer.calls[: found.calls]
             needed = small[: sum(len(call.inputs) for call in calls)]
             when = f"in call {found.calls}, " if found.calls > 1 else ""
             raise Refuted("\n  ".join([when + found.text, *described(calls, needed)]), needed)
 
     def _suspect(self, attempt: Attempt, values: Assignment) -> None:
-        for others in self._defined:
-            self._refute(attempt.inputs_with(values, others), 0 if attempt.graph.reals else None)
+        """Replays the solver's values, among others on which the first program is defined."""
+        slack, backgrounds = None, self._defined
+        if attempt.graph.reals:
+            # Rounding elsewhere must not pass for the difference, nor what is true of the unknown functions.
+            slack = _ROUNDING if attempt.graph.unknown_functions else 0
+            plain = [
+                [np.full(each.shape, fill, each.recoding.source) for each in self._replayer.inputs] for fill in (0, 1)
+            ]
+            backgrounds = [
+                each for each in plain + backgrounds if not self._replayer.replay(each, _LOOP_SECONDS, slack).divergence
+            ]
+        for others in backgrounds:
+            self._refute(attempt.inputs_with(values, others), slack)
 
     def _prove_symbolically(self, problem: Problem) -> None:
         pieces = self._pieces(problem) if self._defined and not self._has_state else None
@@ -114,6 +133,8 @@ class Scenario:
 
     def _pieces(self, problem: Problem) -> Pieces | None:
         (call,) = self._replayer.calls
+        if any(objects_of(op) for module in problem.modules for op in module.walk()):
+            return None
         seen = Observations(call)
         for arrays in self._defined:
             seen.see_inputs(arrays)
@@ -148,7 +169,7 @@ class Scenario:
                 unknown = ", ".join(sorted(attempt.graph.unknown_functions))
                 hint = f"; nothing is known of {unknown}" if unknown else ""
                 raise Undecided(
-                    DOES_NOT_REPLAY + hint + ("; try more --iterations" if attempt.second.cut_short else "")
+                    _DOES_NOT_REPLAY + hint + ("; try more --iterations" if attempt.second.cut_short else "")
                 )
         self._provisos.unknown_functions |= attempt.graph.unknown_functions
         self._provisos.loops |= attempt.first.cut_short

@@ -1,6 +1,6 @@
 """Terms as integers and real numbers. Z3 decides linear ones much faster so than bit by bit.
 
-What cannot be said in these terms becomes a variable of its own, which may lose a proof but never makes one.
+What cannot be said in these terms becomes an unknown function, which may lose a proof but never makes one.
 """
 
 import operator
@@ -12,10 +12,9 @@ from typing import Any
 import z3
 
 from tosa_ext.lab.prove.budget import Budget
-from tosa_ext.lab.prove.solver.encoding import Encoding, Expression
+from tosa_ext.lab.prove.solver.encoding import COMPARISONS, Encoding, Expression
 from tosa_ext.lab.prove.solver.term import REAL, Term
 
-_COMPARISONS = {"less": operator.lt, "less_equal": operator.le, "equal": operator.eq}
 _LONGEST_TABLE = 256
 
 
@@ -23,7 +22,9 @@ class ArithmeticEncoding(Encoding):
     def __init__(self, terms: Sequence[Term], budget: Budget) -> None:
         super().__init__(terms, budget)
         self._has_reals = any(term.sort is REAL for term in terms)
-        self._whole_sums = {part for term in terms if term.op == "sum" for part in term.operands if part.op == "sum"}
+        inner = (part for term in terms if term.op == "sum" for part in term.operands if part.op == "sum")
+        self._scaled_sums = {(part.operands, part.parameter[1:]): part for part in inner}
+        """Each is taken for one value, also where another offset is added to it."""
 
     def from_truth(self, truth: Expression) -> Expression:
         return z3.If(truth, z3.IntVal(1, self.context), z3.IntVal(0, self.context))
@@ -39,7 +40,8 @@ class ArithmeticEncoding(Encoding):
     def _opaque(self, term: Term, operands: Sequence[Expression] = ()) -> Expression:
         """A function of the operands if they are given, and else a variable."""
         sort = (z3.IntSort if term.is_whole else z3.RealSort)(self.context)
-        name = f"{term.op} {term.parameter} {term.is_whole and term.sort}" if operands else str(term.age)
+        typed = term.sort if term.op == "unknown" else ""
+        name = f"{term.op} {term.parameter} {typed}" if operands else str(term.age)
         result = z3.Function(name, *(each.sort() for each in operands), sort)(*operands)
         if term.is_whole:
             self.solver.add(term.bounds[0] <= result, result <= term.bounds[1])
@@ -47,10 +49,16 @@ class ArithmeticEncoding(Encoding):
 
     def expression(self, term: Term) -> Expression:
         floats = any(not each.is_whole and each.sort is not REAL for each in (term, *term.operands))
-        result = None if floats or term in self._whole_sums else self._translated(term)
-        if result is None:
+        if term.op == "sum" and (scaled := self._scaled_sums.get((term.operands, term.parameter[1:]))):
             self.exact = False
-            return self._opaque(term)
+            return self._opaque(scaled) + (term.parameter[0] - scaled.parameter[0])
+        if not floats and (result := self._translated(term)) is not None:
+            return result
+        self.exact = False
+        result = self._opaque(term, operands := [] if floats else list(map(self.number, term.operands)))
+        if term.op == "floor_divide":
+            x, y = operands
+            self.solver.add(z3.Implies(z3.And(x >= 0, y > 0), z3.If(y == 1, result == x, 2 * result <= x)))
         return result
 
     def _translated(self, term: Term) -> Expression | None:
@@ -58,7 +66,7 @@ class ArithmeticEncoding(Encoding):
             # An infinity or a NaN is left to no term but a result, where it equals nothing else.
             return None if isinstance(term.parameter, float) else self._constant(term, term.parameter)
         operands = list(map(self.number, term.operands))
-        if term.op in ("variable", "unknown", "sqrt"):
+        if term.op in ("variable", "unknown"):
             return self._opaque(term, operands)
         x, y = operands[0], operands[-1]
         match term.op:
@@ -69,6 +77,10 @@ class ArithmeticEncoding(Encoding):
                 return reduce(operator.mul, operands)
             case "reciprocal":
                 return 1 / x
+            case "sqrt":
+                root = self._opaque(term, operands)
+                self.solver.add(z3.Implies(x >= 0, z3.And(root >= 0, root * root == x)))
+                return root
             case "quotient":
                 return x / term.parameter
             case "remainder" if term.operands[1].op == "constant" and term.operands[1].parameter > 0:
@@ -81,7 +93,7 @@ class ArithmeticEncoding(Encoding):
             case "where":
                 return z3.If(self.truth(term.operands[0]), operands[1], y)
             case "less" | "less_equal" | "equal":
-                return _COMPARISONS[term.op](x, y)
+                return COMPARISONS[term.op](x, y)
             case "table" if len(term.parameter) <= _LONGEST_TABLE:
                 return self.looked_up(term.parameter, x, lambda entry: self._constant(term, entry))
             case "convert":

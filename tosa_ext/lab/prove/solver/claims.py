@@ -1,6 +1,6 @@
 """Proving that symbolic conditions hold wherever others do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any, TypeAlias
@@ -18,15 +18,6 @@ Assignment: TypeAlias = dict[int, Any]
 """Values for some of the graph's variables, by their numbers."""
 
 Suspect: TypeAlias = Callable[[Assignment], object]
-
-
-def _is_true(term: Term) -> bool:
-    return term.op == "constant" and bool(term.parameter)
-
-
-def _variable_rows(template: Template, count: int) -> Array:
-    """A row for each element, of its variables' numbers."""
-    return np.array(list(template.variables.values()), np.int32).reshape(-1, count).T
 
 
 def _keys(rows: Array) -> Array:
@@ -59,43 +50,54 @@ class Claims:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._terms = graph, Terms(graph.reals)
         self._assumed: list[Array] = []
-        self._facts: list[_Facts] = []
+        self._facts: dict[bool, list[_Facts]] = {}
         self._answers: dict[Any, dict[Term, Any] | None] = {}
 
     def assume(self, conditions: Sequence[Array]) -> None:
         """Conditions are the numbers of boolean elements."""
         self._assumed += conditions
+        self._facts.clear()
 
-    def _all_facts(self) -> list[_Facts]:
-        while self._assumed:
-            for group, template, term in alike(self._graph, self._terms, self._assumed.pop().ravel()):
-                if not _is_true(term):
-                    self._facts.append(_Facts(group, _variable_rows(template, len(group))))
-        return self._facts
+    def _groups(self, numbers: Array, hiding: bool = False) -> Iterator[tuple[Array, Template, Term]]:
+        """Those of the conditions that are not plainly true."""
+        groups = alike(self._graph, self._terms, numbers.ravel(), hiding)
+        return (each for each in groups if not (each[2].op == "constant" and each[2].parameter))
+
+    def _all_facts(self, hiding: bool = False) -> list[_Facts]:
+        if hiding not in self._facts:
+            groups = (each for numbers in self._assumed for each in self._groups(numbers, hiding))
+            self._facts[hiding] = [_Facts(group, template.rows(len(group))) for group, template, _ in groups]
+        return self._facts[hiding]
 
     def hold(self, conditions: Array, suspect: Suspect) -> bool:
         """Whether the conditions are proved. `suspect` is shown any values for which one may fail."""
-        for numbers, template, term in alike(self._graph, self._terms, conditions.ravel(), hides_constants=True):
-            if _is_true(term):
-                continue
-            pending = [alike(self._graph, self._terms, numbers) if template.hidden else [(numbers, template, term)]]
-            for group, exact, goal in chain.from_iterable(pending):
-                if _is_true(goal):
+        # A large constant has a term for each of its values, which is saved if they make no difference.
+        for group, template, goal in self._groups(conditions, hiding=True):
+            if template.hidden:
+                facts, typical = self._facts_about(template.rows(len(group)), hiding=True)
+                if typical.all() and goal in map(template.term, facts):
                     continue
-                facts, typical = self._facts_about(_variable_rows(exact, len(group)))
-                if not typical.all():
-                    pending += [alike(self._graph, self._terms, group[part]) for part in (typical, ~typical)]
-                elif (values := self._search(exact, goal, facts)) is not None:
-                    suspect(values)
-                    if not all(self._holds_alone(element, suspect) for element in group[:, None]):
-                        return False
+            if not self._all_hold(self._groups(group) if template.hidden else [(group, template, goal)], suspect):
+                return False
         return True
 
-    def _facts_about(self, rows: Array) -> tuple[list[Array], Array]:
+    def _all_hold(self, groups: Iterable[tuple[Array, Template, Term]], suspect: Suspect) -> bool:
+        pending = [groups]
+        for group, template, goal in chain.from_iterable(pending):
+            facts, typical = self._facts_about(template.rows(len(group)))
+            if not typical.all():
+                pending += [self._groups(group[typical]), self._groups(group[~typical])]
+            elif (values := self._search(template, goal, facts)) is not None:
+                suspect(values)
+                if not all(self._holds_alone(element, suspect) for element in group[:, None]):
+                    return False
+        return True
+
+    def _facts_about(self, rows: Array, hiding: bool = False) -> tuple[list[Array], Array]:
         """Facts about each row's variables alone, and which rows have the same facts and repeats as the first."""
         known, firsts, places = np.unique(rows[0], return_index=True, return_inverse=True)
         facts, typical = [], (rows == rows[:, firsts[places]]).all(1)
-        for each in self._all_facts() if typical.all() else ():
+        for each in self._all_facts(hiding) if typical.all() else ():
             near = each.rows[np.isin(each.rows[:, :1], known).all(1)]
             for row in near[np.isin(near, known).all(1)]:
                 numbers, found = each.about(rows[:, firsts[known.searchsorted(row)]])
@@ -108,8 +110,10 @@ class Claims:
         template = Template(self._graph, self._terms)
         goal, count = template.term(element), -1
         while True:
-            variables = _variable_rows(template, 1)
-            near = [each.numbers[np.isin(each.rows, variables).any(1) | (not each.rows.size)] for each in self._facts]
+            variables = template.rows(1)
+            near = [
+                each.numbers[np.isin(each.rows, variables).any(1) | (not each.rows.size)] for each in self._all_facts()
+            ]
             facts = [number for numbers in near for number in numbers[:, None]]
             if len(facts) == count:
                 return False

@@ -1,5 +1,6 @@
 """What the two translations of terms for Z3 share."""
 
+import operator
 import threading
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -12,6 +13,8 @@ from tosa_ext.lab.prove.budget import Budget
 from tosa_ext.lab.prove.solver.term import Term
 
 Expression: TypeAlias = Any
+
+COMPARISONS = {"less": operator.lt, "less_equal": operator.le, "equal": operator.eq}
 
 _GLANCE_SECONDS = 0.02
 

@@ -30,13 +30,14 @@ def _all_values(variable: Term) -> Array:
     sort = variable.sort
     if isinstance(sort, tuple):
         values = np.arange(sort[0], sort[1] + 1).astype(dtype_for(sort))
-        return values[np.abs(values).argsort(kind="stable")]
+        return values.take(np.abs(values).argsort(kind="stable"))
     return np.arange(_size(variable), dtype=f"u{sort.itemsize}").view(sort)
 
 
 def evaluated(terms: Sequence[Term], variables: Mapping[Term, Array]) -> tuple[dict[Term, Array], dict[Term, Any]]:
     """Each term's values, and where they mean nothing because they depend on an unknown function."""
-    values, open_ = dict(variables), dict[Term, Any].fromkeys(variables, np.False_)
+    values = dict(variables)
+    open_: dict[Term, Any] = dict.fromkeys(variables, np.False_)
     with np.errstate(all="ignore"):
         for term in terms:
             operands, opens = [values[each] for each in term.operands], [open_[each] for each in term.operands]

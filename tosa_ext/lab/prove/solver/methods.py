@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tosa_ext.lab.prove.bounds import BOOLEAN
 from tosa_ext.lab.prove.budget import Budget, OutOfTime
 from tosa_ext.lab.prove.solver import enumeration
 from tosa_ext.lab.prove.solver.term import REAL, Term, subterms
@@ -11,7 +12,8 @@ from tosa_ext.lab.prove.verdict import Undecided
 _QUICK_STEPS, _MOST_STEPS = 2**24, 2**29
 """How many values of terms enumeration computes: in the place of Z3, and before Z3 turns to bits."""
 
-_LINEAR_SECONDS = 1.0
+_FIRST_TRY_SHARE = 0.25
+"""Of the time, for a translation that suits only some terms, before the one that is exact for all."""
 
 
 def counterexample(goal: Term, facts: Sequence[Term], budget: Budget) -> dict[Term, Any] | None:
@@ -32,12 +34,15 @@ def _with_z3(
     # Z3 is slow to import, and many proofs do without it.
     from tosa_ext.lab.prove.solver.arithmetic import ArithmeticEncoding
     from tosa_ext.lab.prove.solver.bits import BitEncoding
+    from tosa_ext.lab.prove.solver.ordinals import OrdinalEncoding
 
     if any(term.sort is REAL for term in terms):
         return ArithmeticEncoding(terms, budget).search(goal, facts)
     found: dict[Term, Any] | bool = False
-    if any(term.op in ("sum", "quotient") and term.bounds != (0, 1) for term in terms):
-        found = ArithmeticEncoding(terms, Budget(min(_LINEAR_SECONDS, budget.left() / 3))).search(goal, facts)
+    if any(term.op == "where" and not term.is_whole for term in terms):
+        found = OrdinalEncoding(terms, budget.part(_FIRST_TRY_SHARE)).search(goal, facts)
+    if found is False and any(term.op in ("sum", "quotient") and term.sort != BOOLEAN for term in terms):
+        found = ArithmeticEncoding(terms, budget.part(_FIRST_TRY_SHARE)).search(goal, facts)
     if found is False and enumerable:
         found = enumeration.search(terms, goal, facts, budget)
     return BitEncoding(terms, budget).search(goal, facts) if found is False else found

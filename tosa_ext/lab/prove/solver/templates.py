@@ -31,8 +31,8 @@ class Template:
         self._made: dict[Any, Term] = {}
         self.variables: dict[Term, Array] = {}
         """For each, the graph's variable that it stands for in each element."""
-        self.hidden = 0
-        """How many constants it hid."""
+        self.hidden: list[Array] = []
+        """For each constant that it hid, a negative number in each element that stands for the value."""
 
     def term(self, numbers: Array) -> Term:
         made, root = self._made, numbers.tobytes()
@@ -42,8 +42,9 @@ class Template:
             if batch is not None:
                 made[key] = self._terms.apply(batch.op, batch.sort, [made[each] for each in operands], batch.parameter)
             elif key not in made:
-                self._graph.budget.check()
-                check_size(len(made) * len(numbers))
+                if len(made) % 16 == 0:
+                    self._graph.budget.check()
+                    check_size(len(made) * len(numbers))
                 vector = np.frombuffer(key, np.int32)
                 if (batch := self._graph.batch_of(vector)) is None:
                     raise _Parting(self._graph.batch_indices(vector))
@@ -57,6 +58,10 @@ class Template:
                     pending += [(key, batch, operands), *((each, None, []) for each in reversed(operands))]
         return made[root]
 
+    def rows(self, count: int) -> Array:
+        """A row for each element, of its variables' numbers."""
+        return np.array([*self.variables.values(), *self.hidden], np.int32).reshape(-1, count).T
+
     def _constant(self, batch: Batch, values: Array) -> Term:
         bits = values.view(f"u{values.itemsize}")
         if (bits == bits[0]).all():
@@ -68,7 +73,7 @@ class Template:
         key = str(sort), (values.astype(np.int64) if isinstance(sort, tuple) else bits).tobytes()
         if key not in self._made:
             self._made[key] = self._terms.variable(len(self._made), sort)
-            self.hidden += 1
+            self.hidden.append(values.astype(np.float32).view(np.int32) | np.int32(-(2**31)))
         return self._made[key]
 
 

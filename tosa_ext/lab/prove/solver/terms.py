@@ -89,6 +89,11 @@ class Terms:
     def apply(self, op: str, sort: Sort, operands: Sequence[Term], parameter: Any = None) -> Term:
         """One of the graph's operations. A range in `sort` holds for the result, but may be wider than need be."""
         sort = self._sort(sort)
+        if op in ("where", "maximum", "minimum", "less", "equal") and (offset := _shared_offset(op, operands)):
+            # It comes out in front, so that a uint8 and the i8 that is 128 less make the same choices.
+            lowered = [self._plus(each, -offset) for each in operands[op == "where" :]]
+            result = self.apply(op, sort, [*operands[: op == "where"], *lowered])
+            return result if op in _TESTS else self._plus(result, offset)
         if op == "where":
             return self._where(sort, *operands)
         if op == "identical" and operands[0] is operands[1]:
@@ -101,7 +106,12 @@ class Terms:
             return self._real(op, sort, operands)
         if op in ("add", "multiply", "equal", "identical"):
             operands = _ordered(operands)
+        if op == "add" and operands[1].op == "add" and operands[0] is self.constant(0.0, sort) in operands[1].operands:
+            return operands[1]  # Adding 0 only turns -0 into 0.
         return self._folded(self._term(op, sort, operands, parameter))
+
+    def _plus(self, term: Term, offset: int) -> Term:
+        return self._sum(term.sort, [(term, 1), (self.constant(offset), 1)])
 
     def _folded(self, term: Term) -> Term:
         if not term.operands or any(each.op != "constant" for each in term.operands):
@@ -177,6 +187,8 @@ class Terms:
                 last.op == "constant" and last.parameter >= 0 and not last.parameter & last.parameter + 1
             ):
                 return self._wrapped(first, (0, last.parameter))
+            case "bitwise_xor" if last.op == "constant" and (held := _with_top_bit(last.parameter, first.bounds)):
+                return self._wrapped(self._plus(first, last.parameter), held)
             case "less" | "equal":
                 gap = self._sum(sort, [(first, 1), (last, -1)])
                 if (answer := result_range(op, [gap.bounds, (0, 0)])) != BOOLEAN:
@@ -233,6 +245,10 @@ class Terms:
         if all(factor % divisor == 0 for factor in polynomial.parts.values()):
             scaled = [(part, factor // divisor) for part, factor in polynomial.parts.items()]
             return self._sum(x.sort, [*scaled, (self.constant(polynomial.offset // divisor), 1)])
+        inner = [part for part, factor in polynomial.parts.items() if part.op == "quotient" and factor == 1]
+        if len(inner) == 1:  # Rounding down twice is rounding down once.
+            (dividend,), first = inner[0].operands, inner[0].parameter
+            return self._quotient(self._sum(x.sort, [(dividend, 1), (x, first), (inner[0], -first)]), first * divisor)
         return self._term("quotient", (x.bounds[0] // divisor, x.bounds[1] // divisor), [x], divisor)
 
     def _wrapped(self, x: Term, held: Range) -> Term:
@@ -255,6 +271,21 @@ class Terms:
         surest = max(flat, key=reach.__getitem__)
         kept = [each for each in flat if each is surest or reach[each][1] > reach[surest][0]]
         return kept[0] if len(kept) == 1 else self._term(op, result_range(op, [each.bounds for each in kept]), kept)
+
+
+def _shared_offset(op: str, operands: Sequence[Term]) -> int:
+    """The whole number that has been added to all of the values that vary; 0 if there is none."""
+    values = [each for each in operands[op == "where" :] if each.op != "constant"]
+    if not all(each.op == "sum" and each.is_whole and each.bounds != BOOLEAN for each in values):
+        return 0
+    offsets = {each.parameter[0] for each in values}
+    return offsets.pop() if len(offsets) == 1 else 0
+
+
+def _with_top_bit(mask: int, bounds: Range) -> Range | None:
+    """The range of an integer type that holds `bounds`, and whose top bit is `mask`. Flipping that bit adds it."""
+    held = (mask, ~mask) if mask < 0 else (0, 2 * mask - 1)
+    return held if mask.bit_count() == 1 and within(bounds, held) else None
 
 
 def _ordered(terms: Iterable[Term]) -> list[Term]:

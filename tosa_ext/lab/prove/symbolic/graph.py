@@ -50,6 +50,8 @@ class Batch(NamedTuple):
         for operand in self.operands:
             if operand.flags.c_contiguous:
                 rows = operand.reshape(-1, operand.shape[-1]).take(offsets, 0)
+            elif not any(operand.strides):
+                rows = np.full((len(offsets), operand.shape[-1]), operand.flat[0])
             else:
                 rows = operand[None][np.unravel_index(offsets, (1, *self.shape))]
             columns += list(np.ascontiguousarray(rows.T))

@@ -97,7 +97,7 @@ def diff(graph: Graph, x: Symbolic, *, axis: int = -1) -> Any:
 
 
 @handles(np.ndarray.__getitem__)
-def get_item(graph: Graph, x: Symbolic, index: Any) -> Symbolic:
+def get_item(graph: Graph, x: Symbolic, index: Any) -> Any:
     if isinstance(index, Symbolic) and index.dtype.kind in "iu":
         return take(graph, x, index, 0)
     return x.moved(x.numbers[_real(index)])
@@ -118,8 +118,10 @@ def _chosen(x: Symbolic, index: Symbolic, mode: str, candidate: Callable[[int], 
         x.graph.required.append((index >= -count) & (index < count))
         index = either(index < 0, index + count, index)
     index = index % count if mode == "wrap" else index.clip(0, count - 1)
-    if x.ndim == 1 and is_whole(x.dtype) and (entries := x.known()) is not None:
-        return applied("table", x.dtype, index, sort=x.bounds, parameter=tuple(map(int, entries.tolist())))
+    if x.size == count and is_whole(x.dtype) and (entries := x.known()) is not None:
+        index = index.moved(np.broadcast_arrays(index.numbers, candidate(0))[0])
+        bounds, table = (int(entries.min()), int(entries.max())), tuple(map(int, entries.ravel().tolist()))
+        return applied("table", x.dtype, index, sort=bounds, parameter=table)
     result = x.moved(candidate(0))
     for position in range(count):
         result = either(index == position, x.moved(candidate(position)), result)

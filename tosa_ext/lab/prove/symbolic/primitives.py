@@ -86,7 +86,7 @@ def cast(graph: Graph, x: Symbolic, dtype: DTypeLike, *, copy: bool = True) -> S
     if is_whole(x.dtype):
         return wrapped(x.moved(x.numbers.copy()), x.bounds, target)
     low, high = range_of(target)
-    cut = np.trunc(x if x.itemsize >= 4 else x.astype(np.float32))
+    cut: Any = np.trunc(x if x.itemsize >= 4 else x.astype(np.float32))
     fits = (cut >= float(low)) & (cut < float(high + 1))
     return either(fits, applied("integer", target, cut), applied("unknown", target, x, parameter="a cast out of range"))
 

@@ -37,7 +37,7 @@ def _along_last(ufunc: np.ufunc, x: Symbolic) -> Symbolic:
         low, high = x.bounds
         bounds = (count * low, count * high) if ufunc is np.add else (low, high)
         return wrapped(x.moved(graph.add(_IN_ONE_STEP[ufunc], bounds, x.shape[:-1], [x.numbers])), bounds, x.dtype)
-    first, *others = np.moveaxis(x, -1, 0)  # type: ignore[call-overload]
+    first, *others = x.moved(np.moveaxis(x.numbers, -1, 0))
     result: Symbolic = reduce(ufunc, others, first.copy())
     return result
 
@@ -57,8 +57,7 @@ def reduced(
         result: Symbolic = Deferred(values, shape, BOOLEAN, lambda: _along_last(ufunc, rows).reshape(shape).read_only())
         result.conjuncts = values
         return result
-    result = _along_last(ufunc, rows).reshape(shape)
-    return result if shape else result.read_only()
+    return values.moved(_along_last(ufunc, rows).numbers.reshape(shape)[()])
 
 
 def _reduction(ufunc: np.ufunc, graph: Graph, x: Symbolic, axis: Any = None, *arguments: Any, **keywords: Any) -> Any:
@@ -97,7 +96,7 @@ def mean(graph: Graph, x: Symbolic, axis: Any = None, *, keepdims: bool = False)
 @handles(np.cumsum)
 def cumsum(graph: Graph, x: Symbolic, axis: int | None = None, dtype: DTypeLike | None = None) -> Symbolic:
     along = axis or 0
-    values = (x.ravel() if axis is None else x).astype(np.cumsum(stand_in(x), dtype=dtype).dtype)
+    values: Symbolic = (x.ravel() if axis is None else x).astype(np.cumsum(stand_in(x), dtype=dtype).dtype)
 
     def compute() -> Symbolic:
         sums = list(values.moved(np.moveaxis(values.numbers, along, 0)))

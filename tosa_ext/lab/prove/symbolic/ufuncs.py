@@ -109,8 +109,8 @@ _INTEGERS: _Rules = {
 _BOOLEANS: _Rules = {
     **_COMMON,
     **{each: _INTEGERS[each] for each in (np.less, np.less_equal, np.equal, np.isinf)},
-    **dict.fromkeys((np.bitwise_and, np.multiply, np.minimum), partial(_whole, "minimum")),
-    **dict.fromkeys((np.bitwise_or, np.add, np.maximum), partial(_whole, "maximum")),
+    **dict.fromkeys((np.bitwise_and, np.multiply, np.minimum, np.fmin), partial(_whole, "minimum")),
+    **dict.fromkeys((np.bitwise_or, np.add, np.maximum, np.fmax), partial(_whole, "maximum")),
     np.bitwise_xor: np.not_equal,
     np.invert: _not,
 }
@@ -142,7 +142,8 @@ _FLOATS: _Rules = {
 
 
 def _zero_sign(x: Symbolic) -> Symbolic:
-    return _like(x, np.sign(x.dtype.type(-0.0))) if x.dtype.name.startswith("float") and x.itemsize > 1 else x
+    """numpy's own types give 0 for -0, and those of ml_dtypes keep it."""
+    return _like(x, 0) if issubclass(x.dtype.type, np.floating) else x
 
 
 def stand_in(value: Any) -> Any:
