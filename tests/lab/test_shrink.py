@@ -173,6 +173,31 @@ def test_two_files_give_two_pieces_and_their_input(tmp_path, capsys):
     assert main(["run", str(pieces[1]), "--input", str(suite / "bug.npz")]) == 0
 
 
+def test_the_second_piece_takes_and_gives_the_layout_of_the_first(tmp_path):
+    def flipped(value, source, target):
+        return f"tosa.transpose {value} {{perms = array<i32: 1, 0>}} : ({source}) -> {target}"
+
+    wide, tall = "tensor<6x8xf32>", "tensor<8x6xf32>"
+    first, second, test = tmp_path / "a.mlir", tmp_path / "b.mlir", tmp_path / "bug.mlir"
+    first.write_text(chain("tosa.tanh %a", "tosa.exp %0", "tosa.floor %1", "tosa.sin %2", "tosa.cos %3"))
+    second.write_text(f"""func.func @other(%a: {wide}, %b: {wide}) -> {wide} {{
+      %t = {flipped("%a", wide, tall)}
+      %0 = tosa.tanh %t : ({tall}) -> {tall}
+      %1 = tosa.exp %0 : ({tall}) -> {tall}
+      %2 = tosa.ceil %1 : ({tall}) -> {tall}
+      %3 = tosa.sin %2 : ({tall}) -> {tall}
+      %4 = tosa.cos %3 : ({tall}) -> {tall}
+      %r = {flipped("%4", tall, wide)}
+      return %r : {wide}
+    }}""")
+    assert main(["check", str(first), str(second), "--reproducer", str(test)]) == 1
+    other = tmp_path / "bug.other.mlir"
+    assert (ops_in(test.read_text()), ops_in(other.read_text())) == (["floor"], ["transpose", "ceil", "transpose"])
+    assert main(["check", str(test), str(other)]) == 1
+    other.write_text(other.read_text().replace("tosa.ceil", "tosa.floor"))
+    assert main(["check", str(test), str(other)]) == 0
+
+
 def test_nothing_is_saved_without_a_mismatch(tmp_path):
     source, test = tmp_path / "source.mlir", tmp_path / "bug.mlir"
     source.write_text(chain("tosa.abs %a"))

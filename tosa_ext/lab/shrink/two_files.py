@@ -92,8 +92,8 @@ class _Cutter:
             _take_in_layout(second, index, self._shape(value), twin.order)
         if b not in self._second.end.operands or a not in self._first.end.operands:
             _return_in_layout(second, self._values[a], self._values[b])
-        second.function.sym_name = first.function.sym_name
         second.function.update_function_type()
+        second.function.sym_name = first.function.sym_name
         verify(second.module)
         return first, replace(second, name=first.name, inputs=first.inputs)
 
