@@ -168,9 +168,9 @@ def test_two_files_give_two_pieces_and_their_input(tmp_path, capsys):
     pieces = suite / "bug.mlir", suite / "bug.other.mlir"
     assert [ops_in(piece.read_text()) for piece in pieces] == [["sub"], ["add"]]
     assert main(["check", *map(str, pieces)]) == 1
-    inputs = list(np.load(suite / "bug.npz").values())
+    inputs = list(np.load(suite / "bug.input.npz").values())
     assert not np.array_equal(*(tosa_ext.run(tosa_ext.load(piece), *inputs)[0] for piece in pieces))
-    assert main(["run", str(pieces[1]), "--input", str(suite / "bug.npz")]) == 0
+    assert main(["run", str(pieces[1]), "--input", str(suite / "bug.input.npz")]) == 0
 
 
 def test_the_second_piece_takes_and_gives_the_layout_of_the_first(tmp_path):

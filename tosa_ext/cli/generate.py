@@ -26,9 +26,15 @@ def wants_generated(parser: CommandParser, job: Job, options: argparse.Namespace
         return False
     if job.file != "-" or options.other is not None:
         parser.error("--generate makes its own programs, so it takes no file")
-    for name in ("input", "input_shape"):
-        if getattr(options, name, None):
-            parser.error(f"--generate makes its own programs, so it takes no --{name.replace('_', '-')}")
+    about_a_file = {
+        "--input": options.input,
+        "--input-shape": options.input_shape,
+        "--entry": options.entry,
+        "--from": options.sources,
+        "--to": options.targets,
+    }
+    for flag in filter(about_a_file.get, about_a_file):
+        parser.error(f"--generate makes its own programs, so it takes no {flag}")
     if not job.passes:
         parser.error("--generate needs -p PIPELINE or --tool COMMAND")
     return True

@@ -16,8 +16,7 @@ from tosa_ext.lab.check.checker import Other
 from tosa_ext.lab.check.report import Outcome
 from tosa_ext.lab.progress import Progress
 from tosa_ext.lab.shrink.lit_test import LitTest, pinned
-from tosa_ext.lab.shrink.reduction import Reduction
-from tosa_ext.lab.shrink.reproducer import Reproducer, smallest_reproducer
+from tosa_ext.lab.shrink.reproducer import Reproducer, reduction_from, smallest_reproducer
 from tosa_ext.lab.shrink.specimen import Specimen
 from tosa_ext.lab.shrink.two_files import differing_pieces
 
@@ -34,7 +33,7 @@ def reproduce_mismatch(
         _save_pieces(job, options, start, other, failed, settings)
         return
     with Progress() as progress:
-        reduction = Reduction(job.workbench, start, other[: failed.mismatch.pass_number or None], settings, progress)
+        reduction = reduction_from(job.workbench, start, other, failed.mismatch, settings, progress)
         reproducer = smallest_reproducer(reduction, str(failed))
     save_reproducer(reproducer, path, options)
     if reproducer.caveat:
@@ -51,14 +50,12 @@ def _save_pieces(
 ) -> None:
     assert failed.mismatch is not None
     second = Specimen(other, failed.counterpart, first.inputs).fitted()
-    pieces, path = (
-        differing_pieces(job.workbench, first, second, settings, failed.mismatch.fault),
-        Path(options.reproducer),
-    )
+    pieces = differing_pieces(job.workbench, first, second, settings, failed.mismatch.fault)
+    test = _lit_test(Path(options.reproducer), options)
     modules = (pinned(pieces[0]), pieces[1].module) if pieces else (first.module, other)
-    files = {name: text.encode() for name, text in _lit_test(path, options).of_pair(*modules, str(failed)).items()}
+    files = {name: text.encode() for name, text in test.of_pair(*modules, str(failed)).items()}
     np.savez(inputs := BytesIO(), *(pieces[0] if pieces else first).inputs)
-    _write({**files, path.with_suffix(".npz"): inputs.getvalue()})
+    _write({**files, test.beside("input.npz"): inputs.getvalue()})
     if not pieces:
         print("note: the programs are saved whole, since no pieces of them differ in one call")
 

@@ -38,6 +38,10 @@ class LitTest:
     flags: Sequence[str]
     loads: Sequence[Path]
 
+    def beside(self, ending: str) -> Path:
+        """The path of another file that belongs to the test."""
+        return self.path.parent / f"{self.path.stem}.{ending}"
+
     def of_passes(self, module: ModuleOp, passes: Sequence[ModulePass], comment: str) -> dict[Path, str]:
         """The files to write."""
         files, words = {}, [self._own_name()]
@@ -47,7 +51,7 @@ class LitTest:
         for number, tool in enumerate(tools, 1):
             command = list(map(self._moved, shlex.split(tool.command)))
             if not all(map(_fits_a_run_line, command)):
-                script = self.path.with_suffix(f".tool{number}.sh")
+                script = self.beside(f"tool{number}.sh")
                 files[script] = f"exec {shlex.join(command)}\n".replace(_FOLDER, '\'"$(dirname "$0")"\'')
                 command = ["sh", self._named(script)]
             words += ["--tool", _word(shlex.join(command))]
@@ -57,7 +61,7 @@ class LitTest:
 
     def of_pair(self, first: ModuleOp, second: ModuleOp, comment: str) -> dict[Path, str]:
         """The second file has the same command, since lit takes a file without one for a broken test."""
-        other = self.path.with_suffix(f".other{self.path.suffix}")
+        other = self.beside("other.mlir")
         words = [_word(self._named(self.path)), _word(self._named(other))]
         return {self.path: self._text(words, comment, first), other: self._text(words, "", second)}
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from enum import Enum, auto
 
 import numpy as np
@@ -13,11 +14,11 @@ from tosa_ext.errors import Error
 from tosa_ext.lab.check import Settings, fault_on
 from tosa_ext.lab.failures import PassFailure, failure_of
 from tosa_ext.lab.progress import Progress
-from tosa_ext.lab.shrink.specimen import Specimen
+from tosa_ext.lab.shrink.specimen import Specimen, Values
 from tosa_ext.limits import Limit
 from tosa_ext.workbench import Workbench
 
-SHRINK_SECONDS = Limit("TOSA_EXT_MAX_SHRINK_SECONDS", 90, "the time for shrinking one program, in seconds")
+SHRINK_SECONDS = Limit("TOSA_EXT_MAX_SHRINK_SECONDS", 120, "the time for shrinking one program, in seconds")
 
 _FEW_RUNS = 100
 
@@ -52,7 +53,11 @@ class Reduction:
         """`failure` is how the passes fail on the first program, if that is known already."""
         self.workbench, self.best, self.passes, self.settings = workbench, start, passes, settings
         self._progress, self._deadline = progress, math.inf
-        self.values, runs = start.traced(workbench)
+        self.values: Values = {}
+        runs = 0
+        # It may need the state that earlier calls leave. Then it shows no symptom either.
+        with suppress(Error):
+            self.values, runs = start.traced(workbench)
         self._most_runs = max(runs, _FEW_RUNS)
         self._legal = self._is_legal(start)
         self._tries = 0
@@ -62,6 +67,10 @@ class Reduction:
     def start_the_clock(self) -> None:
         self._deadline = time.monotonic() + SHRINK_SECONDS.value
 
+    def check_the_clock(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimeIsUp
+
     def attempt(
         self, make: Callable[[], Specimen], passes: Sequence[ModulePass] | None = None, *, same_values: bool = False
     ) -> bool:
@@ -69,8 +78,7 @@ class Reduction:
 
         With `same_values`, each op gets the values that it got before, so a NaN may surface that later ops had hidden.
         """
-        if time.monotonic() > self._deadline:
-            raise TimeIsUp
+        self.check_the_clock()
         passes = self.passes if passes is None else passes
         try:
             candidate = make()

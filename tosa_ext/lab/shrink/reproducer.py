@@ -1,17 +1,22 @@
 """From a failure to the smallest program that shows it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from tosa_ext.lab.check import check_module
+from tosa_ext.errors import Error
+from tosa_ext.lab.check import Settings, check_module
+from tosa_ext.lab.check.report import Mismatch
 from tosa_ext.lab.failures import PassFailure
 from tosa_ext.lab.progress import Progress
 from tosa_ext.lab.shrink.lit_test import pinned
 from tosa_ext.lab.shrink.reduction import SHRINK_SECONDS, Reduction
 from tosa_ext.lab.shrink.shrinker import shrink
+from tosa_ext.lab.shrink.specimen import Specimen, piece, works
+from tosa_ext.workbench import Workbench
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,26 @@ class Reproducer:
     """What goes wrong."""
     caveat: str | None = None
     """Why it is not as small as it could be."""
+
+
+def reduction_from(
+    workbench: Workbench,
+    start: Specimen,
+    passes: Sequence[ModulePass],
+    mismatch: Mismatch,
+    settings: Settings,
+    progress: Progress,
+) -> Reduction:
+    """It starts from the ops up to the first that differs, if they show the fault: later ones may hide it."""
+    passes, layer = passes[: mismatch.pass_number or None], mismatch.fault.op
+    ops = list(start.function.body.block.ops)
+    if layer and (op := layer.within(start.module)) in ops:
+        with suppress(Error):
+            kept = list(filter(works, ops[: ops.index(op) + 1]))
+            first = Reduction(workbench, piece(start, start.traced(workbench)[0], kept), passes, settings, progress)
+            if first.symptom:
+                return first
+    return Reduction(workbench, start, passes, settings, progress)
 
 
 def smallest_reproducer(reduction: Reduction, description: str) -> Reproducer:
@@ -35,7 +60,7 @@ def smallest_reproducer(reduction: Reduction, description: str) -> Reproducer:
     module = pinned(reduction.best)
     if isinstance(reduction.symptom, PassFailure):
         return Reproducer(module, reduction.passes, f"FAILURE: {reduction.symptom.message}", caveat)
-    settings = replace(reduction.settings, inputs=None)
+    settings = replace(reduction.settings, inputs=None, entry=reduction.best.name)
     report = check_module(reduction.workbench, module, reduction.passes, settings, Progress(shown=False))
-    failed = (str(each) for each in report.outcomes if each.mismatch and each.function == reduction.best.name)
+    failed = (str(each) for each in report.outcomes if each.mismatch)
     return Reproducer(module, reduction.passes, next(failed, description), caveat)

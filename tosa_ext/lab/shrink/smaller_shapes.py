@@ -1,6 +1,7 @@
 """Cropping inputs and constants. The ops' own shape rules tell which axes must be cropped together."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations, islice
@@ -9,6 +10,7 @@ from typing import TypeAlias
 from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects.base import TensorInfo
+from tosa_ext.dialects.equivalence import same_program
 from tosa_ext.dialects.quant import UniformType, quantization_of
 from tosa_ext.errors import Error, require
 from tosa_ext.lab.shrink.editing import leaves, refit, with_leaf
@@ -18,8 +20,6 @@ from tosa_ext.shapes import static
 
 Axes: TypeAlias = Sequence[tuple[int, int]]
 """Each is the index of a leaf, and one of its axes."""
-Part: TypeAlias = Callable[[int], slice]
-"""What to keep of an axis of some size."""
 
 _MOST_GROUPS = 130
 _LENGTHS: Sequence[Callable[[int], int]] = (
@@ -48,7 +48,7 @@ def smaller_shapes(reduction: Reduction) -> None:
 
 def _with_static_types(specimen: Specimen) -> Specimen:
     result = refit(specimen.copy(), keep_unknown=False)
-    require(not result.module.is_structurally_equivalent(specimen.module), "no size became known")
+    require(not same_program(result.module, specimen.module), "no size became known")
     return result
 
 
@@ -76,14 +76,11 @@ def _subsets(axes: Axes) -> Iterator[Axes]:
 
 def _crop(reduction: Reduction, axes: Axes) -> bool:
     """Crop the axes for as long as the program fails, and tell whether that happened at all."""
+    reduction.check_the_clock()
     before = reduction.best
-    while any(reduction.attempt(partial(_same, candidate)) for candidate in _crops(reduction.best, axes)):
+    while any(reduction.attempt(candidate.copy) for candidate in _crops(reduction.best, axes)):
         pass
     return reduction.best is not before
-
-
-def _same(specimen: Specimen) -> Specimen:
-    return specimen
 
 
 def _crops(specimen: Specimen, axes: Axes) -> Iterator[Specimen]:
@@ -91,14 +88,10 @@ def _crops(specimen: Specimen, axes: Axes) -> Iterator[Specimen]:
     sizes = [arrays[index].shape[axis] for index, axis in axes]
     for lengths in dict.fromkeys(tuple(map(rule, sizes)) for rule in _LENGTHS):
         if all(0 < length < size for length, size in zip(lengths, sizes, strict=True)):
-            ends = [size - length for size, length in zip(sizes, lengths, strict=True)]
-            try:
-                for starts in ([0] * len(axes), ends):
-                    yield _cropped(
-                        specimen, axes, list(map(slice, starts, map(sum, zip(starts, lengths, strict=True))))
-                    )
-            except Error:
-                continue
+            tails = [slice(size - length, size) for size, length in zip(sizes, lengths, strict=True)]
+            with suppress(Error):
+                yield _cropped(specimen, axes, [slice(0, length) for length in lengths])
+                yield _cropped(specimen, axes, tails)
 
 
 def _cropped(specimen: Specimen, axes: Axes, parts: Sequence[slice]) -> Specimen:
