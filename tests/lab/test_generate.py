@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from functools import cache
+from random import Random
 
 import numpy as np
 import pytest
@@ -24,7 +25,7 @@ from tosa_ext.dialects.base import ConstantOp, TensorInfo, dtype_of, tensor_type
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.lab.check import Settings, check_module
-from tosa_ext.lab.generate.program import GENERATED_OPS, generated_program
+from tosa_ext.lab.generate.program import GENERATED_OPS, drawn_program, generated_program
 from tosa_ext.lab.progress import Progress
 from tosa_ext.workbench import Workbench
 
@@ -35,7 +36,8 @@ SIZES = [80, pytest.param(3000, marks=pytest.mark.exhaustive)]
 
 @cache
 def programs(count):
-    return [generated_program(0, number) for number in range(count)]
+    """Those of seed 0, without the second draw that would hide a slip in a recipe."""
+    return [drawn_program(Random(f"0 {number}"), 0, number) for number in range(count)]
 
 
 def joined(modules):

@@ -132,12 +132,11 @@ def shift_bits(draft: Draft, op_type: OpType, x: SSAValue) -> SSAValue:
 
 @recipe(tosa.SelectOp, on=[i1, *INTEGERS, *FLOATS], weight=3)
 def select(draft: Draft, op_type: OpType, x: SSAValue) -> SSAValue:
-    # The operands of a comparison just before make a minimum or a maximum.
-    compared = getattr(x.owner, "operands", ())
     if element_type(x) == i1 and draft.chance(0.8):
         condition = x
-        if len(compared) == 2 and draft.chance(0.5):
-            a, b = _either_order(draft, *compared)
+        if isinstance(x.owner, tosa.EqualOp | tosa.GreaterOp | tosa.GreaterEqualOp) and draft.chance(0.5):
+            # A choice between the compared values may be a minimum or a maximum.
+            a, b = _either_order(draft, *x.owner.operands)
         else:
             a = draft.operand(draft.choice(i1, *INTEGERS, *FLOATS), shape_of(x), constant=0.2)
             b = draft.partner(a)

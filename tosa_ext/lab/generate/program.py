@@ -5,6 +5,7 @@ A program is a few chains of ops. The next op is often the last one again, or on
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from random import Random
 
@@ -14,6 +15,7 @@ from xdsl.ir import Operation, Region, SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.context import InForce
+from tosa_ext.errors import Error
 from tosa_ext.lab.generate import control, conversions, elementwise, layout, windows
 from tosa_ext.lab.generate.draft import Draft, ProgramState, element_type, shape_of
 from tosa_ext.lab.generate.numbers import i48
@@ -75,6 +77,13 @@ def program_name(number: int) -> str:
 def generated_program(seed: int, number: int) -> ModuleOp:
     """A module of one function, which depends on nothing but the two numbers."""
     random = Random(f"{seed} {number}")
+    # The builder refuses an invalid op. A rare slip in a recipe must not end a user's long run, so draw once more.
+    with suppress(Error):
+        return drawn_program(random, seed, number)
+    return drawn_program(random, seed, number)
+
+
+def drawn_program(random: Random, seed: int, number: int) -> ModuleOp:
     state = ProgramState(program_name(number), random, _built_in(), random.choice((0.05, 0.05, 0.2, 1)), _same_type)
     draft = Draft(state)
     # Taking the first op in turn puts every op in even a short run.
