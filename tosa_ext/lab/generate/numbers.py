@@ -38,7 +38,8 @@ class Span:
     @staticmethod
     @cache
     def of_type(element: Attribute) -> "Span":
-        bounds = integer_range(element)
+        # TOSA's i4 lacks -8.
+        bounds = (-7, 7) if element == i4 else integer_range(element)
         return Span(*bounds) if bounds else Span(-math.inf, math.inf, may_be_nan=True)
 
     @staticmethod

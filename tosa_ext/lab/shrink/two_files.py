@@ -65,14 +65,17 @@ class _Cutter:
         self._constants = constant_values(first.function) | constant_values(second.function)
 
     def back_through_equal_ops(self, a: SSAValue, b: SSAValue) -> Iterator[tuple[SSAValue, SSAValue]]:
-        """The pair, and then the operands that differ for as long as both programs have the same op."""
+        """The pair, and then the operands that differ, while both have the same op or the second transposes."""
         while a in self._values and b in self._values:
             yield a, b
             ours, theirs = a.owner, b.owner
-            if not (isinstance(ours, Operation) and isinstance(theirs, Operation) and _is_same_op(ours, theirs)):
+            if not (isinstance(ours, Operation) and isinstance(theirs, Operation)):
                 return
-            pairs = [pair for pair in zip(ours.operands, theirs.operands, strict=True) if not self._agree(*pair)]
-            if not pairs or any(x in self._constants or self._shape(x) != self._shape(y) for x, y in pairs):
+            if _is_same_op(ours, theirs):
+                pairs = [pair for pair in zip(ours.operands, theirs.operands, strict=True) if not self._agree(*pair)]
+            else:
+                pairs = [(a, theirs.operands[0])] if theirs.name.endswith(".transpose") else []
+            if not pairs or any(x in self._constants or y in self._constants for x, y in pairs):
                 return
             a, b = pairs[0]
 
@@ -128,7 +131,9 @@ class _Cutter:
 
     def _agree(self, a: SSAValue, b: SSAValue) -> bool:
         ours, theirs = self._values.get(a), self._values.get(b)
-        return ours is theirs if ours is None or theirs is None else _are_equal(ours, theirs)
+        if ours is None or theirs is None:
+            return ours is theirs
+        return any(_are_equal(ours.transpose(order), theirs) for order in _orders(ours, theirs))
 
 
 def _orders(ours: Array, theirs: Array) -> list[tuple[int, ...]]:
@@ -152,13 +157,17 @@ def _take_in_layout(specimen: Specimen, index: int, shape: tuple[int, ...], orde
 
 def _return_in_layout(specimen: Specimen, ours: Array, theirs: Array) -> None:
     """Let the second piece give its result as the first does: in the layout in which the two are nearest."""
-    require(ours.size == theirs.size, "the two layers have different sizes")
+    orders = [
+        order for order in _orders(theirs, ours) if theirs.transpose(order).squeeze().shape == ours.squeeze().shape
+    ]
+    # Else the pieces might differ in nothing but their layout.
+    require(orders, "the two layers have different axes")
 
     def gap(order: tuple[int, ...]) -> float:
         return float(np.nansum(np.abs(theirs.transpose(order).ravel().astype(np.float64) - ours.ravel().astype(float))))
 
     with np.errstate(all="ignore"):
-        order = min(_orders(theirs, ours), key=gap)
+        order = min(orders, key=gap)
     build = Builder.before(specimen.end)
     moved = build.transpose(specimen.end.operands[0], order)
     specimen.end.operands = [moved if theirs.transpose(order).shape == ours.shape else build.reshape(moved, ours.shape)]
