@@ -31,7 +31,7 @@ from tosa_ext.dialects.base import DenseAttr, dtype_of
 from tosa_ext.dialects.base.dense import Resource, ResourceAttr, stored_size, unpack
 from tosa_ext.dialects.base.literals import LiteralError, parse_integers, parse_numbers, to_float, width_of
 from tosa_ext.dialects.base.xdsl_dense import xdsl_dense
-from tosa_ext.errors import Error, quoted, require
+from tosa_ext.errors import Error, quoted
 from tosa_ext.formats.mlir.attribute_parser import AttributeParser
 from tosa_ext.formats.mlir.source import Source
 from tosa_ext.kernels import Array
@@ -65,7 +65,8 @@ class ConstantParser(AttributeParser):
         with self.errors_at(start):
             if isinstance(type, IntegerType | IndexType):
                 return IntegerAttr(parse_integers([word], type)[0], type)
-            require(isinstance(type, AnyFloat), f"a number cannot have the type {type}")
+            if not isinstance(type, AnyFloat):
+                raise Error(f"a number cannot have the type {type}")
             return FloatAttr.new([FloatData(to_float(parse_numbers([word], type))), type])
 
     def parse_array_body(self) -> DenseArrayBase:
