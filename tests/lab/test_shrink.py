@@ -64,7 +64,7 @@ def test_a_reshape_follows_its_input(shrunk):
       %1 = tosa.reverse %0 {axis = 1 : i32} : (tensor<1x120xi8>) -> tensor<1x120xi8>
       return %1 : tensor<1x120xi8>
     }"""
-    assert "-> tensor<1x2xi8> attributes" in shrunk(program, *FUSIONS, "-p", "reverse-after-reshape")
+    assert "-> tensor<1x2xi8> attributes" in shrunk(program, *FUSIONS, "-p", "reverse-after-moves")
 
 
 def test_a_fault_in_a_loop_in_a_callee_comes_out(shrunk):
@@ -87,6 +87,29 @@ def test_a_fault_in_a_loop_in_a_callee_comes_out(shrunk):
       return %r : tensor<i32>
     }"""
     assert ops_in(shrunk(program, *SWAP)) == ["sub"]
+
+
+def test_a_fault_that_only_state_shows_comes_out(shrunk):
+    program = """tosa.variable @unused = dense<1.0> : tensor<4xf32>
+    tosa.variable @state = dense<0.0> : tensor<4xf32>
+    func.func @main(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
+      %0 = tosa.variable_read @state : tensor<4xf32>
+      %1 = tosa.sub %a, %b : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+      tosa.variable_write @state, %1 : tensor<4xf32>
+      return %0 : tensor<4xf32>
+    }"""
+    text = shrunk(program, *SWAP)
+    assert ops_in(text) == ["sub"] and "unused" not in text
+
+
+def test_a_concatenation_loses_the_operands_that_it_can(shrunk):
+    program = """func.func @main(%a: tensor<1xi8>, %b: tensor<1xi8>) -> tensor<4xi8> {
+      %0 = tosa.concat %a, %b, %b, %b {axis = 0 : i32}
+        : (tensor<1xi8>, tensor<1xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<4xi8>
+      %1 = tosa.reverse %0 {axis = 0 : i32} : (tensor<4xi8>) -> tensor<4xi8>
+      return %1 : tensor<4xi8>
+    }"""
+    assert "tosa.concat %arg0, %arg1 {" in shrunk(program, *FUSIONS, "-p", "reverse-after-moves")
 
 
 def test_a_convolution_shrinks_with_its_weights_and_padding(shrunk):

@@ -26,6 +26,6 @@ def skip_shared_abs(op, build):
     return build.emit(tosa.CeilOp, x.owner.input1) if isinstance(x.owner, tosa.AbsOp) and not x.has_one_use() else None
 
 
-@proposal.rewrite("reverse-after-reshape", tosa.ReverseOp)
-def reverse_after_reshape(op, build):
-    return op.input1 if isinstance(op.input1.owner, tosa.ReshapeOp) else None
+@proposal.rewrite("reverse-after-moves", tosa.ReverseOp)
+def reverse_after_moves(op, build):
+    return op.input1 if isinstance(op.input1.owner, tosa.ReshapeOp | tosa.ConcatOp) else None

@@ -3,8 +3,10 @@
 from functools import partial
 
 from xdsl.ir import Block, Operation
+from xdsl.irdl import IRDLOperation, VariadicDef
 
 from tosa_ext.dialects.functions import functions_of
+from tosa_ext.lab.shrink.editing import refit
 from tosa_ext.lab.shrink.reduction import Reduction
 from tosa_ext.lab.shrink.specimen import Specimen, piece, tidied, works
 
@@ -15,6 +17,7 @@ def fewer_ops(reduction: Reduction) -> None:
         _cut_out(reduction)
     _return_less(reduction)
     _bypass(reduction)
+    _join_less(reduction)
 
 
 def _working_ops(block: Block) -> list[Operation]:
@@ -87,3 +90,28 @@ def _bypass(reduction: Reduction) -> None:
                 reduction.attempt(partial(bypassed, position, operand))
                 for operand in (fitting if op.results else [None])
             )
+
+
+def _join_less(reduction: Reduction) -> None:
+    """Take operands from the ops that take any number of them, as a concatenation does."""
+
+    def joins(specimen: Specimen) -> list[Operation]:
+        ops = (op for op in specimen.function.body.block.ops if isinstance(op, IRDLOperation) and works(op))
+        return [op for op in ops if _takes_any_number(op) and not op.regions]
+
+    def without(position: int, index: int) -> Specimen:
+        copy = reduction.best.copy()
+        op = joins(copy)[position]
+        op.operands = [*op.operands[:index], *op.operands[index + 1 :]]
+        return refit(tidied(copy))
+
+    # One op at a time, since an operand that goes may take earlier ones with it.
+    for position, op in enumerate(joins(reduction.best)):
+        indices = range(len(op.operands)) if len(op.operands) > 1 else ()
+        if any(reduction.attempt(partial(without, position, index)) for index in indices):
+            return
+
+
+def _takes_any_number(op: IRDLOperation) -> bool:
+    operands = op.get_irdl_definition().operands
+    return len(operands) == 1 and isinstance(operands[0][1], VariadicDef)
