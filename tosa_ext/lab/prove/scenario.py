@@ -122,13 +122,13 @@ class Scenario:
             return
         try:
             self._whole(problem)
-        except Undecided:
+        except Undecided as whole:
             if not pieces or len(pieces.open) + pieces.proved < 2:
                 raise
             total, listed = len(pieces.open) + pieces.proved, pieces.open[:_MOST_LISTED]
-            lines = [f"{len(pieces.open)} of the {total} pieces that differ are left open"]
-            lines += [f"{title}: {cause}" for title, cause in listed]
-            lines += [f"and {len(pieces.open) - len(listed)} more"] if len(listed) < len(pieces.open) else []
+            lines = [str(whole), f"{len(pieces.open)} of the {total} pieces that differ are left open:"]
+            lines += [f"  {title}: {cause}" for title, cause in listed]
+            lines += [f"  and {len(pieces.open) - len(listed)} more"] if len(listed) < len(pieces.open) else []
             raise Undecided("\n  ".join(lines)) from None
 
     def _pieces(self, problem: Problem) -> Pieces | None:
