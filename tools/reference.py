@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from proved_patterns import PROVED, SCOPE
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.irdl import OptionalDef, VariadicDef
 
@@ -75,11 +76,10 @@ def op_row(op: type[TensorOp], dialect: str) -> list[str]:
     runs = op in kernels.runners or issubclass(op, RUN_WITHOUT_A_KERNEL)
     attributes = (name if prop.required else with_default(name, prop.default) for name, prop in op.PROPS.items())
     row = [f"`{op.name}`", summary(op), code(operands(op)), code(attributes), ", ".join(types(op)), yes(runs)]
-    return (
-        [*row, yes(op in own_patterns().by_class or issubclass(op, LOWERED_WITHOUT_A_PATTERN))]
-        if dialect == "circle"
-        else row
-    )
+    if dialect != "circle":
+        return row
+    lowers = op in own_patterns().by_class or issubclass(op, LOWERED_WITHOUT_A_PATTERN)
+    return [*row, yes(lowers), ", ".join(PROVED.get(op.name, ()))]
 
 
 def yes(condition: bool) -> str:
@@ -128,10 +128,11 @@ def lines() -> Iterator[str]:
     )
     for dialect in OP_SETS:
         if ops := sorted(op_set(dialect).ops, key=lambda op: op.name):
-            heads = ["op", "what it does", "operands", "attributes", "types", "runs"] + ["lowers"] * (
-                dialect == "circle"
-            )
+            heads = ["op", "what it does", "operands", "attributes", "types", "runs"]
             yield f"\n## The `{dialect}` dialect\n"
+            if dialect == "circle":
+                heads += ["lowers", "proved"]
+                yield f"{SCOPE}\n"
             yield from table(heads, (op_row(op, dialect) for op in ops))
     yield from rule_lines()
 

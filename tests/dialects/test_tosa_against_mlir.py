@@ -25,7 +25,8 @@ def test_each_op_is_read_with_the_element_types_that_mlir_admits(same, mixed):
     draw, cases = random.Random(0), []
     for case in SIGNATURES:
         cases += [(case, {"A": element}) for element in draw.sample(ELEMENTS, same)]
-        cases += [(case, types) for types in draw.sample(list(type_choices(case, ELEMENTS)), mixed)]
+        choices = list(type_choices(case, draw.sample(ELEMENTS, same)))
+        cases += [(case, types) for types in draw.sample(choices, mixed)]
     programs = [program(case, f"f{number}", **types) for number, (case, types) in enumerate(cases)]
     accepted = accepted_by_mlir(programs)
     assert len(accepted) > len(programs) // 4

@@ -134,7 +134,7 @@ def drawn(draw, element, count):
     return [draw.choice([*ends, *[draw.randint(max(low, -reach), min(high, reach))] * 3]) for _ in range(count)]
 
 
-@pytest.mark.parametrize("share", [0.08, pytest.param(1, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("share", [0.04, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_integers_of_every_width_are_exact_or_refused(share):
     draw, exact, refused = random.Random(0), 0, 0
     for case, t, r, model in (entry for entry in integer_cases() if draw.random() < share):

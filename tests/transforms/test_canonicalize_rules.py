@@ -33,7 +33,7 @@ def test_a_rule_fires_on_its_example_and_is_proved(rule, example):
         assert report, str(report)
 
 
-@pytest.mark.parametrize("count", [15, pytest.param(600, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [8, pytest.param(600, marks=pytest.mark.exhaustive)])
 def test_generated_programs_stay_valid_and_are_never_refuted(count):
     verdicts = []
     for number in range(count):

@@ -80,7 +80,7 @@ def _summed(build: Builder, x: SSAValue, *axes: int) -> SSAValue:
     return reduce(lambda value, axis: build.emit(tosa.ReduceSumOp, value, axis=axis), axes, x)
 
 
-@RULES.rule(tosa.ReduceSumOp, examples=[Example((1, 1, 2), f32, lambda b, x: _summed(b, x, 0, 1))])
+@RULES.rule(tosa.ReduceSumOp, examples=[Example((1, 2), f32, lambda b, x: _summed(b, x, 0, 1))])
 def sum_of_one_beside_sum(op: tosa.ReduceSumOp, build: TrialBuilder) -> SSAValue | None:
     """A sum of one float only turns -0.0 into 0.0, so it is dropped next to another sum, which does that too."""
     first = build.producer(op.input, tosa.ReduceSumOp)

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 from xdsl.dialects.builtin import f32, i8, i32
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import info_of
+from tosa_ext.dialects.base import dtype_of, info_of
 from tosa_ext.dialects.tosa.convolution import ForwardConvolutionOp
 from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind, integer_range
 from tosa_ext.transforms.builder import Builder
@@ -33,18 +33,21 @@ def _with_pad(op: ForwardConvolutionOp | tosa.MaxPool2dOp, build: TrialBuilder, 
     return build.anew(pad.input1, *op.operands[1:], pad=[a + b for a, b in zip(op.pad, amounts[2:-2], strict=True)])
 
 
-def _convolved(build: Builder, image: SSAValue) -> SSAValue:
-    weights, bias = (
-        build.const(np.array([1, -2, 3, 4], np.int8).reshape(1, 2, 2, 1)),
-        build.const(np.array([5], np.int32)),
-    )
-    zeros = build.zero_point(-3, i8), build.zero_point(0, i8)
+def _convolved(build: Builder, image: SSAValue, zero: int, sums: Attribute) -> SSAValue:
+    element = info_of(image).element
+    weights = build.const(np.array([1, -2, 3, 4], dtype_of(element)).reshape(1, 2, 2, 1))
+    bias = build.const(np.array([5], dtype_of(sums)))
+    zeros = build.zero_point(zero, element), build.zero_point(0, element)
     window = {"pad": [0] * 4, "stride": [1, 1], "dilation": [1, 1]}
-    return build.emit(tosa.Conv2DOp, image, weights, bias, *zeros, acc_type=i32, element=i32, **window)
+    return build.emit(tosa.Conv2DOp, image, weights, bias, *zeros, acc_type=sums, element=sums, **window)
 
 
 @RULES.rule(
-    ForwardConvolutionOp, examples=[Example((1, 2, 2, 1), i8, lambda b, x: _convolved(b, b.pad(x, _AROUND, -3)))]
+    ForwardConvolutionOp,
+    examples=[
+        Example((1, 2, 2, 1), i8, lambda b, x: _convolved(b, b.pad(x, _AROUND, -3), -3, i32)),
+        Example((1, 2, 2, 1), f32, lambda b, x: _convolved(b, b.pad(x, _AROUND, 0), 0, f32)),
+    ],
 )
 def pad_joins_convolution(op: ForwardConvolutionOp, build: TrialBuilder) -> SSAValue | None:
     """A pad with the input's zero point joins the convolution. Float weights must be finite constants."""
