@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import same_bits
 from tosa_ext.lab.check import op_kinds
@@ -63,8 +65,12 @@ class Blame:
         """A layer that differs although the results agree, and whose difference lasts through a sum of products.
 
         A right rewrite may well change a value, as when it moves a clamp past a pooling. But it does not feed other
-        values to the same weights.
+        values to the same weights, nor round a few of their integer sums the other way.
         """
+        hiding = "\n  On this input, later layers hide that from the function's results."
+        if (value := self._lockstep.unexplained()) and value.near and _is_rounded_otherwise(value, value.near):
+            fault = self._fault(value, value.near)
+            return fault and replace(fault, description=fault.description + hiding)
         values = self._lockstep.values
         unmatched = (each for each in values if not each.match and each.op.name in op_kinds.WEIGHTED)
         roots = [each for each in unmatched if any(source and not source.match for source in each.sources)]
@@ -72,7 +78,6 @@ class Blame:
             for candidate in self._candidates(value) if not value.match else ():
                 if candidate.distance < _ALIKE and self._confirms(value, candidate.counterpart, through_weights=True):
                     fault = self._fault(value, candidate.counterpart)
-                    hiding = "\n  On this input, later layers hide that from the function's results."
                     return fault and replace(fault, description=fault.description + hiding)
         return None
 
@@ -165,6 +170,13 @@ class Blame:
                 break
             best, least, value = user, gap, user
         return best
+
+
+def _is_rounded_otherwise(value: Computed, counterpart: Counterpart) -> bool:
+    if value.op.name not in op_kinds.WEIGHTED or value.array.dtype.kind not in "iu":
+        return False
+    gaps = np.abs(value.array.astype(np.int64) - counterpart.like(value.array))
+    return bool(gaps.max() == 1 and gaps.mean() < 0.25)
 
 
 def _explains(new: Array, old: Array, theirs: Array) -> bool:

@@ -1,0 +1,1 @@
+"""How many faults `check` catches: `make mutants`."""
