@@ -61,24 +61,29 @@ class Blame:
                 return narrow
         return replace(fault, op=Layer.of(seen.op, seen.index), operands=seen.operands, suspects=_layers(suspects))
 
-    def hidden(self) -> Fault | None:
-        """A layer that differs although the results agree, and whose difference lasts through a sum of products.
+    def hidden(self, thorough: bool) -> Fault | None:
+        """A layer that differs, although later ones saturate, damp or drop the difference.
 
         A right rewrite may well change a value, as when it moves a clamp past a pooling. But it does not feed other
-        values to the same weights, nor round a few of their integer sums the other way.
+        values to the same weights or the same curve, nor round a few of a layer's integer sums the other way.
         """
+        fault = self._hidden(thorough)
         hiding = "\n  On this input, later layers hide that from the function's results."
-        if (value := self._lockstep.unexplained()) and value.near and _is_rounded_otherwise(value, value.near):
-            fault = self._fault(value, value.near)
-            return fault and replace(fault, description=fault.description + hiding)
-        values = self._lockstep.values
-        unmatched = (each for each in values if not each.match and each.op.name in op_kinds.WEIGHTED)
+        return fault and replace(fault, description=fault.description + hiding)
+
+    def _hidden(self, thorough: bool) -> Fault | None:
+        value = self._lockstep.unexplained()
+        if value and value.near and _is_rounded_otherwise(value, value.near):
+            return self._fault(value, value.near)
+        unmatched = (each for each in self._lockstep.values if not each.match and op_kinds.is_layer(each.op))
         roots = [each for each in unmatched if any(source and not source.match for source in each.sources)]
-        for value in _leading_to(roots)[:_MOST_VALUES]:
-            for candidate in self._candidates(value) if not value.match else ():
-                if candidate.distance < _ALIKE and self._confirms(value, candidate.counterpart, through_weights=True):
-                    fault = self._fault(value, candidate.counterpart)
-                    return fault and replace(fault, description=fault.description + hiding)
+        before = _leading_to(roots)[:_MOST_VALUES]
+        for value in (each for each in before if not each.match):
+            alike = (each.counterpart for each in self._candidates(value) if each.distance < _ALIKE) if thorough else ()
+            for counterpart in filter(None, [value.near, *alike]):
+                if self._confirms(value, counterpart, through_a_layer=True):
+                    faults = map(self._fault_at, _leading_to([value]))
+                    return next(filter(None, faults), None) or self._fault(value, counterpart)
         return None
 
     def _fault(self, value: Computed, counterpart: Counterpart) -> Fault | None:
@@ -125,9 +130,9 @@ class Blame:
                     found.append(_Candidate(distance(array, theirs), each, traced in named and each is best))
         return sorted(found, key=lambda each: (not each.named, each.distance, -each.counterpart.traced.position))
 
-    def _confirms(self, value: Computed, counterpart: Counterpart, through_weights: bool = False) -> bool:
+    def _confirms(self, value: Computed, counterpart: Counterpart, through_a_layer: bool = False) -> bool:
         """Whether the first program agrees with the second again, if it goes on from the counterpart."""
-        replaced = {value: counterpart.like(value.array)}
+        replaced, after = {value: counterpart.like(value.array)}, counterpart.traced.position
         pending = list(self._users[value])
         for _ in range(_MOST_FOLLOWED):
             if not pending:
@@ -143,8 +148,8 @@ class Blame:
                 continue
             if user in self._wrong and _explains(result, user.array, self._wrong[user]):
                 return True
-            telling = user.op.name in op_kinds.WEIGHTED if through_weights else not op_kinds.moves_data(user.op)
-            if telling and not unchanged and self._has_later(result, user.array, counterpart.traced.position):
+            telling = op_kinds.is_layer(user.op) if through_a_layer else not op_kinds.moves_data(user.op)
+            if telling and not (unchanged or user.match) and self._has_later(result, user.array, after):
                 return True
             replaced[user] = result
             pending += self._users[user]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tosa_ext.dialects.base import ConstantOp, info_of
+from tosa_ext.dialects.base import ConstantOp, TensorInfo, info_of
 from tosa_ext.errors import Error
 from tosa_ext.lab.check import op_kinds
 from tosa_ext.lab.check.batch import ROW_WORK, Batch, can_batch
@@ -16,7 +16,9 @@ from tosa_ext.lab.check.drift import Drift
 from tosa_ext.lab.check.report import Case, Fault, Layer
 from tosa_ext.lab.check.sides import FEW_ITERATIONS, Refused, Side
 from tosa_ext.lab.check.step import Differs, Request, Step, first_line, pairs
+from tosa_ext.shapes import extent
 
+LARGE_INPUT = 512
 _REPEATED_CALLS = 3
 
 
@@ -24,8 +26,8 @@ class Comparison:
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps, self.sides = steps, [steps[0].source, *(step.target for step in steps)]
         self.source, self.target = self.sides[0], self.sides[-1]
-        self.is_model = sum(op.name in op_kinds.WEIGHTED for op in self.source.ops) > 1
-        """Whether one layer of weights may hide a fault in another, so that equal results say too little."""
+        self.is_model = _is_model(self.source)
+        """Whether only a few inputs can be tried, on which later layers may well hide a fault in an earlier one."""
         self.most_iterations: int | None = FEW_ITERATIONS
         self.drift = Drift()
         self.calls = 1
@@ -115,6 +117,13 @@ class BatchComparison(Comparison):
         self.work_per_row = ROW_WORK * sum(batch.row_by_row for batch in batches)
         self.is_elementwise = all(batch.is_elementwise for batch in batches)
         self.treats_positions_alike = all(batch.treats_positions_alike for batch in batches)
+
+
+def _is_model(side: Side) -> bool:
+    """Three layers of weights, or two and a large input."""
+    layers = sum(op.name in op_kinds.WEIGHTED for op in side.ops)
+    size = sum(extent(TensorInfo.of_type(argument.type).shape) for argument in side.function.args)
+    return layers > (1 if size >= LARGE_INPUT else 2)
 
 
 def _scalings(side: Side) -> set[object]:

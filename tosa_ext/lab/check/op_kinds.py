@@ -62,6 +62,8 @@ ELEMENTWISE = (
     )
 )
 
+_CURVES = named(tosa="erf sigmoid tanh", circle="elu gelu hard_swish logistic tanh")
+
 POWERS = named(tosa="pow", circle="pow")
 
 _DATA_OPERANDS = {"tosa.mul": 2, "tosa.negate": 1, "tosa.rescale": 1, "tosa.table": 1}
@@ -83,6 +85,11 @@ def gives_floats(op: Operation) -> bool:
 def rounds(op: Operation) -> bool:
     """Whether two right implementations may give different floats for the same operands."""
     return not moves_data(op) and (op.name not in _EXACT or _activation(op) == "TANH")
+
+
+def is_layer(op: Operation) -> bool:
+    """Whether it applies weights or a curve, so that no rewrite moves other arithmetic across it unchanged."""
+    return op.name in WEIGHTED or op.name in _CURVES
 
 
 def has_relative_error(op: Operation) -> bool:

@@ -13,7 +13,7 @@ from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 from tosa_ext.lab.check import cases
 from tosa_ext.lab.check.cases import CaseMaker, Kind, Shapes, rows_of
-from tosa_ext.lab.check.comparison import Comparison
+from tosa_ext.lab.check.comparison import LARGE_INPUT, Comparison
 from tosa_ext.lab.check.domain import Domain
 from tosa_ext.lab.check.report import Case, Fault
 from tosa_ext.lab.check.sides import LongLoop, Refused
@@ -25,7 +25,6 @@ WORK = 8_000_000
 VALUES = 2**17
 """As many input values as a large tensor has."""
 _LEAST_ROWS = 4
-_LARGE_INPUT = 512
 _MOST_AT_ONCE = 2**22
 _MOST_HALVINGS = 64
 _SUSPICIOUS = 12
@@ -98,7 +97,7 @@ class Search:
                 for kind in kinds:
                     self._try(self._maker.drawn(kind, self.shapes, max(1, int(rows * kind.rows))))
                 return
-        is_dear = self._work * len(kinds) > 2 * budget or (comparison.is_model and self._size >= _LARGE_INPUT)
+        is_dear = self._work * len(kinds) > 2 * budget or (comparison.is_model and self._size >= LARGE_INPUT)
         if is_dear and kinds is self._kinds:
             kinds = [kind for kind in cases.ESSENTIAL if kind in kinds or kind is cases.REMARKABLE]
             kinds = kinds if budget >= WORK else kinds[:1]

@@ -18,6 +18,7 @@ from tosa_ext.lab.check.report import Case, Fault, Layer, Settings
 from tosa_ext.lab.check.sides import Observed, Refused, Side, as_source, has_dtype
 from tosa_ext.lab.check.tolerance import Tolerance
 from tosa_ext.lab.check.trace import Trace
+from tosa_ext.limits import OverLimit
 from tosa_ext.mistakes import Mistake
 from tosa_ext.transforms.inexact import Inexactness
 
@@ -69,23 +70,27 @@ class Step:
         followed = self.run_source(request, lockstep)
         if expected is None:
             expected = self.run_source(request) if lockstep.changed else followed
-        if _are_same(expected, actual) or self._agrees(request, lockstep, followed, actual):
-            if looks_inside and (fault := Blame(self.source, lockstep, {}).hidden()):
-                raise Differs(fault)
-            if not self.unexplained and (value := lockstep.unexplained()):
-                self.unexplained = value.op
+        if not _are_same(expected, actual):
+            lockstep = self._agreeing(request, lockstep, followed, actual)
+        if fault := Blame(self.source, lockstep, {}).hidden(thorough=looks_inside):
+            raise Differs(fault)
+        if not self.unexplained and (value := lockstep.unexplained()):
+            self.unexplained = value.op
         return expected, actual
 
-    def _agrees(self, request: Request, first: Lockstep, followed: list[Observed], actual: list[Observed]) -> bool:
+    def _agreeing(
+        self, request: Request, first: Lockstep, followed: list[Observed], actual: list[Observed]
+    ) -> Lockstep:
+        """A run in lockstep after which all that a caller sees is within its bound. Without one, it raises `Differs`."""
         if not (wrong := _wrong(first, followed, actual)):
-            return True
+            return first
         if first.had_choice:
             # Several values may have been within a bound, and the second program goes on from just one of them.
             for takes_last in (False, True):
                 self._pairings = {}
                 again = Lockstep(first.trace, self.tolerance, self.declared, self._pairings, takes_last)
                 if not (still := _wrong(again, self.run_source(request, again), actual)):
-                    return True
+                    return again
                 if not takes_last:
                     first, wrong = again, still
         raise Differs(self._fault(first, wrong, request.blames))
@@ -128,7 +133,7 @@ class Step:
             raise
         except Error as error:
             self.run_source(request)
-            if "over the limit" in error.message and "iterations" not in error.message:
+            if isinstance(error, OverLimit) and not self.target.has_regions:
                 raise Refused(first_line(error)) from None
             named = error.place and (error.place.name or self.same_text)
             ops = (op for op in self.source.ops if not isinstance(op, ConstantOp) and not op.regions)
