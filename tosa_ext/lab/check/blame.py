@@ -102,6 +102,11 @@ class Blame:
     def _fault_at(self, value: Computed) -> Fault | None:
         """If some value stands for this one, and differs from it."""
         candidates = self._candidates(value)
+        if value.match and not (value.match.layout.permutes or op_kinds.moves_data(value.op)):
+            # It has an equal counterpart, so only a value that was made from that one can stand for it instead.
+            taken, after = self._lockstep.claimed_sums(), value.match.traced.position
+            later = (each for each in candidates if each.counterpart.traced.position > after)
+            candidates = [each for each in later if each.counterpart.traced.sums not in taken]
         for candidate in candidates:
             if self._confirms(value, candidate.counterpart):
                 return self._fault(self._last_fused(value, candidate.counterpart, True), candidate.counterpart)

@@ -118,15 +118,19 @@ class Lockstep:
             value.settle()
         if traced.op and not isinstance(traced.op, ConstantOp):
             self._position = traced.position
-        if traced not in self.claimed and value.array.flat[0] != value.array.flat[-1]:
+        if traced not in self.claimed and (value.array != value.array.flat[0]).any():
             self._pairings[value.op, value.index] = traced.op, traced.index, counterpart.layout
         self.claimed.add(traced)
         return True
 
+    def claimed_sums(self) -> set[tuple[float, float]]:
+        """They mark the values that stand for one of the first program's, and also their copies."""
+        return {traced.sums for traced in self.claimed}
+
     def unexplained(self) -> Computed | None:
         """The first value that is much like one of the second program's, which stands for no other, but not equal."""
         near = [value for value in self.values if value.near]
-        taken = {traced.sums for traced in self.claimed} if near else set()
+        taken = self.claimed_sums() if near else set()
         return next((value for value in near if value.near and value.near.traced.sums not in taken), None)
 
     def agrees(self, ours: Array, theirs: Array) -> bool:

@@ -25,6 +25,7 @@ WORK = 8_000_000
 VALUES = 2**17
 """As many input values as a large tensor has."""
 _LEAST_ROWS = 4
+_FEW_ROWS = 16
 _MOST_AT_ONCE = 2**22
 _MOST_HALVINGS = 64
 _SUSPICIOUS = 12
@@ -152,7 +153,7 @@ class Search:
         if not any(map(self._compare_rows, self._domain.repairs(case))):
             # Some rows may be fine by themselves.
             rows = len(case.inputs[0])
-            for row in range(min(rows, 16) if rows > 1 else 0):
+            for row in range(min(rows, _FEW_ROWS) if rows > 1 else 0):
                 self._compare(rows_of(case, row))
         return False
 
@@ -169,8 +170,8 @@ class Search:
         if not fault:
             self._tally.count(case, rows)
             return True
-        if fault.difference:
-            self._compare(rows_of(case, fault.difference.position[0]))
+        for row in (*(fault.difference.position[:1] if fault.difference else ()), *range(min(rows, _FEW_ROWS))):
+            self._compare(rows_of(case, row))
         pending = [case]
         for _ in range(_MOST_HALVINGS):
             if not pending:

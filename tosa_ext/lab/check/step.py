@@ -72,6 +72,9 @@ class Step:
             expected = self.run_source(request) if lockstep.changed else followed
         if not _are_same(expected, actual):
             lockstep = self._agreeing(request, lockstep, followed, actual)
+        if request.case.special:
+            # Infinities and NaN make unrelated values look alike.
+            return expected, actual
         if fault := Blame(self.source, lockstep, {}).hidden(thorough=looks_inside):
             raise Differs(fault)
         if not self.unexplained and (value := lockstep.unexplained()):
@@ -81,7 +84,7 @@ class Step:
     def _agreeing(
         self, request: Request, first: Lockstep, followed: list[Observed], actual: list[Observed]
     ) -> Lockstep:
-        """A run in lockstep after which all that a caller sees is within its bound. Without one, it raises `Differs`."""
+        """A run in lockstep that ends with all in bounds that a caller sees. Without one, it raises `Differs`."""
         if not (wrong := _wrong(first, followed, actual)):
             return first
         if first.had_choice:
