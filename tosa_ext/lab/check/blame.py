@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import same_bits
 from tosa_ext.lab.check import op_kinds
@@ -106,7 +107,8 @@ class Blame:
             # It has an equal counterpart, so only a value that was made from that one can stand for it instead.
             taken, after = self._lockstep.claimed_sums(), value.match.traced.position
             later = (each for each in candidates if each.counterpart.traced.position > after)
-            candidates = [each for each in later if each.counterpart.traced.sums not in taken]
+            made = (each for each in later if not isinstance(each.counterpart.traced.op, ConstantOp))
+            candidates = [each for each in made if each.counterpart.traced.sums not in taken]
         for candidate in candidates:
             if self._confirms(value, candidate.counterpart):
                 return self._fault(self._last_fused(value, candidate.counterpart, True), candidate.counterpart)

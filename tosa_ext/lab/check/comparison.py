@@ -7,8 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from xdsl.dialects.func import CallOp
 
 from tosa_ext.dialects.base import ConstantOp, TensorInfo, info_of
+from tosa_ext.dialects.equivalence import same_program
 from tosa_ext.errors import Error
 from tosa_ext.lab.check import op_kinds
 from tosa_ext.lab.check.batch import ROW_WORK, Batch, can_batch
@@ -26,7 +28,9 @@ class Comparison:
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps, self.sides = steps, [steps[0].source, *(step.target for step in steps)]
         self.source, self.target = self.sides[0], self.sides[-1]
-        self.is_model = _is_model(self.source)
+        self.layers = sum(op.name in op_kinds.WEIGHTED for op in self.source.ops)
+        size = sum(extent(TensorInfo.of_type(argument.type).shape) for argument in self.source.function.args)
+        self.is_model = self.layers > (1 if size >= LARGE_INPUT else 2)
         """Whether only a few inputs can be tried, on which later layers may well hide a fault in an earlier one."""
         self.most_iterations: int | None = FEW_ITERATIONS
         self.drift = Drift()
@@ -64,6 +68,17 @@ class Comparison:
             except Error as error:
                 return f"the {'first' if side is self.source else 'second'} program cannot be run", first_line(error)
         return None
+
+    def is_easy(self) -> bool:
+        """Whether few inputs say all: the function is the same, or either program only rearranges its inputs."""
+        ops = [op for side in self.sides for op in side.ops]
+        if any(op.regions or isinstance(op, CallOp) for op in ops) or any(side.variables for side in self.sides):
+            return False
+        chooses = (not isinstance(x.owner, ConstantOp) for op in ops if op.results for x in op.operands[1:])
+        if all(map(op_kinds.moves_data, ops)) and not any(chooses):
+            return True
+        ours, theirs = self.source, self.target
+        return not self.is_model and len(ours.ops) == len(theirs.ops) and same_program(ours.function, theirs.function)
 
     def is_suspicious(self) -> bool:
         """Whether there are signs of a difference that few inputs would show."""
@@ -117,13 +132,6 @@ class BatchComparison(Comparison):
         self.work_per_row = ROW_WORK * sum(batch.row_by_row for batch in batches)
         self.is_elementwise = all(batch.is_elementwise for batch in batches)
         self.treats_positions_alike = all(batch.treats_positions_alike for batch in batches)
-
-
-def _is_model(side: Side) -> bool:
-    """Three layers of weights, or two and a large input."""
-    layers = sum(op.name in op_kinds.WEIGHTED for op in side.ops)
-    size = sum(extent(TensorInfo.of_type(argument.type).shape) for argument in side.function.args)
-    return layers > (1 if size >= LARGE_INPUT else 2)
 
 
 def _scalings(side: Side) -> set[object]:

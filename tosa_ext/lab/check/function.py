@@ -72,7 +72,7 @@ class FunctionCheck:
         has_floats = not all(values.bounds for values in maker.arguments)
         special = has_floats and (settings.non_finite or all(map(op_kinds.moves_data, comparison.source.ops)))
         kinds = [kind for kind in cases.ALL_KINDS if special or not kind.special]
-        effort = _QUICK if settings.quick else 1
+        effort = _QUICK if settings.quick or comparison.is_easy() else 1
         dynamic = any(static(shape) is None for shape in declared)
         searches: list[Search] = []
         for shapes in candidate_shapes(declared, self._function, self._generator):

@@ -91,7 +91,7 @@ class Search:
     def _run_round(self, budget: float, values: float, end: float, kinds: Sequence[Kind] = ()) -> None:
         comparison, batch = self._comparison, self._comparison.batch
         kinds = kinds or self._kinds
-        if batch:
+        if batch and not (batch.work_per_row and comparison.layers > 1):
             row_work = 2 * self.elements + batch.work_per_row
             rows = min(values / self._size, budget / max(row_work, 1)) / sum(kind.rows for kind in kinds)
             if rows >= _LEAST_ROWS:
@@ -102,8 +102,8 @@ class Search:
         if is_dear and kinds is self._kinds:
             kinds = [kind for kind in cases.ESSENTIAL if kind in kinds or kind is cases.REMARKABLE]
             kinds = kinds if budget >= WORK else kinds[:1]
-        if comparison.is_model:
-            # Each layer's values are compared, and those are many.
+        if comparison.layers > 1:
+            # Each input gives the later layers many values.
             budget = values = 0
         each_round = max(1, min(8, int(budget / (self._work * len(kinds) + 1) / 2)))
         tried = 0

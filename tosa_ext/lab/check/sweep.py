@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -41,7 +41,7 @@ class SweepReport:
     def __str__(self) -> str:
         counts = f"{self.checked} cases agree, and {self.skipped} are no valid programs"
         if self.parameters is None:
-            return f"ok: {counts}"
+            return f"ok: {counts}; each case got fewer inputs than `check` gives one program"
         case = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
         return f"smallest failing case: {case} (of those before it, {counts})\n{self.failure}"
 
@@ -66,7 +66,7 @@ def sweep(
             try:
                 built = build(**parameters)
                 module = workbench.parse(built) if isinstance(built, str) else built
-                result = check_module(workbench, module, passes, settings, Progress(shown=False))
+                result = check_module(workbench, module, passes, replace(settings, quick=True), Progress(shown=False))
                 failed = result.mismatch is not None
             except Error as error:
                 result, failed = error, module is not None or isinstance(error, Mistake)
