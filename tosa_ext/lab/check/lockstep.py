@@ -7,7 +7,7 @@ program is changed for this, and a result that has no counterpart just hands its
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,9 +90,14 @@ class Lockstep:
     def _search(self, value: Computed) -> None:
         array = value.array
         named = self.trace.named(value.op, value.index, value.visit, array)[:2]
-        nearest = self.trace.nearest(array, self._position, _CANDIDATES, _SIMILAR_SUMS)
+
+        def candidates() -> Iterator[Traced]:
+            yield from named
+            nearest = self.trace.nearest(array, self._position, _CANDIDATES, _SIMILAR_SUMS)
+            yield from (traced for traced in nearest if traced not in named)
+
         measured = []
-        for traced in dict.fromkeys([*named, *nearest]):
+        for traced in candidates():
             for each in counterparts(array, traced):
                 gap = each.distance(array)
                 if not gap and not self._takes_last and same_bits(array, each.like(array)):
@@ -113,12 +118,13 @@ class Lockstep:
                 return False
             value.array, value.trials, self.changed = np.array(theirs, order="C"), [], True
         value.match = counterpart
-        # A value that stands for something else may be equal by chance, and then the uncertainty remains.
-        if traced.op and (traced not in self.claimed or not value.rounded):
-            value.settle()
         if traced.op and not isinstance(traced.op, ConstantOp):
             self._position = traced.position
-        if traced not in self.claimed and (value.array != value.array.flat[0]).any():
+        is_own = traced not in self.claimed or not value.rounded
+        # A value that stands for something else may be equal by chance, and then the uncertainty remains.
+        if traced.op and is_own:
+            value.settle()
+        if is_own and (value.array != value.array.flat[0]).any():
             self._pairings[value.op, value.index] = traced.op, traced.index, counterpart.layout
         self.claimed.add(traced)
         return True

@@ -142,7 +142,7 @@ class Tolerance:
         if value.rounded:
             own = self._share(value) * np.abs(ours) + self._least_error(value) + self._settings.atol
             bound = np.where((gap > _WRONG_ZERO) & np.isfinite(ours), own, 0)
-        if value.declared:
+        if value.declared and not _within(gap, bound).all():
             bound = np.maximum(bound, _declared_bound(value).reshape(-1)[at])
         if value.op.name in op_kinds.ACCUMULATING and not _within(gap, bound).all():
             bound[self._may_overflow(value).reshape(-1)[at]] = np.inf

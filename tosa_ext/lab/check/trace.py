@@ -157,6 +157,8 @@ def _numbers(array: Array) -> Array:
 
 
 def _sums(array: Array) -> tuple[float, float]:
+    if array.dtype == np.float32 and (size := float(np.abs(array).sum(dtype=np.float64))) < _LARGE:
+        return float(array.sum(dtype=np.float64)), size
     numbers = _numbers(array)
     return float(numbers.sum()), float(np.abs(numbers).sum())
 
