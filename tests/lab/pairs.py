@@ -1,4 +1,4 @@
-"""Pairs of programs that differ on few inputs, and pairs that differ only by rounding. The labels are model-labelled."""
+"""Pairs of programs that differ on few inputs, and pairs that differ only by rounding; model-labelled."""
 
 import numpy as np
 from xdsl.dialects.builtin import FloatAttr, ModuleOp, f16, f32, i8, i16, i32
@@ -8,7 +8,9 @@ from xdsl.ir import Block, Region
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import DenseAttr, dtype_of, info_of, tensor_type
 
-OPS = {op.name.removeprefix("tosa."): op for op in vars(tosa).values() if str(getattr(op, "name", "")).startswith("tosa.")}
+OPS = {
+    op.name.removeprefix("tosa."): op for op in vars(tosa).values() if str(getattr(op, "name", "")).startswith("tosa.")
+}
 
 
 class T:
@@ -87,7 +89,7 @@ _RANDOM = np.random.default_rng(0)
 BYTES, FLOATS = _RANDOM.integers(-127, 128, (4, 3, 3, 3), np.int8), _RANDOM.normal(size=(4, 3, 3, 3)).astype(np.float32)
 BIAS, GAIN = np.float32([0.5, -1, 2, 0]), np.float32([1.3, 0.7, -0.9, 3.1])
 THRESHOLDS = _RANDOM.normal(0, 50, (5, 7)).astype(np.float32)
-F, I, IMAGE = ((2, 3), f32), ((3,), i32), (1, 5, 5, 3)
+F, INTS, IMAGE = ((2, 3), f32), ((3,), i32), (1, 5, 5, 3)
 
 WRONG = {
     "a threshold behind arithmetic": pair(
@@ -97,7 +99,7 @@ WRONG = {
         lambda x: x.greater_equal(THRESHOLDS), lambda x: x.greater(THRESHOLDS), ((5, 7), f32)
     ),
     "a threshold on a sum of inputs": pair(
-        lambda x, y: x.add(y).greater_equal(7654321), lambda x, y: x.add(y).greater(7654321), I, I
+        lambda x, y: x.add(y).greater_equal(7654321), lambda x, y: x.add(y).greater(7654321), INTS, INTS
     ),
     "one i16 value, which no constant names": pair(
         lambda x: x.to(i32),
@@ -115,7 +117,9 @@ WRONG = {
         ((2, 3), i32),
     ),
     "double rounding at shift 56": pair(
-        lambda x: x.scaled(1234567891, 56, i8, "DOUBLE_ROUND", -3), lambda x: x.scaled(1234567891, 56, i8, zero_point=-3), I
+        lambda x: x.scaled(1234567891, 56, i8, "DOUBLE_ROUND", -3),
+        lambda x: x.scaled(1234567891, 56, i8, zero_point=-3),
+        INTS,
     ),
     "double rounding after a convolution": pair(
         lambda x: x.conv(BYTES, [9, 0, -7, 1]).scaled(1518500250, 43, i8, "DOUBLE_ROUND"),
@@ -123,10 +127,10 @@ WRONG = {
         (IMAGE, i8),
     ),
     "a multiplier that is 1 too large": pair(
-        lambda x: x.scaled(1518500250, 46, i16), lambda x: x.scaled(1518500251, 46, i16), I
+        lambda x: x.scaled(1518500250, 46, i16), lambda x: x.scaled(1518500251, 46, i16), INTS
     ),
     "two rescales become one": pair(
-        lambda x: x.scaled(2**30, 31, i32).scaled(2**30, 40, i16), lambda x: x.scaled(2**30, 41, i16), I
+        lambda x: x.scaled(2**30, 31, i32).scaled(2**30, 40, i16), lambda x: x.scaled(2**30, 41, i16), INTS
     ),
     "ties go up": pair(lambda x: x.times(0.125).to(i16), lambda x: x.times(0.125).add(0.5).floor().to(i16), F),
     "a round trip through f16 is dropped": pair(lambda x: x.exp().to(f16).to(f32), lambda x: x.exp(), F),
@@ -155,7 +159,10 @@ WRONG = {
         lambda v, i: v.gather(i), lambda v, i: v.gather(i.bitwise_and(511)), ((1, 513, 1), i8), ((1, 2), i32)
     ),
     "a shift by 31": pair(
-        lambda x, n: x.logical_right_shift(n), lambda x, n: x.logical_right_shift(n.minimum(n.const(5).times(6))), I, I
+        lambda x, n: x.logical_right_shift(n),
+        lambda x, n: x.logical_right_shift(n.minimum(n.const(5).times(6))),
+        INTS,
+        INTS,
     ),
     "an accumulator of 16 bits": pair(
         lambda x: x.conv(BYTES // 4, [0] * 4), lambda x: x.conv(BYTES // 4, [0] * 4).to(i16).to(i32), (IMAGE, i8)
@@ -183,9 +190,11 @@ RIGHT = {
     "two factors become one": pair(lambda x: x.times(0.1).times(3).sin(), lambda x: x.times(0.3).sin(), F),
     "the same in f16": pair(lambda x: x.times(0.7).times(0.3), lambda x: x.times(0.21), ((3,), f16)),
     "tanh by a sigmoid": pair(lambda x: x.tanh(), lambda x: x.times(2).sigmoid().times(2).sub(1), F),
-    "a maximum is a clamp": pair(lambda x: x.maximum(0).minimum(6), lambda x: x.clamp(min_val=FloatAttr(0.0, f32), max_val=FloatAttr(6.0, f32)), F),
-    "a maximum's operands swap": pair(lambda x, y: x.maximum(y), lambda x, y: y.maximum(x), F, F),
-    "a needless clamp is dropped": pair(
-        lambda x: x.maximum(-100).add(1).maximum(0), lambda x: x.add(1).maximum(0), F
+    "a maximum is a clamp": pair(
+        lambda x: x.maximum(0).minimum(6),
+        lambda x: x.clamp(min_val=FloatAttr(0.0, f32), max_val=FloatAttr(6.0, f32)),
+        F,
     ),
+    "a maximum's operands swap": pair(lambda x, y: x.maximum(y), lambda x, y: y.maximum(x), F, F),
+    "a needless clamp is dropped": pair(lambda x: x.maximum(-100).add(1).maximum(0), lambda x: x.add(1).maximum(0), F),
 }

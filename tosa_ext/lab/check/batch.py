@@ -43,7 +43,9 @@ _REARRANGING = op_kinds.named(
 
 def can_batch(side: Side) -> bool:
     *ops, _ = side.function.body.block.ops
-    return all(isinstance(op, TensorOp) and op.has_trait(Pure) and not op.regions for op in ops)
+    # An ONNX op means nothing without its function's opset.
+    plain = (isinstance(op, TensorOp) and op.dialect_name() != "onnx" and not op.regions for op in ops)
+    return all(plain) and all(op.has_trait(Pure) for op in ops)
 
 
 class Batch(Side):

@@ -105,7 +105,9 @@ class Lockstep:
                     return
                 measured.append((gap, each))
         measured.sort(key=lambda pair: pair[0])
-        best = [each for _, each in measured[: _CANDIDATES if self._takes_last else 2]]
+        # After a fault, trials for every later layer would cost much and show nothing.
+        farthest = math.inf if self._takes_last else self.tolerance.plausible_distance(value)
+        best = [each for gap, each in measured[: _CANDIDATES if self._takes_last else 2] if gap <= farthest]
         if self._takes_last:
             best.sort(key=lambda each: -each.traced.position)
         if not any(self._take(value, each) for each in best) and measured and measured[0][0] < _VERY_NEAR:

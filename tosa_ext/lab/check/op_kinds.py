@@ -13,30 +13,38 @@ def named(**by_dialect: str) -> frozenset[str]:
     return frozenset(f"{dialect}.{name}" for dialect, names in by_dialect.items() for name in names.split())
 
 
-STEPPING = named(tosa="ceil floor", circle="ceil floor floor_div floor_mod round sign zeros_like")
+STEPPING = named(
+    tosa="ceil floor", circle="ceil floor floor_div floor_mod round sign zeros_like", onnx="Ceil Floor Round Sign"
+)
 """Their floats jump from one value to the next, so an error in an operand says nothing of the result's."""
 
 CHOOSING = named(
     tosa="clamp maximum minimum max_pool2d reduce_max reduce_min",
     circle="maximum minimum max_pool_2d reduce_max reduce_min relu relu6 relu_0_to_1 relu_n1_to_1",
+    onnx="Clip GlobalMaxPool Max MaxPool Min ReduceMax ReduceMin Relu",
 )
 """They pick one of several values, and may pick either of 0 and -0."""
 
-CASTS = named(tosa="cast", circle="cast")
+CASTS = named(tosa="cast", circle="cast", onnx="Cast CastLike")
 
-_EXACT = STEPPING | CHOOSING | CASTS | named(tosa="abs negate", circle="abs neg")
+_EXACT = STEPPING | CHOOSING | CASTS | named(tosa="abs negate", circle="abs neg", onnx="Abs Neg")
 
 WEIGHTED = named(
     tosa="conv2d conv3d depthwise_conv2d transpose_conv2d matmul fft2d rfft2d",
     circle="conv_2d depthwise_conv_2d transpose_conv fully_connected batch_matmul",
+    onnx="Conv ConvTranspose Einsum Gemm MatMul QLinearConv QLinearMatMul",
 )
 """Each element of the result is a sum of products."""
 
 ACCUMULATING = WEIGHTED | named(
-    tosa="avg_pool2d reduce_sum reduce_product", circle="average_pool_2d sum mean reduce_prod"
+    tosa="avg_pool2d reduce_sum reduce_product",
+    circle="average_pool_2d sum mean reduce_prod",
+    onnx="AveragePool GlobalAveragePool ReduceMean ReduceProd ReduceSum",
 )
 
-_ARITHMETIC = named(tosa="add sub mul reciprocal", circle="add sub mul div square squared_difference")
+_ARITHMETIC = named(
+    tosa="add sub mul reciprocal", circle="add sub mul div square squared_difference", onnx="Add Div Mul Reciprocal Sub"
+)
 
 _RELATIVE = (
     ACCUMULATING
@@ -45,6 +53,7 @@ _RELATIVE = (
         tosa="exp pow resize rsqrt sigmoid",
         tosa_ext="resize",
         circle="dequantize exp l2_normalization leaky_relu logistic pow prelu resize_bilinear rsqrt softmax sqrt",
+        onnx="DequantizeLinear Exp LeakyRelu PRelu Pow Resize Sigmoid Softmax Sqrt",
     )
 )
 
@@ -59,12 +68,13 @@ ELEMENTWISE = (
         circle="""abs cos dequantize elu equal exp gelu greater greater_equal hard_swish leaky_relu less less_equal log
         logical_and logical_not logical_or logistic maximum minimum neg not_equal pow prelu quantize relu relu6
         relu_0_to_1 relu_n1_to_1 rsqrt select_v2 sin sqrt tanh""",
+        onnx="Abs Equal Erf Exp Greater GreaterOrEqual LeakyRelu Less LessOrEqual Log Neg Relu Sigmoid Sqrt Tanh",
     )
 )
 
-_CURVES = named(tosa="erf sigmoid tanh", circle="elu gelu hard_swish logistic tanh")
+_CURVES = named(tosa="erf sigmoid tanh", circle="elu gelu hard_swish logistic tanh", onnx="Erf Sigmoid Tanh")
 
-POWERS = named(tosa="pow", circle="pow")
+POWERS = named(tosa="pow", circle="pow", onnx="Pow")
 
 _DATA_OPERANDS = {"tosa.mul": 2, "tosa.negate": 1, "tosa.rescale": 1, "tosa.table": 1}
 

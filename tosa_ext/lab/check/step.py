@@ -89,7 +89,9 @@ class Step:
             return first
         if first.had_choice:
             # Several values may have been within a bound, and the second program goes on from just one of them.
-            for takes_last in (False, True):
+            # That matters only where no bound is left, as after an op that gives integers.
+            has_steps = any(not value.rounded for value in first.values if not value.match)
+            for takes_last in (False, True) if has_steps else ():
                 self._pairings = {}
                 again = Lockstep(first.trace, self.tolerance, self.declared, self._pairings, takes_last)
                 if not (still := _wrong(again, self.run_source(request, again), actual)):

@@ -34,6 +34,7 @@ _ROUNDING_STEPS = 4
 _FEW_TRIALS, _MOST_TRIALS = 8, 48
 _HOPELESS = 50
 """More trials will not widen a bound by this factor."""
+_LARGE = 4096
 _WRONG_ZERO = 5e-324
 """The gap between 0 and -0, where that counts."""
 
@@ -110,6 +111,12 @@ class Tolerance:
         if difference.expected == difference.actual:
             return difference, "the sign of a zero counts"
         return difference, f"it may be off by {bound:.3g}" if bound else "it must be exact"
+
+    def plausible_distance(self, value: Computed) -> float:
+        """Rounding may upset a few elements completely, but moves a large tensor as a whole only so far."""
+        if not value.rounded or value.inexact or value.array.size < _LARGE or self._settings.atol:
+            return math.inf
+        return _HOPELESS * self._share(value)
 
     def accepts(self, value: Computed, actual: Array) -> bool:
         """It also notes what had to be allowed."""
