@@ -39,3 +39,4 @@ REWRITES_PER_OP = Limit("TOSA_EXT_MAX_REWRITES_PER_OP", 100, "the number of rewr
 WORK = Limit("TOSA_EXT_MAX_WORK", 2**40, "the number of products or window elements in one op")
 RESIZE_SIDE = Limit("TOSA_EXT_MAX_RESIZE_SIDE", 2**24, "the output side of a resize that needs a table of pixels")
 INLINED_NODES = Limit("TOSA_EXT_MAX_INLINED_NODES", 1_000_000, "the number of ONNX nodes with functions inlined")
+INLINED_OPS = Limit("TOSA_EXT_MAX_INLINED_OPS", 1_000_000, "the number of ops that inlining copies")

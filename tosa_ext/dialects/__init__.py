@@ -43,7 +43,7 @@ def _dialect(name: str, of_xdsl: Callable[[], Dialect] | None, in_force: InForce
     supplement = vars(import_module(f"{__name__}.supplements.{name}")) if name in _SUPPLEMENTED else {}
     ops = {op.name: op for op in (*stock.operations, *supplement.get("OPS", ()), *own.ops)}
     attributes = (*stock.attributes, *supplement.get("ATTRIBUTES", ()), *own.attributes)
-    replaced = {each.name for each in (*in_force.ops, *in_force.attributes)}
+    replaced = {op.name for op in in_force.ops} | {attribute.name for attribute in in_force.attributes}
     return Dialect(
         name,
         [op for op in ops.values() if op.name not in replaced],

@@ -67,7 +67,7 @@ class ProgramKeys:
             return tuple(map(self.of_attribute, attribute.parameters))
         return self._of_data(attribute.data) if isinstance(attribute, Data) else id(attribute)
 
-    def _of_data(self, data: Any) -> Hashable:
+    def _of_data(self, data: Any) -> Any:
         if isinstance(data, Attribute):
             return self.of_attribute(data)
         if isinstance(data, Mapping):

@@ -135,7 +135,7 @@ class ShapeAnalysis:
         """A proposal's kernel says what its op computes, so shape arithmetic needs no second rule from it."""
         by_proposal = any(isinstance(op, each) for each in self._in_force.redefined)
         if by_proposal and all(_is_short_list(self.known[result]) for result in op.results):
-            arrays = [info and _contents(info) for info in operands]
+            arrays = [None if info is None else _contents(info) for info in operands]
             if all(array is not None or info is None for array, info in zip(arrays, operands, strict=True)):
                 results = self._in_force.evaluate(op, arrays)
                 if results is not None:

@@ -15,7 +15,6 @@ from tosa_ext import limits
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.transforms.symbol_dce import unused_symbols
 
-INLINED_OPS = limits.Limit("TOSA_EXT_MAX_INLINED_OPS", 1_000_000, "the number of ops that inlining copies")
 _PRIVATE = StringAttr("private")
 
 
@@ -47,7 +46,7 @@ class _Inliner:
         # The others go once they are inlined. To expand those too would be quadratic in a chain of calls.
         kept = {each for each in self._sizes if each not in self._inlinable or each.sym_visibility != _PRIVATE}
         kept.update(callee for each in self._sizes for call, callee in self._calls(each) if _refuses(call))
-        INLINED_OPS.check(sum(self._sizes[function] - sum(1 for _ in function.walk()) for function in kept))
+        limits.INLINED_OPS.check(sum(self._sizes[function] - sum(1 for _ in function.walk()) for function in kept))
         for function in [each for each in self._sizes if each in kept]:
             pending = self._inlined_calls(function)
             while pending:

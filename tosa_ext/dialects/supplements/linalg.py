@@ -86,7 +86,7 @@ class _NamedForm(_ImpliedBody):
     """`name {attributes} ins(...) outs(...) -> types`."""
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        super().__post_init__()  # type: ignore[no-untyped-call]
         # MLIR's default, which xDSL's convolutions and pools, all of two dimensions, need spelled out.
         known = self.get_irdl_definition().properties
         for key in ("strides", "dilations"):
