@@ -40,3 +40,4 @@ WORK = Limit("TOSA_EXT_MAX_WORK", 2**40, "the number of products or window eleme
 RESIZE_SIDE = Limit("TOSA_EXT_MAX_RESIZE_SIDE", 2**24, "the output side of a resize that needs a table of pixels")
 INLINED_NODES = Limit("TOSA_EXT_MAX_INLINED_NODES", 1_000_000, "the number of ONNX nodes with functions inlined")
 INLINED_OPS = Limit("TOSA_EXT_MAX_INLINED_OPS", 1_000_000, "the number of ops that inlining copies")
+FOLD_GROWTH = Limit("TOSA_EXT_MAX_FOLD_GROWTH", 2**14, "the bytes of constants that folding one op may add")

@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from tosa_ext import limits
 from tosa_ext.dialects.base import ConstantOp, TensorOp
 from tosa_ext.dialects.base.simplify import is_defined
 from tosa_ext.dialects.context import InForce, in_force
@@ -36,7 +37,7 @@ class CanonicalizePass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         given = in_force(ctx)
         added = with_kernels(given.patterns.get(self.name, ()), given.evaluate)
-        folding.FOLD_GROWTH.check(0)  # A bad setting must not pass for an op that cannot be folded.
+        limits.FOLD_GROWTH.check(0)  # A bad setting must not pass for an op that cannot be folded.
         erase_dead_ops(op)
         apply_patterns(op, [*added, RulePattern(RULES, given), OwnPatterns(ctx)], repeat=True)
         erase_dead_ops(op)

@@ -22,7 +22,6 @@ from tosa_ext.transforms.canonicalize.rule import Example, RuleSet, TrialBuilder
 
 RULES = RuleSet()
 
-FOLD_GROWTH = limits.Limit("TOSA_EXT_MAX_FOLD_GROWTH", 2**14, "the bytes of constants that folding one op may add")
 _MOST_EXPANDED = 2**20
 """Elements of splats that one fold may spell out, for as long as it takes."""
 _MOST_PRODUCTS = 2**30
@@ -120,7 +119,7 @@ def fold_constants(op: TensorOp, build: TrialBuilder) -> Sequence[SSAValue] | No
         return None
     operands = dict(zip(op.operands, arrays, strict=True))
     freed = (array for value, array in operands.items() if all(use.operation is op for use in value.uses))
-    room = FOLD_GROWTH.value + sum(map(_stored_bytes, freed))
+    room = limits.FOLD_GROWTH.value + sum(map(_stored_bytes, freed))
     size = sum(count * dtype_of(info.element).itemsize for count, info in zip(counts, infos, strict=True))
     may_be_splat = sum(counts) <= _MOST_EXPANDED and not any(arrays[0].strides)
     if size > room and not may_be_splat:
