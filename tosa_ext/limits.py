@@ -41,3 +41,5 @@ RESIZE_SIDE = Limit("TOSA_EXT_MAX_RESIZE_SIDE", 2**24, "the output side of a res
 INLINED_NODES = Limit("TOSA_EXT_MAX_INLINED_NODES", 1_000_000, "the number of ONNX nodes with functions inlined")
 INLINED_OPS = Limit("TOSA_EXT_MAX_INLINED_OPS", 1_000_000, "the number of ops that inlining copies")
 FOLD_GROWTH = Limit("TOSA_EXT_MAX_FOLD_GROWTH", 2**14, "the bytes of constants that folding one op may add")
+PROOF_ELEMENTS = Limit("TOSA_EXT_MAX_PROOF_ELEMENTS", 2**26, "the number of values that one proof follows")
+PROOF_CASES = Limit("TOSA_EXT_MAX_PROOF_CASES", 4096, "the number of choices of sizes and calls in one proof")

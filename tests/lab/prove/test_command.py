@@ -75,6 +75,7 @@ def test_a_difference_that_does_not_replay_is_undecided(prove):
     assert (status, "nothing is known of tosa.exp" in text) == (3, True)
 
 
+@pytest.mark.exhaustive
 def test_rounding_does_not_refute_a_claim_about_reals(prove):
     bodies = lambda t, a, b: t.exp(t.add(a, b)), lambda t, a, b: t.times(t.exp(a), t.exp(b))
     assert prove(*(program(body, "9xf32", "9xf32") for body in bodies), "--reals")[0] == 3

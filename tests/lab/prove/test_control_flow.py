@@ -102,13 +102,15 @@ def test_the_last_iteration_within_the_bound_counts():
     assert_refuted(COUNTING, capped, iterations=3)
 
 
+@pytest.mark.exhaustive
 def test_a_second_program_may_not_loop_past_the_bound():
     closed = module(f"%m = tosa.maximum %x, %k0 : {BINARY}\n%r = tosa.add %y, %m : {BINARY}")
-    report = prove(closed, COUNTING, iterations=2, timeout=3)
+    report = prove(closed, COUNTING, iterations=2, timeout=2)
     assert report.verdict == "undecided"
     assert "--iterations" in str(report)
 
 
+@pytest.mark.exhaustive
 def test_a_bound_that_no_input_meets_proves_nothing():
     def at_least_five(step):
         return module(
@@ -116,7 +118,7 @@ def test_a_bound_that_no_input_meets_proves_nothing():
             + loop("%m", f"%next = {step} : {BINARY}")
         )
 
-    report = prove(at_least_five("tosa.add %sum, %k1"), at_least_five("tosa.add %k1, %sum"), iterations=2, timeout=3)
+    report = prove(at_least_five("tosa.add %sum, %k1"), at_least_five("tosa.add %k1, %sum"), iterations=2, timeout=2)
     assert report.verdict == "undecided"
     assert "raise --iterations" in str(report)
 

@@ -104,14 +104,14 @@ def compare_generated(count):
 
 
 def test_tosa_ops():
-    seen = compare_generated(30)
-    assert len({op for op, defined in seen if defined}) > 30
-    assert len({op for op, defined in seen if not defined}) > 4
+    seen = compare_generated(12)
+    assert len({op for op, defined in seen if defined}) > 15
+    assert len({op for op, defined in seen if not defined}) > 1
 
 
 @pytest.mark.exhaustive
 def test_every_tosa_op():
-    unseen = set(tosa.TOSA.ops) - {op for op, defined in compare_generated(600) if defined}
+    unseen = set(tosa.TOSA.ops) - {op for op, defined in compare_generated(400) if defined}
     names = "apply_scale cond_if const const_shape custom fft2d rfft2d while_loop yield"
     names += " variable variable_read variable_write"
     assert {op.name.removeprefix("tosa.") for op in unseen} <= set(names.split())

@@ -53,6 +53,19 @@ def test_a_kernel_may_require(prove):
     assert prove("api.require(np.all(x != 123456), 'unlucky'); return x", SAME, MINE).counterexample[0].max() == 123456
 
 
+def test_a_constant_operand_takes_unknown_indices(prove):
+    code = (
+        PROPOSAL.format("return table[x & 3]").replace("op, x)", "op, x, table)").replace("self, x)", "self, x, table)")
+    )
+    code = code.replace("    output =", "    table = api.operand_def(api.TENSOR)\n    output =")
+
+    def with_constant(op, values):
+        constant = f'%k = "tosa.const"() <{{values = dense<{values}> : {T}}}> : () -> {T}\n%y = '
+        return function(f"{op} %x, %k : ({T}, {T}) -> {T}").replace("%y = ", constant)
+
+    assert prove(code, with_constant("my.op", [0, 1, 2, 3]), with_constant("tosa.bitwise_and", 3))
+
+
 @pytest.mark.parametrize(
     ("code", "cause"),
     [

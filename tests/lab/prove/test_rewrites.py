@@ -8,12 +8,12 @@ from tests.lab.prove.blind import blinded
 from tests.lab.prove.programs import program
 from tests.shared import shared_cases
 
-SLOW = ("real size", "max pool", "another order", "strided", "after a convolution", "round twice", "op that stays")
-
 
 def cases(listed):
-    slow = [pytest.mark.exhaustive]
-    return [pytest.param(each, id=each.name, marks=slow * any(word in each.name for word in SLOW)) for each in listed]
+    """The few that are quick, and that no other test has the like of, run every time."""
+    quick = ("unused", "one float", "table", "distribute", "gather", "two divisions", "float convolution", "one off")
+    marks = {True: (), False: pytest.mark.exhaustive}
+    return [pytest.param(each, id=each.name, marks=marks[any(word in each.name for word in quick)]) for each in listed]
 
 
 def programs(rewrite):
@@ -65,6 +65,7 @@ def test_wrong_rewrites(rewrite):
     assert outcome(before, report.counterexample) not in (None, outcome(after, report.counterexample))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("rewrite", cases(rewrites.WRONG))
 def test_wrong_rewrites_are_not_proved_without_the_interpreter(rewrite):
     with blinded():

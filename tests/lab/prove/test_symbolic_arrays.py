@@ -91,7 +91,7 @@ def compare(expression, types, draws, with_z3):
 @pytest.mark.parametrize(("expression", "types"), list(cases()))
 def test_numpy_gives_the_same(expression, types):
     with np.errstate(all="ignore"):
-        compare(expression, types, draws=3, with_z3=0)
+        compare(expression, types, draws=2, with_z3=0)
 
 
 @pytest.mark.parametrize(

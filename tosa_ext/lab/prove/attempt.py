@@ -72,6 +72,5 @@ class Attempt:
             first = int(variables.numbers.flat[0]) if variables.size else 0
             for number, value in values.items():
                 if 0 <= number - first < variables.size:
-                    with np.errstate(all="ignore"):
-                        arrays[position].flat[number - first] = value
+                    arrays[position].flat[number - first] = value
         return arrays

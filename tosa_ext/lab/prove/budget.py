@@ -12,7 +12,7 @@ class OutOfTime(Undecided):
 
 class Budget:
     def __init__(self, seconds: float) -> None:
-        self._deadline = time.process_time() + seconds
+        self.refill(seconds)
 
     def left(self) -> float:
         return self._deadline - time.process_time()
@@ -20,6 +20,9 @@ class Budget:
     def check(self) -> None:
         if self.left() <= 0:
             raise OutOfTime
+
+    def refill(self, seconds: float) -> None:
+        self._deadline = time.process_time() + seconds
 
     def part(self, share: float) -> "Budget":
         """A share of what is left."""

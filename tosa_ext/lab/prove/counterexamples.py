@@ -69,10 +69,9 @@ class _Shrinker:
 
 def shrunk(arrays: Sequence[Array], diverges: Callable[[Sequence[Array]], bool]) -> list[Array]:
     shrinker = _Shrinker(arrays, diverges)
-    with np.errstate(all="ignore"):
-        for step in shrinker.flatten, shrinker.simplify:
-            for index in range(len(arrays)):
-                step(index)
+    for step in shrinker.flatten, shrinker.simplify:
+        for index in range(len(arrays)):
+            step(index)
     return shrinker.arrays
 
 

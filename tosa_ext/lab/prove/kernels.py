@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import NoneType
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Attribute, Operation
 
-from tosa_ext.dialects.base import BranchOp, LoopOp, ObjectType, TensorOp, YieldOp
+from tosa_ext.dialects.base import BranchOp, LoopOp, ObjectType, TensorInfo, TensorOp, YieldOp
 from tosa_ext.errors import Error
 from tosa_ext.interpreter import builtin_kernels
 from tosa_ext.interpreter.lookup import KernelLookup
@@ -20,9 +20,11 @@ from tosa_ext.interpreter.shape_checks import ExpectedResults, is_immutable
 from tosa_ext.lab.prove.report import located
 from tosa_ext.lab.prove.symbolic import Graph, Symbolic
 from tosa_ext.lab.prove.symbolic.array import CannotFollow
+from tosa_ext.lab.prove.symbolic.graph import check_size
 from tosa_ext.lab.prove.verdict import Undecided
 from tosa_ext.limits import OverLimit
 from tosa_ext.mistakes import Mistake
+from tosa_ext.shapes import extent
 from tosa_ext.workbench import Workbench
 
 
@@ -60,8 +62,7 @@ class SymbolicKernels:
         if self.has_state(op) or not all(isinstance(each, ObjectType) for each in objects_of(op)):
             raise Undecided(f"{located(op)} has effects that cannot be followed")
         try:
-            with np.errstate(all="ignore"):
-                return self._results(graph, op, bodies, operands)
+            return self._results(graph, op, bodies, operands)
         except (OverLimit, Mistake) as error:
             raise Undecided(f"{located(op)}: {error.message}") from None
         except Error as error:
@@ -79,7 +80,8 @@ class SymbolicKernels:
         if not symbolic and (results := self._evaluate(op, operands)) is not None:
             return list(results)
         expected = ExpectedResults(op, list(map(_read_only, operands)))
-        returned = self._function(op)(op, *bodies, *map(_read_only, lifted))
+        check_size(sum(extent(TensorInfo.of_type(each).shape) for each in op.result_types))
+        returned = self._returned(graph, op, bodies, lifted)
         values = returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
         stand_ins = [np.broadcast_to(np.zeros((), x.dtype), x.shape) if isinstance(x, Symbolic) else x for x in values]
         try:
@@ -87,6 +89,16 @@ class SymbolicKernels:
         except Error as error:
             raise Undecided(f"{located(op)} cannot be followed on these types: {error.message}") from None
         return [simplest(x) if isinstance(x, Symbolic) else real for x, real in zip(values, checked, strict=True)]
+
+    def _returned(self, graph: Graph, op: Operation, bodies: Sequence[Any], operands: Sequence[Values]) -> Any:
+        try:
+            return self._function(op)(op, *bodies, *map(_read_only, operands))
+        except CannotFollow:
+            if bodies or self.is_built_in(op) or not any(isinstance(each, np.ndarray) for each in operands):
+                raise
+        # A real array takes no symbolic index, as in `table[x]`, but a symbolic one with the same values does.
+        lifted = [Symbolic.of(graph, each) if isinstance(each, np.ndarray) else each for each in operands]
+        return self._returned(graph, op, bodies, lifted)
 
     def _function(self, op: Operation) -> Callable[..., Any]:
         function: Callable[..., Any] | None

@@ -75,7 +75,8 @@ class Observations:
         return all(static(info.shape) is not None for info in op.inferred(infos))
 
     def _see(self, value: SSAValue, array: Array) -> None:
-        self.shapes[value], sums = array.shape, self.checksums[value]
+        self.shapes_are_fixed &= self.shapes.setdefault(value, array.shape) == array.shape
+        sums = self.checksums[value]
         for recoding in _recodings(array.dtype):
             sums[recoding] = zlib.crc32(np.asarray(recoding.back(array)).tobytes(), sums.get(recoding, 0))
 

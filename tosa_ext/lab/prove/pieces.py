@@ -28,6 +28,8 @@ from tosa_ext.lab.prove.symbolic import Symbolic
 from tosa_ext.lab.prove.verdict import Undecided
 
 _MOST_CANDIDATES = 2
+_SHARE, _SHARE_OF_A_RESULT, _SHARE_WITHIN_THE_FIRST = 0.4, 0.75, 0.05
+"""Of the time that is left, what one piece may take."""
 
 
 class _Alias(NamedTuple):
@@ -68,7 +70,8 @@ class Pieces:
         same: dict[Hashable, Operation] = {}
         results = [list(function.body.block.ops)[-1].operands for function in (first, second)]
         for op in self._ops:
-            key = structure(op, self._problem.modules[self._is_second(op)], self._alias)
+            shapes = tuple(self._seen.shapes.get(each, each.type) for each in op.results)
+            key = structure(op, self._problem.modules[self._is_second(op)], self._alias), shapes
             if (earlier := same.setdefault(key, op)) is not op:
                 self._aliases.update(zip(op.results, map(self._alias, earlier.results), strict=True))
             elif not self._seen.constants.issuperset(reads(op)):
@@ -107,7 +110,7 @@ class Pieces:
         ]
         for earlier, recoding in () if is_result else candidates[:_MOST_CANDIDATES]:
             try:
-                if not self._proves(earlier, value, recoding, 0.25 if is_second else 0.05):
+                if not self._proves(earlier, value, recoding, _SHARE if is_second else _SHARE_WITHIN_THE_FIRST):
                     continue
             except Undecided as cause:
                 if not is_second:
@@ -123,7 +126,7 @@ class Pieces:
         recoding = Recoding(dtype_of(element_of_type(a.type)), dtype_of(element_of_type(b.type)))
         if self._alias(a) != self._alias(b):
             try:
-                if not self._proves(a, b, recoding, 0.75):
+                if not self._proves(a, b, recoding, _SHARE_OF_A_RESULT):
                     raise Undecided("they were not found equal for all values of their operands")
             except Undecided as cause:
                 self.open.append((self._title(a, b), str(cause)))
@@ -165,6 +168,7 @@ class Pieces:
         return attempt.unknown(Input(self._seen.shapes[value], unchanged, self._ranges.get(value, bounds)), position)
 
     def _proves(self, a: SSAValue, b: SSAValue, recoding: Recoding, share: float) -> bool:
+        left = self._budget.left()
         attempt, (ops, starts) = Attempt(self._problem, self._budget.part(share)), self._history(a, b)
         frame: Frame = {value: self._unknown(attempt, value) for value in starts}
 
@@ -189,5 +193,6 @@ class Pieces:
             raise Undecided("it has a loop whose count depends on the inputs")
         self._unproved -= set(ops)
         self.proved += 1
+        self._budget.refill(left)  # Only failures use up the time, so that a long model needs no more of it.
         self.unknown_functions |= attempt.graph.unknown_functions
         return True

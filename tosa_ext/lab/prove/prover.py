@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute
 from xdsl.passes import ModulePass
 
-from tosa_ext import limits
 from tosa_ext.dialects.base import TensorInfo, storage_of
+from tosa_ext.dialects.equivalence import same_program
 from tosa_ext.dialects.functions import called_names, functions_of, public_functions, refuse_nested_modules
 from tosa_ext.errors import quoted, require
 from tosa_ext.interpreter.shape_checks import is_immutable
@@ -24,10 +25,9 @@ from tosa_ext.lab.prove.scenario import NeverDefined, Provisos, Refuted, Scenari
 from tosa_ext.lab.prove.settings import ProofSettings
 from tosa_ext.lab.prove.symbolic.graph import check_size
 from tosa_ext.lab.prove.verdict import Undecided, Verdict
+from tosa_ext.limits import PROOF_CASES
 from tosa_ext.shapes import format_shape
 from tosa_ext.workbench import Workbench
-
-PROOF_CASES = limits.Limit("TOSA_EXT_MAX_PROOF_CASES", 4096, "the number of choices of sizes and calls in one proof")
 
 
 def prove_module(
@@ -42,7 +42,7 @@ def prove_module(
     if len(public) == len(theirs := public_functions(second)) == 1:
         kept[public[0].sym_name.data] = theirs[0]
     pairs: dict[FuncOp, FuncOp | None] = {}
-    notes = ["the two programs are the same"] if module.is_structurally_equivalent(second) else []
+    notes = ["the two programs are the same"] if same_program(module, second) else []
     for name, function in functions_of(module).items():
         if function in public or not (function.is_declaration or name in called):
             if function in public or name in kept:
@@ -50,7 +50,7 @@ def prove_module(
             else:
                 notes.append(f"the private function {quoted(name)} is gone, so it was not compared")
     require(pairs, "there is no function to compare")
-    with Progress() as progress:
+    with Progress() as progress, np.errstate(all="ignore"):
         prover = _Prover(workbench, Problem(SymbolicKernels(workbench), (module, second), settings), pairs, progress)
         return ProofReport(list(map(prover.verdict, pairs)), notes)
 

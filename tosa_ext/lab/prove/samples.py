@@ -15,9 +15,7 @@ def samples(inputs: Sequence[Input], tame: bool) -> Iterator[list[Array]]:
     """The likeliest to be defined come first. `tame` leaves out floats that are not finite, or nearly overflow."""
     generator = np.random.default_rng(0)
     for kind in _KINDS if inputs else ["none"]:
-        with np.errstate(all="ignore"):
-            arrays = [np.asarray(_values(generator, kind, each, tame)).astype(each.recoding.source) for each in inputs]
-        yield arrays
+        yield [np.asarray(_values(generator, kind, each, tame)).astype(each.recoding.source) for each in inputs]
 
 
 def _values(generator: np.random.Generator, kind: str, input: Input, tame: bool) -> Array:

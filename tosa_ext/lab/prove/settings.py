@@ -13,7 +13,7 @@ class ProofSettings:
     sizes: Sequence[int] | None = None
     """The sizes that each dynamic dimension takes in turn."""
     timeout: float = 10
-    """Seconds of processor time, for each function at each choice of sizes."""
+    """Seconds of processor time, for each function at each choice of sizes. Pieces that are proved do not count."""
     iterations: int = 8
     """How often a loop is followed whose count depends on the inputs."""
     calls: int = 4

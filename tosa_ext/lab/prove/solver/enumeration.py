@@ -29,7 +29,7 @@ def _all_values(variable: Term) -> Array:
     """The nearest to zero come first."""
     sort = variable.sort
     if isinstance(sort, tuple):
-        values = np.arange(sort[0], sort[1] + 1).astype(dtype_for(sort))
+        values: Array = np.arange(sort[0], sort[1] + 1).astype(dtype_for(sort))
         return values.take(np.abs(values).argsort(kind="stable"))
     return np.arange(_size(variable), dtype=f"u{sort.itemsize}").view(sort)
 

@@ -16,9 +16,7 @@ from tosa_ext.kernels import Array
 from tosa_ext.lab.prove.bounds import Range, hull
 from tosa_ext.lab.prove.budget import Budget
 from tosa_ext.lab.prove.verdict import Undecided
-from tosa_ext.limits import Limit
-
-PROOF_ELEMENTS = Limit("TOSA_EXT_MAX_PROOF_ELEMENTS", 2**26, "the number of values that one proof follows")
+from tosa_ext.limits import PROOF_ELEMENTS
 
 Sort: TypeAlias = Range | np.dtype[Any]
 """What values can be: whole numbers within a range, or floats of a type."""

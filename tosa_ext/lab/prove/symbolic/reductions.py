@@ -48,16 +48,20 @@ def reduced(
 ) -> Symbolic:
     if ufunc.identity is None and ufunc not in (np.maximum, np.minimum, np.fmax, np.fmin):
         raise CannotFollow(f"reduces by {ufunc.__name__}")
-    values = x.astype(ufunc.reduce(stand_in(x), dtype=dtype).dtype)
+    values: Symbolic = x.astype(ufunc.reduce(stand_in(x), dtype=dtype).dtype)
     axes = sorted(normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim))
     kept = [each for each in range(x.ndim) if each not in axes]
     rows = values.transpose(kept + axes).reshape(*(x.shape[each] for each in kept), math.prod(x.shape[a] for a in axes))
     shape = tuple(1 if each in axes else size for each, size in enumerate(x.shape)) if keepdims else rows.shape[:-1]
+
+    def compute() -> Symbolic:
+        return values.moved(_along_last(ufunc, rows).numbers.reshape(shape)[()])
+
     if ufunc is np.logical_and and not kept:
-        result: Symbolic = Deferred(values, shape, BOOLEAN, lambda: _along_last(ufunc, rows).reshape(shape).read_only())
+        result = Deferred(values, shape, BOOLEAN, compute)
         result.conjuncts = values
         return result
-    return values.moved(_along_last(ufunc, rows).numbers.reshape(shape)[()])
+    return compute()
 
 
 def _reduction(ufunc: np.ufunc, graph: Graph, x: Symbolic, axis: Any = None, *arguments: Any, **keywords: Any) -> Any:
