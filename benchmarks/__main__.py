@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Mapping
 
 import pytest
 
-from benchmarks import memory, models, resize, scaling, text
+from benchmarks import memory, models, onnx_models, resize, scaling, text
 from benchmarks.figures import HEADER, Figure
 
 ROWS: Mapping[str, Callable[[], Iterable[Figure]]] = {
     "float": models.floats,
     "quantized": models.quantized,
     "lowered": models.lowered,
+    "onnx": onnx_models.first_runs,
     "resize": resize.doubled,
     "text": text.many_ops,
     "start-up": text.start_up,

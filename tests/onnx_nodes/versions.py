@@ -30,6 +30,8 @@ def difference(case, model):
         for ours, theirs in zip(tosa_ext.run(load(model, whole_graph=True), *case.inputs), expected, strict=True):
             tolerance = {"float32": 1e-3, "float16": 1e-2}.get(theirs.dtype.name, 0)
             np.testing.assert_allclose(ours, theirs, tolerance, tolerance / 10, strict=True)
-    except (AssertionError, tosa_ext.Error) as error:
+    except tosa_ext.Error as error:
+        return f"refused: {error.message}"
+    except AssertionError as error:
         return " ".join(str(error).split())[:200]
     return ""

@@ -40,7 +40,7 @@ def _is_followed(info: TensorInfo) -> bool:
 
 def _run(op: OnnxOp, arrays: Sequence[Array | None]) -> list[Array]:
     with np.errstate(all="ignore"):
-        results = run_reference(op.node(), op.version, arrays, "fails on its constant inputs")
+        results = run_reference(op, arrays, "fails on its constant inputs")
     return list(map(np.asarray, results))
 
 

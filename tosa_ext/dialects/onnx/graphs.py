@@ -41,6 +41,7 @@ class GraphBuilder:
     ) -> None:
         """`find_op` gives the class that is in force for an op's name, if any."""
         self.opset, self.find_op, self.read_tensor = opset, find_op, read_tensor
+        self._properties: dict[bytes, Attribute] = {}
         self.notes: dict[SSAValue, TypeProto] = {}
         """The types that the file states."""
 
@@ -109,12 +110,17 @@ class GraphBuilder:
         require(graphs.keys() == set(keys), f"{op_type} needs the graphs {' and '.join(keys)}")
         if cls is LoopOp:
             operands += [look_up(scope, "") for _ in range(2 - len(operands))]
-        values = {each.name: self._value(each) for each in node.attribute if each.type in KINDS}
-        properties = {
-            key: cls.PROPS[key].wrap(value) for key, value in (values | {"opset": schema.since_version}).items()
-        }
+        properties = {each.name: self._property(each) for each in node.attribute if each.type in KINDS}
+        properties["opset"] = self._property(AttributeProto(type=AttributeProto.INT, i=schema.since_version))
         regions = [self.region(graphs[key], scope) for key in keys]
         return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
+
+    def _property(self, attribute: AttributeProto) -> Attribute:
+        """Nodes share equal attributes, and so what is remembered of them."""
+        key = attribute.SerializeToString()
+        if key not in self._properties:
+            self._properties[key] = KINDS[attribute.type].wrap(self._value(attribute))
+        return self._properties[key]
 
     def _value(self, attribute: AttributeProto) -> Any:
         return self.read_tensor(attribute.t) if attribute.type == AttributeProto.TENSOR else python_value(attribute)
@@ -146,8 +152,8 @@ class GraphBuilder:
         self, node: NodeProto, operands: list[SSAValue], types: Sequence[Attribute], scope: Scope, reason: str = ""
     ) -> Operation:
         held = [each for each in node.attribute if each.type in KINDS and not each.ref_attr_name and _is_held(each)]
-        options = DictionaryAttr({each.name: KINDS[each.type].wrap(self._value(each)) for each in held})
-        stated = {"domain_name": node.domain, "reason": reason, "options": options if held else None}
+        options = DictionaryAttr({each.name: self._property(each) for each in held})
+        stated: dict[str, Any] = {"domain_name": node.domain, "reason": reason, "options": options if held else None}
         return CustomOp.make(
             *operands,
             result_types=types,

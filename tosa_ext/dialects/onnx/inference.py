@@ -13,6 +13,7 @@ from xdsl.ir import Attribute
 from tosa_ext.dialects.base import TensorInfo, dtype_of
 from tosa_ext.dialects.base.symbolic import is_small
 from tosa_ext.dialects.onnx.library import library_errors
+from tosa_ext.dialects.onnx.nodes import RESIZES
 from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.types import ABSENT, CODES, element_name, library_array, read_type, type_proto
 from tosa_ext.errors import Error, require
@@ -20,7 +21,7 @@ from tosa_ext.kernels import Array
 from tosa_ext.shapes.symbols import Symbolic
 
 _SIZED_BY_ANY_OPERAND = {"BlackmanWindow", "ConstantOfShape", "HammingWindow", "HannWindow", "MelWeightMatrix", "Range"}
-"""For all others, only integers after the first operand can say what shape a result has."""
+"""For all others but resizes, only integers after the first operand can say what shape a result has."""
 
 
 def library_types(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[TensorInfo]:
@@ -29,7 +30,7 @@ def library_types(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[Ten
     for position, (name, info) in enumerate(zip(node.input, operands, strict=True)):
         if info is not None:
             types[name] = type_proto(info, lambda size: names.setdefault(size, f"size{len(names)}"))
-            if _may_give_sizes(op, position, info) and (array := known_array(info)) is not None:
+            if may_give_sizes(op, position, info) and (array := known_array(info)) is not None:
                 data[name] = numpy_helper.from_array(library_array(array, info.element), name)
     with library_errors("does not fit its inputs"):
         opsets = [helper.make_opsetid("", op.version)]
@@ -40,7 +41,8 @@ def library_types(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[Ten
 
 def result_elements(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[Attribute]:
     """The element type of each result that the op may have, by its schema's type constraints, which it checks."""
-    (inputs, outputs, allowed), bound = _constraints(op.schema), {}
+    inputs, outputs, allowed = _constraints(op.schema)
+    bound: dict[str, Attribute] = {}
     for (name, key), info in zip(inputs, operands, strict=False):
         if info is not None:
             if info.element not in allowed[key]:
@@ -64,13 +66,13 @@ def _constraints(schema: OpSchema) -> tuple[list[tuple[str, str]], list[str], di
     return [(each.name, each.type_str) for each in schema.inputs], [each.type_str for each in schema.outputs], allowed
 
 
-def _may_give_sizes(op: OnnxOp, position: int, info: TensorInfo) -> bool:
+def may_give_sizes(op: OnnxOp, position: int, info: TensorInfo) -> bool:
     """The interpreter runs a rule again whenever contents that it has read change, so no more are read than needed."""
     if not is_small(info):
         return False
     if op.OP_TYPE in _SIZED_BY_ANY_OPERAND or (op.OP_TYPE, position) == ("OneHot", 1):
         return True
-    return position > 0 and len(info.shape or ()) <= 1 and info.element in (i32, i64)
+    return position > 0 and len(info.shape or ()) <= 1 and (op.OP_TYPE in RESIZES or info.element in (i32, i64))
 
 
 def known_array(info: TensorInfo) -> Array | None:

@@ -15,9 +15,10 @@ from tosa_ext.dialects.base import TENSOR, TensorInfo, TensorOp, int_prop
 from tosa_ext.dialects.base.op import operand_info
 from tosa_ext.dialects.base.symbolic import Analysis, FollowsSizes
 from tosa_ext.dialects.onnx.attributes import KINDS, attribute_proto, kinds_of
+from tosa_ext.dialects.onnx.choices import CHOICES
 from tosa_ext.dialects.onnx.library import NEWEST_OPSET, OLDEST_OPSET, find_schema, is_recent
 from tosa_ext.dialects.onnx.types import UNKNOWN, OptionalType, SequenceType
-from tosa_ext.errors import Error, require, suggestion
+from tosa_ext.errors import Error, quoted, require, suggestion
 
 VALUE = TENSOR | base(NoneType) | base(SequenceType) | base(OptionalType)
 """The constraint on every operand and result."""
@@ -91,6 +92,11 @@ class OnnxOp(TensorOp, FollowsSizes):
                 raise Error(f"{version} has no attribute '{key}'{hint}")
         for key, attribute in schema.attributes.items():
             require(not attribute.required or kinds[key] not in KINDS or key in self.properties, f"requires '{key}'")
+        for key, choices in CHOICES.get(self.OP_TYPE, {}).items():
+            value, known = getattr(self, key), [each for each, first in choices.items() if first <= self.version]
+            # Exporters leave any `nearest_mode` where it has no effect.
+            if value not in (None, *known) and (key != "nearest_mode" or self.mode == "nearest"):
+                raise Error(f"with {key} = {quoted(value[:100])} is not supported, only {', '.join(map(quoted, known))}")
         _check_values("input", self.operands, schema.inputs, schema.min_input, schema.max_input, version)
         _check_values("output", self.results, schema.outputs, schema.min_output, schema.max_output, version)
 

@@ -1,7 +1,7 @@
 """A class for each operator that the onnx package defines, built from its schemas."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import onnx
@@ -12,12 +12,13 @@ from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.base.symbolic import Analysis, SymbolicInfo
 from tosa_ext.dialects.onnx.attributes import KINDS, kind_of, schema_prop
 from tosa_ext.dialects.onnx.folding import with_contents
-from tosa_ext.dialects.onnx.inference import library_types, result_elements
+from tosa_ext.dialects.onnx.inference import known_array, library_types, may_give_sizes, result_elements
 from tosa_ext.dialects.onnx.library import is_recent
+from tosa_ext.dialects.onnx.memo import remembered
 from tosa_ext.dialects.onnx.op import OnnxOp, is_present
 from tosa_ext.dialects.onnx.shape_rules import SHAPE_RULES
 from tosa_ext.dialects.onnx.types import ABSENT, ONNX, is_unknown
-from tosa_ext.shapes import Dims
+from tosa_ext.shapes import Dims, static
 
 RANDOM = ("Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
 IS_RANDOM = "is random, so it has no one result to compute"
@@ -33,6 +34,13 @@ class OperatorOp(OnnxOp):
     def infer(self, *operands: TensorInfo | None, **_: Any) -> Sequence[TensorInfo]:
         if any(map(is_unknown, operands)):
             return self.declared()
+        if (question := _question(self, operands)) is None:
+            return self._by_rule(operands)
+        results = remembered(self, question, lambda: self._by_rule(operands))
+        # Unknown sizes are new each time, since nothing says that they are equal.
+        return [info if static(info.shape) is not None else SymbolicInfo.of(info.element, info.shape) for info in results]
+
+    def _by_rule(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
         if (rule := SHAPE_RULES.get(self.OP_TYPE)) is None:
             return library_types(self, operands)
         sizes = rule(self, *operands)
@@ -57,6 +65,21 @@ class OperatorOp(OnnxOp):
 
     def moves_data(self) -> bool:
         return self.OP_TYPE in _MOVING
+
+
+def _question(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> Hashable | None:
+    """All that a shape rule reads beyond the attributes; None if it may read an unknown size."""
+    question: list[Hashable] = [tuple(map(is_present, op.results))]
+    for position, info in enumerate(operands):
+        contents = None
+        if info is not None and may_give_sizes(op, position, info):
+            if (array := known_array(info)) is None and (info.entries or getattr(info, "terms", None)):
+                return None
+            contents = None if array is None else array.tobytes()
+        if info is not None and static(info.shape) is None:
+            return None
+        question.append(info and (info.shape, info.element, contents))
+    return tuple(question)
 
 
 def _attribute_kinds() -> Mapping[str, Mapping[str, int]]:

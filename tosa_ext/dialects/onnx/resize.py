@@ -12,19 +12,13 @@ from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.base.symbolic import sizes_of, terms_of
 from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.types import element_name
-from tosa_ext.errors import Error, quoted, require
+from tosa_ext.errors import require
 from tosa_ext.sampling.modes import NearestMode
-from tosa_ext.sampling.onnx import FORMULAS, HALF, simplest_fraction
+from tosa_ext.sampling.onnx import HALF, simplest_fraction
 from tosa_ext.shapes import format_shape
 from tosa_ext.shapes.symbols import Size, Sizes, Symbolic, as_sizes, product, quotient, unknown_size
 
 NEAREST_MODES = {mode.lower(): mode for mode in NearestMode}
-_CHOICES = {
-    "mode": ("nearest", "linear", "cubic"),
-    "coordinate_transformation_mode": (*FORMULAS, "tf_crop_and_resize"),
-    "nearest_mode": tuple(NEAREST_MODES),
-    "keep_aspect_ratio_policy": ("stretch", "not_larger", "not_smaller"),
-}
 
 
 @dataclass(frozen=True)
@@ -57,10 +51,6 @@ def nearest_mode_of(op: OnnxOp) -> NearestMode | None:
 
 def scaling_of(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> Scaling | None:
     """None if the rank is unknown, or the length of the list of scales or sizes."""
-    for key, choices in _CHOICES.items():
-        value = attribute(op, key)
-        if value not in (None, *choices) and (key != "nearest_mode" or op.mode == "nearest"):
-            raise Error(f"with {key} = {quoted(value[:100])} is not supported, only {', '.join(map(quoted, choices))}")
     kind, entries = target_of(op, operands)
     sizes, axes = sizes_of(operands[0]) if operands[0] else None, attribute(op, "axes") or ()
     if entries is None or (sizes is None and axes):

@@ -63,7 +63,7 @@ def _expand(op: OnnxOp, x: TensorInfo, shape: TensorInfo) -> _Found:
     if sizes is None or target is None:
         return None
     dims = broadcast(x.shape, as_dims(target)) or ()
-    own, wanted = ([1] * (len(dims) - len(each)) + list(each) for each in (sizes, target))
+    own, wanted = ((*[1] * (len(dims) - len(each)), *each) for each in (sizes, target))
     return [a if b in (1, a) else b if a == 1 else dim for a, b, dim in zip(own, wanted, dims, strict=True)]
 
 
@@ -157,7 +157,7 @@ def _pad(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
     require(len(pads) == 2 * len(axes), f"pads must have {2 * len(axes)} entries, got {len(pads)}")
     result: list[Size | None] = list(sizes)
     for axis, before, after in zip(axes, pads, pads[len(axes) :], strict=False):
-        parts = (sizes[resolve_axis(axis, len(sizes))], before, after)
+        parts: tuple[Any, ...] = (sizes[resolve_axis(axis, len(sizes))], before, after)
         if (before, after) != (0, 0):
             result[axis] = sum(parts) if None not in as_dims(parts) else None
     require(min(filter(None, as_dims(result)), default=0) >= 0, "its pads take off more than there is")

@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 
+from tosa_ext.dialects.onnx.memo import remembered
 from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.shapes.windows import Window
 
 
-def stated_windows(op: OnnxOp, kernel: Sequence[int]) -> list[Window]:
+def stated_windows(op: OnnxOp, kernel: Sequence[int]) -> Sequence[Window]:
     """One for each axis of space, as the attributes have them. It raises `Error` if those do not fit together."""
+    return remembered(op, ("windows", *kernel), lambda: _stated_windows(op, kernel))
+
+
+def _stated_windows(op: OnnxOp, kernel: Sequence[int]) -> Sequence[Window]:
     rank = len(kernel)
     strides, dilations = op.strides or (1,) * rank, getattr(op, "dilations", None) or (1,) * rank
     pads = op.pads or (0,) * 2 * rank
@@ -21,7 +26,7 @@ def stated_windows(op: OnnxOp, kernel: Sequence[int]) -> list[Window]:
         raise Error(f"auto_pad must be NOTSET, VALID, SAME_UPPER or SAME_LOWER, got {quoted(op.auto_pad[:100])}")
     if op.auto_pad not in ("NOTSET", ""):
         pads = (0,) * 2 * rank
-    return list(map(Window, kernel, strides, dilations, pads[:rank], pads[rank:]))
+    return tuple(map(Window, kernel, strides, dilations, pads[:rank], pads[rank:]))
 
 
 def padded(op: OnnxOp, window: Window, length: int) -> Window:
@@ -45,10 +50,28 @@ def with_overhang(op: OnnxOp, window: Window, length: int) -> Window:
     return window._replace(after=max(last * window.stride + window.extent - length - window.before, 0))
 
 
-def windows_of(op: OnnxOp, space: Sequence[int], kernel: Sequence[int]) -> list[Window]:
+def windows_of(op: OnnxOp, space: Sequence[int], kernel: Sequence[int]) -> Sequence[Window]:
     """Those of a convolution or a pool over axes of these lengths."""
-    pairs = zip(stated_windows(op, kernel), space, strict=True)
-    return [with_overhang(op, padded(op, window, length), length) for window, length in pairs]
+
+    def windows() -> Sequence[Window]:
+        pairs = zip(stated_windows(op, kernel), space, strict=True)
+        return tuple(with_overhang(op, padded(op, window, length), length) for window, length in pairs)
+
+    return remembered(op, ("padded windows", *space, *kernel), windows)
+
+
+def averaged_spans(op: OnnxOp, space: Sequence[int]) -> list[tuple[int, int]]:
+    """For each axis of an AveragePool, from where to where the elements under a window count towards its divisor."""
+    if not op.count_include_pad:
+        return [(0, length) for length in space]
+    own = [padded(op, window, length) for window, length in zip(stated_windows(op, op.kernel_shape), space, strict=True)]
+    overhangs = any(whole.after > window.after for window, whole in zip(own, windows_of(op, space, op.kernel_shape), strict=True))
+    require(
+        not overhangs or all(window.dilation == 1 for window in own),
+        "with dilations, count_include_pad and a ceil_mode that passes the padding has no agreed result: "
+        "ONNX's tests count what lies beyond it, and ONNX Runtime does not",
+    )
+    return [(-window.before, length + window.after) for window, length in zip(own, space, strict=True)]
 
 
 def transposed_window(op: OnnxOp, window: Window, axis: int, length: int) -> Window:

@@ -22,7 +22,8 @@ class Model:
 
 def parsed_model(data: bytes) -> ModelProto:
     with library_errors("the file is no ONNX model, or is cut short"):
-        return ModelProto.FromString(data)
+        proto: ModelProto = ModelProto.FromString(data)
+    return proto
 
 
 def read_model(data: bytes, folder: Path) -> Model:

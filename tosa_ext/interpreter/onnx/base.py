@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, helper
 from xdsl.dialects.builtin import NoneType
 from xdsl.ir import Attribute
 
@@ -15,37 +14,31 @@ from tosa_ext.dialects.onnx.types import library_array, own_array
 from tosa_ext.errors import Error, quoted
 from tosa_ext.interpreter.control_flow import as_returned
 from tosa_ext.interpreter.kernel_set import KernelSet
+from tosa_ext.kernels import Array
 
 KERNELS = KernelSet()
 
 
-def library_kernel(op: onnx.OnnxOp, *operands: Any, node: NodeProto | None = None, version: int = 0) -> Any:
-    """`node` and `version` stand in for the op's own."""
+def library_kernel(op: onnx.OnnxOp, *operands: Any, **changes: Any) -> Any:
+    """`changes` are those of `run_reference`."""
     arrays = [_to_library(array, value.type) for array, value in zip(operands, op.operands, strict=True)]
-    results = run_reference(node or op.node(), version or op.version, arrays)
+    results = run_reference(op, arrays, **changes)
     if len(results) < len(op.results):
         raise Error(f"has {len(op.results)} outputs, of which only {len(results)} can be computed")
     return as_returned([_from_library(array, value.type) for value, array in zip(op.results, results, strict=False)])
-
-
-def changed_node(op: onnx.OnnxOp, op_type: str = "", **attributes: Any) -> NodeProto:
-    node = op.node()
-    kept = [each for each in node.attribute if each.name not in attributes]
-    changed = [helper.make_attribute(key, value) for key, value in attributes.items()]
-    return NodeProto(op_type=op_type or node.op_type, input=node.input, output=node.output, attribute=kept + changed)
 
 
 def _to_library(value: Any, type: Attribute) -> Any:
     if value is None or isinstance(type, ObjectType):
         # Some kernels change a sequence in place.
         return list(value) if isinstance(value, list) else value
-    return library_array(value, TensorInfo.of_type(type).element)
+    return library_array(value, TensorInfo.of_type(type).element) if value.itemsize == 1 else value
 
 
 def _from_library(value: Any, type: Attribute) -> Any:
     if isinstance(type, onnx.SequenceType):
         return [np.asarray(item) for item in value]
-    if type == NoneType():
+    if isinstance(type, NoneType):
         return None
     return value if isinstance(type, ObjectType) else own_array(value, TensorInfo.of_type(type).element)
 
@@ -63,7 +56,7 @@ def misfit(op: onnx.MisfitOp, *operands: Any) -> None:
     raise Error(f"is in the branch that is taken: {op.reason if op.reason.isprintable() else quoted(op.reason)}")
 
 
-def widened(array: Any) -> Any:
+def widened(array: Array) -> Array:
     """Floats of under 32 bits are computed in float32, and rounded once."""
     is_narrow_float = array.dtype.kind not in "iub" and array.itemsize < 4
     return array.astype(np.float32) if is_narrow_float else array

@@ -104,7 +104,8 @@ def recurrent(op: onnx.OnnxOp, *operands: Any) -> Any:
 
 def _run(cell: _Cell, direction: Direction, inputs: Array, lengths: Array, states: list[Array]) -> list[Array]:
     """The hidden state at each step, which is 0 past the end of a sequence, and the last states."""
-    step = {"RNN": cell.rnn, "GRU": cell.gru, "LSTM": cell.lstm}[cell.op.OP_TYPE]
+    steps: Mapping[str, Callable[..., list[Array]]] = {"RNN": cell.rnn, "GRU": cell.gru, "LSTM": cell.lstm}
+    step = steps[cell.op.OP_TYPE]
     outputs = np.zeros((len(inputs), *states[0].shape), inputs.dtype)
     for time in range(len(inputs))[:: -1 if direction.is_backward else 1]:
         active = (time < lengths)[:, None]

@@ -10,7 +10,7 @@ from tosa_ext import limits
 from tosa_ext.dialects import onnx
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.onnx.resize import attribute, coordinates_of, nearest_mode_of, scaling_of
-from tosa_ext.errors import Error, require
+from tosa_ext.errors import Error
 from tosa_ext.interpreter.onnx.base import KERNELS, library_kernel, widened
 from tosa_ext.kernels import Array
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode
@@ -21,7 +21,6 @@ from tosa_ext.sampling.onnx import FORMULAS
 def resize(op: onnx.OnnxOp, *operands: Any) -> Any:
     x = operands[0]
     if op.mode == "cubic" or attribute(op, "antialias") or coordinates_of(op) not in FORMULAS:
-        require(op.version > 10, 'mode = "cubic" needs opset 11')
         return library_kernel(op, *operands)
     infos = [
         None if array is None else TensorInfo(array.shape, TensorInfo.of_type(value.type).element, array)

@@ -5,7 +5,7 @@ The shared kernels want the channels last. Results keep that order in memory, so
 
 import math
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,15 @@ import numpy as np
 from tosa_ext import limits
 from tosa_ext.dialects import onnx
 from tosa_ext.dialects.onnx.op import is_present
-from tosa_ext.dialects.onnx.windows import padded, stated_windows, transposed_windows, windows_of
+from tosa_ext.dialects.onnx.windows import averaged_spans, transposed_windows, windows_of
 from tosa_ext.errors import require
 from tosa_ext.interpreter.onnx.base import KERNELS, widened
-from tosa_ext.kernels import Array, Form
+from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
 from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.patches import output_shape, taps
 from tosa_ext.kernels.pooling import window_max, window_sum
+from tosa_ext.kernels.store import Store
 from tosa_ext.shapes.windows import Window
 
 
@@ -32,26 +33,38 @@ def _first(x: Array) -> Array:
     return x.transpose(0, -1, *range(1, x.ndim - 1))
 
 
-def _sums(op: onnx.OnnxOp, x: Array, weights: Array) -> Array:
-    """With the channels last."""
-    image, windows = _last(x), windows_of(op, x.shape[2:], weights.shape[2:])
-    if 0 in x.shape or 0 in weights.shape:
-        return np.zeros(output_shape(Form.of(image), windows, len(weights)), x.dtype)
-    if op.group > 1 and weights.shape[1] == 1 and x.ndim == 4:
-        taps_first = weights[:, 0].transpose(1, 2, 0)
-        return depthwise_convolution(Form.of(image), Filter(taps_first, windows))(image)
-    return convolution(Form.of(image), Filter(_last(weights), windows))(image)
+def _convolving(op: onnx.OnnxOp, image: Form, weights: Array, store: Store | None = None) -> Stage:
+    """For images with the channels last."""
+    windows, groups = windows_of(op, image.shape[1:-1], weights.shape[2:]), image.shape[-1] // max(weights.shape[1], 1)
+    if 0 in image.shape or 0 in weights.shape:
+        sums = np.zeros(output_shape(image, windows, len(weights)), image.dtype)
+        return lambda _: sums.copy() if store is None else store.whole(sums)
+    if groups > 1 and weights.shape[1] == 1 and weights.ndim == 4:
+        return depthwise_convolution(image, Filter(weights[:, 0].transpose(1, 2, 0), windows), store)
+    if image.dtype.kind == "f" and all(window == Window(1) for window in windows):
+        return partial(_pointwise, weights.reshape(groups, -1, weights.shape[1]), store or Store.plain(image.dtype))
+    return convolution(image, Filter(_last(weights), windows), store)
 
 
-def _finished(sums: Array, bias: Array | None, dtype: np.dtype[Any]) -> Array:
-    if bias is not None:
-        sums += widened(bias)
-    return _first(sums.astype(dtype, copy=False))
+def _pointwise(weights: Array, store: Store, image: Array) -> Array:
+    """One product for each group, which BLAS computes from the image as it lies. Weights are `[group, out, in]`."""
+    (groups, outputs, inputs), batch = weights.shape, len(image)
+    limits.WORK.check(image.size * outputs)
+    sums = np.empty((*image.shape[:-1], groups * outputs), image.dtype)
+    pixels, grouped = (each.reshape(batch, -1, groups, size).swapaxes(1, 2) for each, size in ((image, inputs), (sums, outputs)))
+    np.matmul(pixels, weights.swapaxes(1, 2), out=grouped)
+    store.write(sums, sums)
+    return sums
 
 
-@KERNELS.kernel(onnx.ConvOp)
-def conv(op: onnx.OnnxOp, x: Array, weights: Array, bias: Array | None = None) -> Array:
-    return _finished(_sums(op, widened(x), widened(weights)), bias, x.dtype)
+@KERNELS.kernel(onnx.ConvOp, staged=True)
+def conv(op: onnx.OnnxOp, x: Form, weights: Array, bias: Array | None = None) -> Stage:
+    if x.dtype.itemsize < 4:
+        wide = Form(x.shape, np.dtype(np.float32))
+        return lambda array: conv(op, wide, widened(weights), bias)(widened(array)).astype(x.dtype)
+    store = None if bias is None else Store.biased(widened(bias), x.dtype)
+    stage = _convolving(op, Form((x.shape[0], *x.shape[2:], x.shape[1]), x.dtype), weights, store)
+    return lambda array: _first(stage(_last(array)))
 
 
 def _centered(values: Array, zero: Array | None, per_channel: bool = False) -> Array:
@@ -65,7 +78,8 @@ def _centered(values: Array, zero: Array | None, per_channel: bool = False) -> A
 def conv_integer(
     op: onnx.OnnxOp, x: Array, weights: Array, zero: Array | None = None, weight_zero: Array | None = None
 ) -> Array:
-    return _first(_sums(op, _centered(x, zero), _centered(weights, weight_zero, per_channel=True)).astype(np.int32))
+    image = _last(_centered(x, zero))
+    return _first(_convolving(op, Form.of(image), _centered(weights, weight_zero, True))(image).astype(np.int32))
 
 
 @KERNELS.kernel(onnx.QLinearConvOp)
@@ -88,7 +102,7 @@ def conv_transpose(op: onnx.OnnxOp, x: Array, weights: Array, bias: Array | None
     sums = [
         transposed_convolution(Form.of(image), Filter(np.moveaxis(own, 0, -1), windows))(image) for image, own in groups
     ]
-    return _finished(np.concatenate(sums, -1), bias, x.dtype)
+    return _first((np.concatenate(sums, -1) + (0 if bias is None else widened(bias))).astype(x.dtype, copy=False))
 
 
 def _by_taps(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: Any) -> Array:
@@ -135,9 +149,7 @@ def _indices(op: onnx.OnnxOp, image: Array, pooled: Array, windows: Sequence[Win
 def average_pool(op: onnx.OnnxOp, x: Array) -> Array:
     image, windows = _last(widened(x)), windows_of(op, x.shape[2:], op.kernel_shape)
     counts = []
-    for stated, window, length in zip(stated_windows(op, op.kernel_shape), windows, x.shape[2:], strict=True):
-        own = padded(op, stated, length)
-        low, high = (-own.before, length + own.after) if op.count_include_pad else (0, length)
+    for window, length, (low, high) in zip(windows, x.shape[2:], averaged_spans(op, x.shape[2:]), strict=True):
         starts = np.arange(window.output_length(length)) * window.stride - window.before
         first, end = (np.clip(-((starts - edge) // window.dilation), 0, window.size) for edge in (low, high))
         counts.append(end - first)

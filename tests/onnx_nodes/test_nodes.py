@@ -1,0 +1,35 @@
+"""ONNX's node tests: nearly all run, the others are refused, and none is wrong."""
+
+import pytest
+
+from tests.onnx_nodes.cases import node_cases
+from tests.onnx_nodes.sweep import sweep
+from tests.onnx_nodes.versions import difference, older_versions
+
+SAMPLE = ["argmin", "expand", "gelu", "gemm", "pad", "split", "topk"]
+
+_RUNTIME_DIFFERS = ("averagepool_1d_dilations_same", "test_dft", "mvn_zero_variance")
+"""It pads as if there were no dilation, loses precision, and divides 0 by 0. We pass these tests."""
+
+
+def test_a_sample_runs():
+    cases = node_cases(SAMPLE)
+    tally = sweep(cases, "run")
+    assert (tally.failures, dict(tally.refusals)) == ([], {})
+    assert len(tally.passed) == len(SAMPLE)
+
+
+@pytest.mark.exhaustive
+def test_all():
+    cases = node_cases()
+    tally = sweep(cases, "run")
+    assert tally.failures == []
+    assert tally.passed.total() >= 0.95 * len(cases) > 1100
+
+
+@pytest.mark.exhaustive
+def test_older_versions_give_what_onnx_runtime_gives():
+    cases = [case for case in node_cases() if not any(part in case.name for part in _RUNTIME_DIFFERS)]
+    found = {(case.name, opset): difference(case, model) for case in cases for opset, model in older_versions(case)}
+    assert {key: text for key, text in found.items() if text and not text.startswith("refused")} == {}
+    assert list(found.values()).count("") > 2400
