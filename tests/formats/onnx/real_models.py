@@ -9,7 +9,17 @@ from tests.oracles import onnx_tools
 from tests.shared import shared_file
 
 SHARED = ["dtln_1", "silero_vad", "ultraface_rfb", "yunet_n_320", "yunet_s_dynamic"]
-LIGHT = ["bvlc_alexnet", "densenet121", "inception_v1", "inception_v2", "resnet50", "shufflenet", "squeezenet", "vgg19", "zfnet512"]
+LIGHT = [
+    "bvlc_alexnet",
+    "densenet121",
+    "inception_v1",
+    "inception_v2",
+    "resnet50",
+    "shufflenet",
+    "squeezenet",
+    "vgg19",
+    "zfnet512",
+]
 TRANSFORMER = "Xenova/all-MiniLM-L6-v2"
 
 _SHAPES = {

@@ -35,7 +35,7 @@ SCANNING = """
 LISTING = """
     g (float[2, 3] x, int64 count) => (y) <bool yes = {1}> {
         rows = SplitToSequence (x)
-        more = Loop (count, yes, rows) <body = b (int64 i, bool go, seq(float[1, 3]) s) => (bool on, seq(float[1, 3]) t) {
+        more = Loop (count, yes, rows) <body = b (int64 i, bool go, seq(float[1, 3]) s) => (bool on, t) {
             on = Identity (go)
             row = SequenceAt (s, i)
             twice = Add (row, row)

@@ -16,7 +16,9 @@ def node_model(op_type, arrays, opset=22, outputs=1, **attributes):
     """A model of one node with an input for each array that is not None, and those arrays by name."""
     names = ["" if array is None else f"in{at}" for at, array in enumerate(arrays)]
     feeds = {name: np.asarray(array) for name, array in zip(names, arrays, strict=True) if name}
-    inputs = [helper.make_tensor_value_info(k, helper.np_dtype_to_tensor_dtype(a.dtype), a.shape) for k, a in feeds.items()]
+    inputs = [
+        helper.make_tensor_value_info(k, helper.np_dtype_to_tensor_dtype(a.dtype), a.shape) for k, a in feeds.items()
+    ]
     results = [f"out{at}" for at in range(outputs)]
     node = helper.make_node(op_type, names, results, **attributes)
     graph = helper.make_graph([node], "graph", inputs, [onnx.ValueInfoProto(name=name) for name in results])
@@ -114,10 +116,22 @@ CASES = {
     "pointwise groups": node_model("Conv", [IMAGE, floats(6, 2, 1, 1), floats(6)], group=2),
     "conv in f16": node_model("Conv", [floats(*shape, dtype=np.float16) for shape in [(1, 2, 4), (3, 2, 2), (3,)]]),
     "empty batch": node_model("Conv", [floats(0, 2, 4, 4), floats(3, 2, 2, 2), floats(3)]),
-    "integer conv": node_model("ConvInteger", [BYTES, integers(np.uint8, 4, 1, 2, 2), ZERO, ZERO], group=4, pads=[1] * 4),
+    "integer conv": node_model(
+        "ConvInteger", [BYTES, integers(np.uint8, 4, 1, 2, 2), ZERO, ZERO], group=4, pads=[1] * 4
+    ),
     "quantized conv": node_model(
         "QLinearConv",
-        [BYTES, SCALE, ZERO, WEIGHTS, floats(3) / 500 + 0.003, np.zeros(3, np.int8), SCALE, ZERO, np.int32([700, -900, 0])],
+        [
+            BYTES,
+            SCALE,
+            ZERO,
+            WEIGHTS,
+            floats(3) / 500 + 0.003,
+            np.zeros(3, np.int8),
+            SCALE,
+            ZERO,
+            np.int32([700, -900, 0]),
+        ],
         pads=[1, 0, 0, 1],
     ),
     "pool of bytes": node_model("MaxPool", [integers(np.int8, 1, 2, 7)], kernel_shape=[2], dilations=[2], pads=[1, 1]),
@@ -147,7 +161,11 @@ CASES = {
     "lstm": recurrent("LSTM", 4, 2, [4, 0, 2], clip=0.7),
     "lstm coupled": recurrent("LSTM", 4, input_forget=1),
     "lstm activations": recurrent(
-        "LSTM", 4, activations=["HardSigmoid", "Elu", "ScaledTanh"], activation_alpha=[0.3, 0.9, 2.0], activation_beta=[0.4, 0.5]
+        "LSTM",
+        4,
+        activations=["HardSigmoid", "Elu", "ScaledTanh"],
+        activation_alpha=[0.3, 0.9, 2.0],
+        activation_beta=[0.4, 0.5],
     ),
 }
 

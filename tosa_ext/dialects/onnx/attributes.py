@@ -1,16 +1,19 @@
 """A node's attributes as an op's properties, and back. They are read in onnx-mlir's spelling too."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from onnx import AttributeProto, helper, numpy_helper
+from onnx import AttributeProto, NodeProto, helper, numpy_helper
 from onnx.defs import OpSchema
 from xdsl.dialects.builtin import ArrayAttr, DenseArrayBase, IntegerAttr, i64
 from xdsl.ir import Attribute, TypeAttribute
+from xdsl.utils.exceptions import VerifyException
 
-from tosa_ext.dialects.base import DenseAttr, Prop, TensorInfo, attr_prop, float_prop, str_prop
+from tosa_ext.dialects.base import DenseAttr, Prop, TensorInfo, TensorOp, attr_prop, float_prop, str_prop
 from tosa_ext.dialects.onnx.types import CODES, library_array, read_type, type_proto
+from tosa_ext.errors import Error, quoted, require, suggestion
 
 
 class SchemaProp(Prop[Any]):
@@ -89,6 +92,28 @@ def kinds_of(schema: OpSchema) -> Mapping[str, int]:
 def defaults_of(schema: OpSchema) -> Mapping[str, Any]:
     defaults = (attribute.default_value for attribute in schema.attributes.values())
     return {default.name: python_value(default) for default in defaults if default.name}
+
+
+def checked_attributes(node: NodeProto, schema: OpSchema, opset: int, added: Container[str]) -> list[AttributeProto]:
+    """The node's attributes, but for tools' private ones. Each must be the schema's, or one that a proposal `added`."""
+    attributes, kinds = [each for each in node.attribute if not each.name.startswith("__")], kinds_of(schema)
+    require(len({each.name for each in attributes}) == len(attributes), f"{node.op_type} has an attribute twice")
+    for given in (each for each in attributes if each.name not in added):
+        require(given.name in kinds, f"{node.op_type} of opset {opset} has no attribute {quoted(given.name)}")
+        if given.type != kinds[given.name] or given.ref_attr_name:
+            kind = AttributeProto.AttributeType.Name(kinds[given.name]).lower()
+            raise Error(f"{node.op_type}'s attribute {given.name} must be of type {kind}")
+    return attributes
+
+
+def proposed_property(cls: type[TensorOp], key: str, value: Any) -> Attribute:
+    """A node's attribute as the proposal's op holds it."""
+    require(key in cls.PROPS, f"'{cls.name}' has no attribute {quoted(key)}{suggestion(key, cls.PROPS)}")
+    prop = cls.PROPS[key]
+    with suppress(TypeError, ValueError, AttributeError, VerifyException):
+        if prop.accepts(held := prop.wrap(value)) and prop.unwrap(held) == value:
+            return held
+    raise Error(f"the attribute '{key}' of '{cls.name}' must be {prop.expected}")
 
 
 def python_value(proto: AttributeProto) -> Any:

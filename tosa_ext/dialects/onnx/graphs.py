@@ -6,11 +6,12 @@ from functools import cache, partial
 from typing import Any, ClassVar, TypeAlias
 
 from onnx import AttributeProto, GraphProto, NodeProto, SparseTensorProto, TensorProto, TypeProto
+from onnx.defs import OpSchema
 from xdsl.dialects.builtin import DictionaryAttr, NoneType, UnrankedTensorType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from tosa_ext.dialects.base import DenseAttr, TensorOp, name_location
-from tosa_ext.dialects.onnx.attributes import KINDS, kinds_of, python_value
+from tosa_ext.dialects.onnx.attributes import KINDS, checked_attributes, proposed_property, python_value
 from tosa_ext.dialects.onnx.control_flow import GraphOp, IfOp, LoopOp, ScanOp, YieldOp
 from tosa_ext.dialects.onnx.leaves import ConstantOp, CustomOp, NoValueOp
 from tosa_ext.dialects.onnx.library import NEWEST_OPSET, OLDEST_OPSET, STANDARD_DOMAINS, find_schema, is_recent
@@ -20,7 +21,7 @@ from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.operators import OPERATORS
 from tosa_ext.dialects.onnx.tensors import ReadTensor, constant_value, inline_tensor, sparse_tensor, type_of
 from tosa_ext.dialects.onnx.types import UNKNOWN, UnsupportedType, element_name
-from tosa_ext.errors import Error, Place, quoted, require, suggestion
+from tosa_ext.errors import Error, Place, quoted, require
 
 Scope: TypeAlias = ChainMap[str, SSAValue | Callable[[], SSAValue]]
 """By name, a value, or a way to make it when it is first used."""
@@ -83,34 +84,49 @@ class GraphBuilder:
     def _op(self, node: NodeProto, scope: Scope) -> Operation:
         operands = [look_up(scope, name) for name in _without_last_blanks(node.input)]
         types = [UNTYPED if name else NoneType() for name in _without_last_blanks(node.output)]
-        if node.domain not in STANDARD_DOMAINS:
-            return self._foreign(node, operands, types, scope)
-        op_type = node.op_type
-        schema = find_schema(op_type, self.opset)
-        if schema is None or not is_recent(schema) or self.opset > NEWEST_OPSET:
-            return self._custom(node, operands, types, scope, _why_unknown(op_type, self.opset))
-        kinds = kinds_of(schema)
-        require(len({each.name for each in node.attribute}) == len(node.attribute), f"{op_type} has an attribute twice")
-        for given in node.attribute:
-            require(given.name in kinds, f"{op_type} of opset {self.opset} has no attribute {quoted(given.name)}")
-            kind = AttributeProto.AttributeType.Name(kinds[given.name]).lower()
-            fits = given.type == kinds[given.name] and not given.ref_attr_name
-            require(fits, f"{op_type}'s attribute {given.name} must be of type {kind}")
+        is_standard = node.domain in STANDARD_DOMAINS
+        cls = self.find_op(f"{'onnx' if is_standard else node.domain}.{node.op_type}")
+        schema = find_schema(node.op_type, self.opset) if is_standard else None
+        if schema is not None and is_recent(schema) and self.opset <= NEWEST_OPSET:
+            own = cls if cls and issubclass(cls, OnnxOp) else CLASSES.get(node.op_type)
+            return self._standard(node, own, schema, operands, types, scope)
+        if cls is None or not issubclass(cls, TensorOp) or cls.ORIGINAL.__module__.startswith("tosa_ext.dialects."):
+            reason = _why_unknown(self.opset) if is_standard else ""
+            return self._custom(node, operands, types, scope, reason)
+        held = (each for each in node.attribute if each.type in KINDS)
+        properties = {each.name: proposed_property(cls, each.name, self._value(each)) for each in held}
+        regions = [self.region(graph, scope) for _, graph in subgraphs(node)]
+        return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
+
+    def _standard(
+        self,
+        node: NodeProto,
+        cls: type[OnnxOp] | None,
+        schema: OpSchema,
+        operands: list[SSAValue],
+        types: Sequence[Attribute],
+        scope: Scope,
+    ) -> Operation:
+        op_type, added = node.op_type, cls.PROPS.keys() - cls.ORIGINAL.PROPS.keys() if cls else ()
+        attributes = checked_attributes(node, schema, self.opset, added)
         if op_type == "Constant":
-            require(
-                (len(node.attribute), len(operands), len(types)) == (1, 0, 1),
-                "Constant has one attribute, no input and one output",
-            )
-            (value,) = node.attribute
+            counts = len(attributes), len(operands), len(types)
+            require(counts == (1, 0, 1), "Constant has one attribute, no input and one output")
+            (value,) = attributes
             return self.constant(node.output[0], value.t if value.name == "value" else value)
-        if op_type not in CLASSES or op_type in self.OPAQUE or (op_type, schema.since_version) == ("Scan", 8):
+        if cls is None or op_type in self.OPAQUE or (op_type, schema.since_version) == ("Scan", 8):
             return self._custom(node, operands, types, scope, f"version {schema.since_version} has no op here")
-        cls, graphs = CLASSES[op_type], dict(subgraphs(node))
-        keys = cls.GRAPHS if issubclass(cls, GraphOp) else ()
+        graphs, keys = dict(subgraphs(node)), cls.GRAPHS if issubclass(cls, GraphOp) else ()
         require(graphs.keys() == set(keys), f"{op_type} needs the graphs {' and '.join(keys)}")
-        if cls is LoopOp:
+        if op_type == "Loop":
             operands += [look_up(scope, "") for _ in range(2 - len(operands))]
-        properties = {each.name: self._property(each) for each in node.attribute if each.type in KINDS}
+        properties = {
+            each.name: proposed_property(cls, each.name, self._value(each))
+            if each.name in added
+            else self._property(each)
+            for each in attributes
+            if each.type in KINDS
+        }
         properties["opset"] = self._property(AttributeProto(type=AttributeProto.INT, i=schema.since_version))
         regions = [self.region(graphs[key], scope) for key in keys]
         return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
@@ -124,29 +140,6 @@ class GraphBuilder:
 
     def _value(self, attribute: AttributeProto) -> Any:
         return self.read_tensor(attribute.t) if attribute.type == AttributeProto.TENSOR else python_value(attribute)
-
-    def _foreign(
-        self, node: NodeProto, operands: list[SSAValue], types: Sequence[Attribute], scope: Scope
-    ) -> Operation:
-        """The op that a proposal names `domain.OpType`, or else an opaque one."""
-        cls = self.find_op(name := f"{node.domain}.{node.op_type}")
-        if cls is None or not issubclass(cls, TensorOp) or cls.__module__.startswith("tosa_ext.dialects."):
-            return self._custom(node, operands, types, scope)
-        properties = {}
-        for attribute in (each for each in node.attribute if each.type in KINDS):
-            key = attribute.name
-            require(
-                key in cls.PROPS, f"the op {quoted(name)} has no attribute {quoted(key)}{suggestion(key, cls.PROPS)}"
-            )
-            value, prop = self._value(attribute), cls.PROPS[key]
-            try:
-                properties[key] = prop.wrap(value)
-                fits = prop.accepts(properties[key]) and prop.unwrap(properties[key]) == value
-            except Exception:  # A proposal's attribute may be of any kind.
-                fits = False
-            require(fits, f"the attribute {quoted(key)} of the op {quoted(name)} must be {prop.expected}")
-        regions = [self.region(graph, scope) for _, graph in subgraphs(node)]
-        return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
 
     def _custom(
         self, node: NodeProto, operands: list[SSAValue], types: Sequence[Attribute], scope: Scope, reason: str = ""
@@ -179,15 +172,13 @@ class GraphBuilder:
 
     def constant(self, name: str, proto: TensorProto | SparseTensorProto | AttributeProto) -> Operation:
         try:
-            if not isinstance(proto, AttributeProto) and isinstance(
-                (type := type_of(proto)).element_type, UnsupportedType
-            ):
+            type = None if isinstance(proto, AttributeProto) else type_of(proto)
+            if type is not None and isinstance(type.element_type, UnsupportedType):
                 reason = f"its elements are of type {element_name(type.element_type)}"
                 return CustomOp.make(result_types=[type], function_name="Constant", reason=reason)
             value = self._dense(proto)
         except Error as error:
-            error.message = f"constant {quoted(str(name))} cannot be read, as {error.message}"
-            raise
+            raise error.__class__(f"constant {quoted(str(name))} cannot be read, as {error.message}") from None
         return ConstantOp.make(result_types=[value.type], value=value)
 
     def _dense(self, proto: TensorProto | SparseTensorProto | AttributeProto) -> DenseAttr:
@@ -207,7 +198,7 @@ def _is_held(attribute: AttributeProto) -> bool:
     return attribute.type != AttributeProto.TENSOR or not isinstance(type_of(attribute.t).element_type, UnsupportedType)
 
 
-def _why_unknown(op_type: str, opset: int) -> str:
+def _why_unknown(opset: int) -> str:
     if opset < OLDEST_OPSET:
         return f"its opset is {opset}, and the oldest that is read is {OLDEST_OPSET}"
     if opset > NEWEST_OPSET:

@@ -1,10 +1,11 @@
 """The ops that no schema describes: constants, absent operands, and what stands for a node that has no class."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn, Self
 
-from xdsl.dialects.builtin import DictionaryAttr, NoneType, UnitAttr
+from xdsl.dialects.builtin import DictionaryAttr, NoneType, SymbolRefAttr, UnitAttr
 from xdsl.irdl import result_def, traits_def, var_operand_def, var_region_def, var_result_def
+from xdsl.parser import Parser
 from xdsl.traits import Pure
 
 from tosa_ext.dialects import base
@@ -13,7 +14,7 @@ from tosa_ext.dialects.base.control_flow import yielded
 from tosa_ext.dialects.base.symbolic import Analysis, FollowsSizes, symbolic
 from tosa_ext.dialects.onnx.op import VALUE
 from tosa_ext.dialects.onnx.types import ABSENT, ONNX
-from tosa_ext.errors import quoted
+from tosa_ext.errors import Error, quoted
 
 
 @ONNX.op
@@ -26,6 +27,15 @@ class ConstantOp(base.ConstantOp):
 
     def dense(self) -> DenseAttr:
         return self.value
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        """Also as onnx-mlir writes it: `onnx.Constant dense<1> : tensor<i64>`."""
+        if not parser.lexer.input.content.startswith("dense", parser.pos):
+            return super().parse(parser)
+        if not isinstance(value := parser.parse_attribute(), DenseAttr):
+            parser.raise_error("expected a dense tensor")
+        return cls.make(result_types=[value.type], value=value)
 
 
 @ONNX.op
@@ -83,3 +93,31 @@ class MisfitOp(StandInOp):
     """A node in a branch that does not fit its inputs. It is an error only if that branch is taken."""
 
     name = "onnx.Misfit"
+
+    def fail(self, *operands: Any) -> NoReturn:
+        """What running it does."""
+        raise Error(
+            f"is in the branch that is taken: {self.reason if self.reason.isprintable() else quoted(self.reason)}"
+        )
+
+    def inferred(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        """The interpreter asks this first, and would complain of the results' unknown types."""
+        self.fail()
+
+    def inferred_shapes(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        return self.infer()
+
+    def verify_(self) -> None:
+        for prop in self.PROPS.values():
+            prop.verify(self)
+
+
+@ONNX.op
+class EntryPointOp(TensorOp):
+    """onnx-mlir's mark on a model's function. It has no effect."""
+
+    name = "onnx.EntryPoint"
+    func = attr_prop(SymbolRefAttr, "a function's name")
+
+    def infer(self) -> Sequence[TensorInfo]:
+        return ()

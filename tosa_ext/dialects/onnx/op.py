@@ -96,7 +96,9 @@ class OnnxOp(TensorOp, FollowsSizes):
             value, known = getattr(self, key), [each for each, first in choices.items() if first <= self.version]
             # Exporters leave any `nearest_mode` where it has no effect.
             if value not in (None, *known) and (key != "nearest_mode" or self.mode == "nearest"):
-                raise Error(f"with {key} = {quoted(value[:100])} is not supported, only {', '.join(map(quoted, known))}")
+                raise Error(
+                    f"with {key} = {quoted(value[:100])} is not supported, only {', '.join(map(quoted, known))}"
+                )
         _check_values("input", self.operands, schema.inputs, schema.min_input, schema.max_input, version)
         _check_values("output", self.results, schema.outputs, schema.min_output, schema.max_output, version)
 

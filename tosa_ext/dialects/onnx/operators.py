@@ -38,7 +38,9 @@ class OperatorOp(OnnxOp):
             return self._by_rule(operands)
         results = remembered(self, question, lambda: self._by_rule(operands))
         # Unknown sizes are new each time, since nothing says that they are equal.
-        return [info if static(info.shape) is not None else SymbolicInfo.of(info.element, info.shape) for info in results]
+        return [
+            info if static(info.shape) is not None else SymbolicInfo.of(info.element, info.shape) for info in results
+        ]
 
     def _by_rule(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
         if (rule := SHAPE_RULES.get(self.OP_TYPE)) is None:

@@ -16,7 +16,9 @@ _UNREAD_ATTRIBUTES = {"CastLike": "round_mode"}
 """The library's kernel takes no such attribute, which matters only for a type that is not supported."""
 
 
-def run_reference(op: OnnxOp, arrays: Sequence[Any], failure: str = "fails", op_type: str = "", **changed: Any) -> list[Any]:
+def run_reference(
+    op: OnnxOp, arrays: Sequence[Any], failure: str = "fails", op_type: str = "", **changed: Any
+) -> list[Any]:
     """What the library's kernel gives, in the library's types. Some kernels give more results than the op has.
 
     The op may be taken as another `op_type`, and with `changed` attributes.

@@ -9,6 +9,7 @@ from xdsl.rewriter import Rewriter
 
 from tosa_ext.dialects.base import ConstantOp, TensorInfo, TensorOp, attach, info_of
 from tosa_ext.dialects.base.symbolic import SymbolicInfo, symbolic
+from tosa_ext.dialects.context import InForce
 from tosa_ext.dialects.onnx.control_flow import IfOp, YieldOp
 from tosa_ext.dialects.onnx.leaves import MisfitOp, NoValueOp, StandInOp
 from tosa_ext.dialects.onnx.op import OnnxOp, is_present
@@ -21,10 +22,12 @@ from tosa_ext.limits import OverLimit
 class TypeFinder:
     """An `Analysis` that finds element types too. The file's notes serve only where no rule has an answer."""
 
-    def __init__(self, notes: Mapping[SSAValue, TypeProto], reshaped: bool = False) -> None:
+    def __init__(
+        self, notes: Mapping[SSAValue, TypeProto], reshaped: bool = False, in_force: InForce | None = None
+    ) -> None:
         """Notes go stale when inputs are `reshaped`, so then only their ranks count."""
         self.known: dict[SSAValue, TensorInfo] = {}
-        self.notes, self.reshaped = notes, reshaped
+        self.notes, self.reshaped, self._in_force = notes, reshaped, in_force or InForce()
         self.outside: dict[SSAValue, TensorInfo] = {}
         """Values that have their types already."""
         self.misfits: dict[Operation, str] = {}
@@ -63,7 +66,9 @@ class TypeFinder:
     def results_of(self, op: TensorOp) -> Sequence[TensorInfo]:
         if isinstance(op, OnnxOp):
             op.verify_types()
-            return op.follow(self)
+            results = op.follow(self)
+            # Shape arithmetic knows nothing of what a proposal has changed.
+            return results if self._in_force.keeps_meaning(op) else [info.with_shape(info.shape) for info in results]
         self.visit_by_notes(op)
         operands = [self.info(value) if is_present(value) else None for value in op.operands]
         if isinstance(op, StandInOp) or any(map(is_unknown, operands)):

@@ -64,8 +64,12 @@ def averaged_spans(op: OnnxOp, space: Sequence[int]) -> list[tuple[int, int]]:
     """For each axis of an AveragePool, from where to where the elements under a window count towards its divisor."""
     if not op.count_include_pad:
         return [(0, length) for length in space]
-    own = [padded(op, window, length) for window, length in zip(stated_windows(op, op.kernel_shape), space, strict=True)]
-    overhangs = any(whole.after > window.after for window, whole in zip(own, windows_of(op, space, op.kernel_shape), strict=True))
+    own = [
+        padded(op, window, length) for window, length in zip(stated_windows(op, op.kernel_shape), space, strict=True)
+    ]
+    overhangs = any(
+        whole.after > window.after for window, whole in zip(own, windows_of(op, space, op.kernel_shape), strict=True)
+    )
     require(
         not overhangs or all(window.dilation == 1 for window in own),
         "with dilations, count_include_pad and a ceil_mode that passes the padding has no agreed result: "

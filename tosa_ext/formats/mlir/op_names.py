@@ -13,7 +13,7 @@ from tosa_ext.formats.mlir.attribute_parser import refuse_retired
 
 _SHORT_NAMES = {"module": "builtin.module", "return": "func.return", "call": "func.call"}
 _DIALECT_SPELLINGS = {"Circle": "circle"}
-_OP_SPELLINGS = {"circle.pad_v2": "circle.padv2"}
+_OP_SPELLINGS = {"circle.pad_v2": "circle.padv2", "onnx.Return": "func.return"}
 
 
 def full_name(context: Context, name: str, enclosing_dialect: str) -> str:

@@ -12,6 +12,7 @@ from xdsl.ir import Block, Region
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import TensorInfo, name_location
+from tosa_ext.dialects.context import in_force
 from tosa_ext.dialects.functions import name_attributes, unknown_input
 from tosa_ext.dialects.onnx.graphs import GraphBuilder
 from tosa_ext.dialects.onnx.result_types import TypeFinder
@@ -29,7 +30,7 @@ def whole_graph(model: Model, context: Context, input_shapes: Mapping[str | int,
         require(not is_unknown(info), f"input {quoted(name)} has no type, or one that is not supported")
     builder = GraphBuilder(model.opset, context.get_optional_op, partial(read_tensor, folder=model.folder))
     reshaped = any(inputs[name].shape != info.shape for name, info in declared.items())
-    function = main_function(model.graph, inputs, builder, TypeFinder(builder.notes, reshaped))
+    function = main_function(model.graph, inputs, builder, TypeFinder(builder.notes, reshaped, in_force(context)))
     for value, type in zip(model.graph.output, function.function_type.outputs, strict=True):
         stated, found = read_type(value.type), TensorInfo.of_type(type)
         fits = is_unknown(stated) or is_unknown(found) or stated.element == found.element

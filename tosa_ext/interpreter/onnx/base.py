@@ -1,4 +1,4 @@
-"""The kernel of every operator that has none of its own: the library's, or else the operator's function body."""
+"""The kernel of every operator that has none of its own: the library's."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from tosa_ext.dialects.base import ObjectType, TensorInfo
 from tosa_ext.dialects.onnx.operators import RANDOM
 from tosa_ext.dialects.onnx.reference import run_reference
 from tosa_ext.dialects.onnx.types import library_array, own_array
-from tosa_ext.errors import Error, quoted
+from tosa_ext.errors import Error
 from tosa_ext.interpreter.control_flow import as_returned
 from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.kernels import Array
@@ -44,16 +44,12 @@ def _from_library(value: Any, type: Attribute) -> Any:
 
 
 KERNELS.kernel(*(cls for name, cls in onnx.OPERATORS.items() if name not in RANDOM))(library_kernel)
+KERNELS.kernel(onnx.MisfitOp)(onnx.MisfitOp.fail)
 
 
 @KERNELS.kernel(onnx.NoValueOp)
 def no_value(op: onnx.NoValueOp) -> None:
     return None
-
-
-@KERNELS.kernel(onnx.MisfitOp)
-def misfit(op: onnx.MisfitOp, *operands: Any) -> None:
-    raise Error(f"is in the branch that is taken: {op.reason if op.reason.isprintable() else quoted(op.reason)}")
 
 
 def widened(array: Array) -> Array:

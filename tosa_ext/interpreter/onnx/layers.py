@@ -31,7 +31,9 @@ def batch_normalization(op: onnx.OnnxOp, x: Array, *parameters: Array) -> Any:
     terms, values = (mean, factor, bias), widened(x)
     if is_turned := len(expected) == 1 and x.ndim > 2:
         values = values.transpose(0, *range(2, x.ndim), 1)
-    mean, factor, bias = (along_line(each, values.shape) if is_turned and values.flags.c_contiguous else each for each in terms)
+    mean, factor, bias = (
+        along_line(each, values.shape) if is_turned and values.flags.c_contiguous else each for each in terms
+    )
     result = values - mean
     result *= factor
     result += bias

@@ -51,7 +51,9 @@ def _pointwise(weights: Array, store: Store, image: Array) -> Array:
     (groups, outputs, inputs), batch = weights.shape, len(image)
     limits.WORK.check(image.size * outputs)
     sums = np.empty((*image.shape[:-1], groups * outputs), image.dtype)
-    pixels, grouped = (each.reshape(batch, -1, groups, size).swapaxes(1, 2) for each, size in ((image, inputs), (sums, outputs)))
+    pixels, grouped = (
+        each.reshape(batch, -1, groups, size).swapaxes(1, 2) for each, size in ((image, inputs), (sums, outputs))
+    )
     np.matmul(pixels, weights.swapaxes(1, 2), out=grouped)
     store.write(sums, sums)
     return sums
