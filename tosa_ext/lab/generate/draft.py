@@ -46,6 +46,10 @@ class ProgramState:
     """Those used so far. Some rewrites need two constants to be equal."""
     variables: list[tosa.VariableOp] = field(default_factory=list)
 
+    @property
+    def is_constant(self) -> bool:
+        return self.constant_share == 1
+
 
 class Draft:
     """One block: a function's body, which may gain arguments, or a region, which has these and no more."""
@@ -99,12 +103,16 @@ class Draft:
     def number(self, element: Attribute, span: Span | None = None) -> float:
         span, used = span or Span.of_type(element), self.state.numbers
         while True:
-            number = self.random.choice(used) if used and self.chance(0.15) else special_number(self.random, element)
+            number = self.random.choice(used) if used and self.chance(0.15) else self._special(element)
             if not span.holds(number) and math.isfinite(span.magnitude) and self.chance(0.2):
                 number = self.random.uniform(span.low, span.high)
             if span.holds(number) and span.holds(number := rounded(number, element)):
                 used.append(number)
                 return number
+
+    def _special(self, element: Attribute) -> float:
+        # A folder's own arithmetic shows only on numbers that are no identities.
+        return special_number(self.random, element, 0.12 if self.state.is_constant else 0.45)
 
     def array(self, element: Attribute, shape: Sizes, span: Span | None = None, splat: float = 0.6) -> Array:
         span, count = span or Span.of_type(element), math.prod(shape)
@@ -137,7 +145,7 @@ class Draft:
         if self._takes_arguments and not self.chance(max(constant, self.state.constant_share)):
             value: SSAValue = self.block.insert_arg(TensorType(element, shape), len(self.block.args))
         else:
-            value = self.constant(self.array(element, shape, span), element)
+            value = self.constant(self.array(element, shape, span, 0.85 if self.state.is_constant else 0.6), element)
         self.values.append(value)
         return self.within(value, span) if span else value
 

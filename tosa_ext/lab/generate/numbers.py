@@ -81,14 +81,14 @@ def rounded(number: float, element: Attribute) -> float:
         return int(number) if is_integer(element) else float(np.array(number).astype(dtype_of(element)))
 
 
-def special_number(random: Random, element: Attribute) -> float:
-    """An identity or an absorbing element of some op, an end of the type, or a small number."""
-    kind = random.random()
-    if kind < 0.45 or element == i1:
+def special_number(random: Random, element: Attribute, identities: float) -> float:
+    """With that chance an identity or an absorbing element of some op; else a small number or an end of the type."""
+    if random.random() < identities or element == i1:
         return random.choice((0, 0, 0, 1, 1, -1))
-    if kind < 0.7:
+    kind = random.random()
+    if kind < 0.4:
         return random.choice(_SMALL_INTEGERS if is_integer(element) else _SMALL_FLOATS)
-    if kind > 0.88:
+    if kind > 0.78:
         return ordinary_number(random, element)
     if isinstance(element, IntegerType):
         power = 1 << random.randrange(element.width.data)

@@ -65,6 +65,8 @@ _FOLLOWERS: Mapping[type[object], Sequence[Recipe]] = {
 _KEEP_THE_TYPE: Sequence[OpType] = (*_ARITHMETIC, *_BOUNDS, *_LOGIC, *_BITS, *_POWERS, tosa.SelectOp)
 _ALL = sorted(RECIPES.values(), key=lambda each: each.op_type.name)
 
+_FOLDED = [RECIPES[each] for each in dict.fromkeys((*_ARITHMETIC, *_BOUNDS, *_TESTS, *_ROUNDINGS, tosa.ReciprocalOp))]
+
 _HELPERS: Sequence[OpType] = (tosa.ConstOp, tosa.ConstShapeOp, tosa.VariableReadOp, tosa.VariableWriteOp, tosa.YieldOp)
 GENERATED_OPS = frozenset(op_type.name for op_type in (*RECIPES, *_HELPERS))
 """All of the dialect but `custom`, which has no meaning to compare, and `apply_scale`, which TOSA 1.0 lacks."""
@@ -84,12 +86,18 @@ def generated_program(seed: int, number: int) -> ModuleOp:
 
 
 def drawn_program(random: Random, seed: int, number: int) -> ModuleOp:
-    state = ProgramState(program_name(number), random, _built_in(), random.choice((0.05, 0.05, 0.2, 1)), _same_type)
+    state = ProgramState(
+        program_name(number), random, _built_in(), random.choice((0.05, 0.05, 0.05, 0.2, 1, 1)), _same_type
+    )
     draft = Draft(state)
     # Taking the first op in turn puts every op in even a short run.
     x = _start(draft, _ALL[(seed + number) % len(_ALL)])
     for _ in range(random.randint(1, 7)):
         x = _step(draft, x)
+    if state.is_constant:
+        # Many folders take only splats of one shape, and a chain soon runs into 0 or an end of its type.
+        for recipe in random.choices(_FOLDED, [each.weight for each in _FOLDED], k=3):
+            _start(draft, recipe)
     made = [value for value in draft.values if isinstance(value.owner, Operation)]
     results = list(dict.fromkeys(value for value in made if draft.chance(0.08 if value.uses else 0.97))) or [x]
     draft.block.add_op(ReturnOp(*results))

@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, SSAValue
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.lab.generate.draft import Draft, Sizes, element_type, shape_of
-from tosa_ext.lab.generate.numbers import FLOATS, FP8, Span, i4, i48, is_integer
+from tosa_ext.lab.generate.numbers import FLOATS, FP8, Span, i4, i48, is_integer, largest_finite
 from tosa_ext.lab.generate.recipe import OpType, recipe
 from tosa_ext.sampling.axis import Axis, join_axes
 
@@ -46,6 +46,16 @@ def _window(draft: Draft, space: Sizes, pooling: bool) -> tuple[list[int], dict[
     return kernel, {"pad": pads, "stride": strides} | ({"kernel": kernel} if pooling else {"dilation": dilations})
 
 
+def _perhaps_padded(draft: Draft, x: SSAValue, *neutral: float) -> SSAValue:
+    """Often `x` with a pad that the window could take over, if only the value were nothing to it."""
+    if isinstance(x.owner, tosa.PadOp) or draft.chance(0.65):
+        return x
+    amounts = [0, 0, *(draft.choice(0, 1) for _ in range(2 * len(shape_of(x)) - 4)), 0, 0]
+    value = draft.scalar(draft.choice(*neutral, *neutral, draft.number(element_type(x))), element_type(x))
+    span = Span.around([draft.span(x), draft.span(value)])
+    return draft.emit(tosa.PadOp, x, draft.shape_constant(amounts), value, span=span)
+
+
 def _input_zero_point(draft: Draft, x: SSAValue) -> SSAValue:
     """After a pad it is often the padding's value, which lets the window take the padding over."""
     if isinstance(x.owner, tosa.PadOp) and element_type(x) == i8 and draft.chance(0.5):
@@ -56,6 +66,7 @@ def _input_zero_point(draft: Draft, x: SSAValue) -> SSAValue:
 @recipe(tosa.Conv2DOp, tosa.DepthwiseConv2DOp, tosa.TransposeConv2DOp, on=_SUMMED, ranks=[4], weight=2)
 @recipe(tosa.Conv3DOp, on=_SUMMED, ranks=[5], weight=0.7)
 def convolution(draft: Draft, op_type: OpType, x: SSAValue) -> SSAValue:
+    x = _perhaps_padded(draft, x, 0)
     _, *space, channels = shape_of(x)
     weight_type, result_type, accumulator = draft.choice(*_CONVOLUTION_TYPES[element_type(x)])
     kernel, props = _window(draft, tuple(space), pooling=False)
@@ -91,12 +102,15 @@ def _transposed_window(draft: Draft, space: Sequence[int], kernel: Sequence[int]
 
 @recipe(tosa.MaxPool2dOp, on=_SUMMED, ranks=[4], weight=2)
 def max_pool(draft: Draft, op_type: OpType, x: SSAValue) -> SSAValue:
+    element = element_type(x)
+    x = _perhaps_padded(draft, x, Span.of_type(element).low, *([-largest_finite(element)] if element in FLOATS else []))
     _, props = _window(draft, shape_of(x)[1:3], pooling=True)
     return draft.emit(op_type, x, span=draft.span(x), **props, **draft.nan_mode(x))
 
 
 @recipe(tosa.AvgPool2dOp, on=_SUMMED, ranks=[4], weight=2)
 def avg_pool(draft: Draft, op_type: OpType, x: SSAValue) -> SSAValue:
+    x = _perhaps_padded(draft, x, 0)
     element, (_, props) = element_type(x), _window(draft, shape_of(x)[1:3], pooling=True)
     accumulator = i32 if is_integer(element) else draft.choice(*_CONVOLUTION_TYPES[element])[2]
     return draft.emit(op_type, x, _input_zero_point(draft, x), draft.zero_point(element), acc_type=accumulator, **props)
