@@ -43,3 +43,5 @@ INLINED_OPS = Limit("TOSA_EXT_MAX_INLINED_OPS", 1_000_000, "the number of ops th
 FOLD_GROWTH = Limit("TOSA_EXT_MAX_FOLD_GROWTH", 2**14, "the bytes of constants that folding one op may add")
 PROOF_ELEMENTS = Limit("TOSA_EXT_MAX_PROOF_ELEMENTS", 2**26, "the number of values that one proof follows")
 PROOF_CASES = Limit("TOSA_EXT_MAX_PROOF_CASES", 4096, "the number of choices of sizes and calls in one proof")
+TOOL_OUTPUT = Limit("TOSA_EXT_MAX_TOOL_OUTPUT", 2**28, "the number of bytes that a tool prints beyond its input's")
+SHRINK_SECONDS = Limit("TOSA_EXT_MAX_SHRINK_SECONDS", 120, "the time for shrinking one program, in seconds")

@@ -20,9 +20,7 @@ from tosa_ext.dialects.functions import functions_of
 from tosa_ext.dialects.verifier import verify
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.formats.mlir import Source, add_excerpts, parse_module, print_module
-from tosa_ext.limits import Limit
-
-TOOL_OUTPUT = Limit("TOSA_EXT_MAX_TOOL_OUTPUT", 2**28, "the number of bytes that a tool prints beyond its input's")
+from tosa_ext.limits import TOOL_OUTPUT
 
 DEFAULT_SECONDS = 60.0
 

@@ -153,8 +153,7 @@ def fourier(draft: Draft, op_type: OpType, x: SSAValue) -> SSAValue:
     shape: Sizes = (batch, *(1 << (side.bit_length() - 1) for side in sides))
     if shape != shape_of(x):
         x = draft.emit(tosa.SliceOp, x, draft.shape_constant([0, 0, 0]), draft.shape_constant(shape))
-    results = getattr(x.owner, "results", ())
     if op_type is tosa.RFFT2dOp:
         return draft.emit(op_type, x, result_types=[TensorType(f32, (*shape[:2], shape[2] // 2 + 1))] * 2)
-    imaginary = results[1] if isinstance(x.owner, tosa.FFT2dOp) else draft.operand(f32, shape)
+    imaginary = x.owner.results[1] if isinstance(x.owner, tosa.FFT2dOp) else draft.operand(f32, shape)
     return draft.emit(op_type, x, imaginary, inverse=draft.chance(0.5), result_types=[x.type] * 2)

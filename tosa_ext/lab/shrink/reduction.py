@@ -15,10 +15,8 @@ from tosa_ext.lab.check import Settings, fault_on
 from tosa_ext.lab.failures import PassFailure, failure_of
 from tosa_ext.lab.progress import Progress
 from tosa_ext.lab.shrink.specimen import Specimen, Values
-from tosa_ext.limits import Limit
+from tosa_ext.limits import SHRINK_SECONDS
 from tosa_ext.workbench import Workbench
-
-SHRINK_SECONDS = Limit("TOSA_EXT_MAX_SHRINK_SECONDS", 120, "the time for shrinking one program, in seconds")
 
 _FEW_RUNS = 100
 

@@ -13,9 +13,10 @@ from tosa_ext.lab.check.report import Mismatch
 from tosa_ext.lab.failures import PassFailure
 from tosa_ext.lab.progress import Progress
 from tosa_ext.lab.shrink.lit_test import pinned
-from tosa_ext.lab.shrink.reduction import SHRINK_SECONDS, Reduction
+from tosa_ext.lab.shrink.reduction import Reduction
 from tosa_ext.lab.shrink.shrinker import shrink
 from tosa_ext.lab.shrink.specimen import Specimen, piece, works
+from tosa_ext.limits import SHRINK_SECONDS
 from tosa_ext.workbench import Workbench
 
 

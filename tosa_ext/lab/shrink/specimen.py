@@ -34,7 +34,8 @@ class Specimen:
     @property
     def end(self) -> Operation:
         """The function's return."""
-        return next(reversed(self.function.body.block.ops))
+        end: Operation = next(reversed(self.function.body.block.ops))
+        return end
 
     def copy(self) -> "Specimen":
         return replace(self, module=self.module.clone())
