@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx import TypeProto, helper, numpy_helper
 from onnx.defs import OpSchema
-from xdsl.dialects.builtin import f32, i32, i64
+from xdsl.dialects.builtin import IntegerType, f32, i32, i64
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base import TensorInfo, dtype_of
@@ -68,11 +68,13 @@ def _constraints(schema: OpSchema) -> tuple[list[tuple[str, str]], list[str], di
 
 def may_give_sizes(op: OnnxOp, position: int, info: TensorInfo) -> bool:
     """The interpreter runs a rule again whenever contents that it has read change, so no more are read than needed."""
-    if not is_small(info):
-        return False
     if op.OP_TYPE in _SIZED_BY_ANY_OPERAND or (op.OP_TYPE, position) == ("OneHot", 1):
-        return True
-    return position > 0 and len(info.shape or ()) <= 1 and (op.OP_TYPE in RESIZES or info.element in (i32, i64))
+        return is_small(info)
+    if position == 0 or len(info.shape or ()) > 1:
+        return False
+    return (op.OP_TYPE in RESIZES or (type(info.element) is IntegerType and info.element in (i64, i32))) and is_small(
+        info
+    )
 
 
 def known_array(info: TensorInfo) -> Array | None:

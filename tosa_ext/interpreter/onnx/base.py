@@ -52,6 +52,14 @@ def no_value(op: onnx.NoValueOp) -> None:
     return None
 
 
+def channels_last(x: Array) -> Array:
+    return x.transpose(0, *range(2, x.ndim), 1)
+
+
+def channels_first(x: Array) -> Array:
+    return x.transpose(0, -1, *range(1, x.ndim - 1))
+
+
 def widened(array: Array) -> Array:
     """Floats of under 32 bits are computed in float32, and rounded once."""
     is_narrow_float = array.dtype.kind not in "iub" and array.itemsize < 4

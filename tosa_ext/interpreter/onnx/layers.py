@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from tosa_ext.dialects import onnx
-from tosa_ext.errors import require
-from tosa_ext.interpreter.onnx.base import KERNELS, library_kernel, widened
+from tosa_ext.dialects.onnx.memo import remembered
+from tosa_ext.errors import Error, require
+from tosa_ext.interpreter.onnx.base import KERNELS, channels_first, channels_last, library_kernel, widened
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import along_line
 
@@ -18,26 +19,33 @@ def relu(op: onnx.OnnxOp, x: Array) -> Array:
     return result
 
 
+@KERNELS.kernel(onnx.ConstantOfShapeOp)
+def filled(op: onnx.OnnxOp, shape: Array) -> Array:
+    """Models without their weights make each of them so, and the library takes longer to start than to fill one."""
+    value = remembered(op, "value", lambda: np.float32(0) if op.value is None else op.value.array().reshape(()))
+    return np.full(shape.tolist(), value)
+
+
 @KERNELS.kernel(onnx.BatchNormalizationOp)
 def batch_normalization(op: onnx.OnnxOp, x: Array, *parameters: Array) -> Any:
     """Before version 14 the library takes a `momentum` for a sign of training."""
-    if op.training_mode:
+    is_training, is_spatial, epsilon = remembered(op, "modes", lambda: (op.training_mode, op.spatial != 0, op.epsilon))
+    if is_training:
         return library_kernel(op, x, *parameters)
     require(len(op.results) == 1, "has the outputs of training, which before version 14 are not supported")
-    expected = x.shape[1:] if op.spatial == 0 else x.shape[1:2] or (1,)
-    require(all(each.shape == expected for each in parameters), f"its parameters must have shape {list(expected)}")
+    expected = (x.shape[1:2] or (1,)) if is_spatial else x.shape[1:]
+    if any(each.shape != expected for each in parameters):
+        raise Error(f"its parameters must have shape {list(expected)}")
     scale, bias, mean, variance = map(widened, parameters)
-    factor = scale / np.sqrt(variance + op.epsilon)
-    terms, values = (mean, factor, bias), widened(x)
-    if is_turned := len(expected) == 1 and x.ndim > 2:
-        values = values.transpose(0, *range(2, x.ndim), 1)
-    mean, factor, bias = (
-        along_line(each, values.shape) if is_turned and values.flags.c_contiguous else each for each in terms
-    )
-    result = values - mean
-    result *= factor
-    result += bias
-    return (result.transpose(0, -1, *range(1, x.ndim - 1)) if is_turned else result).astype(x.dtype, copy=False)
+    factor = scale / np.sqrt(variance + epsilon)
+    shift, values = bias - mean * factor, widened(x)
+    if is_turned := is_spatial and x.ndim > 2:
+        values = channels_last(values)
+        if values.flags.c_contiguous:
+            factor, shift = along_line(factor, values.shape), along_line(shift, values.shape)
+    result = values * factor
+    result += shift
+    return (channels_first(result) if is_turned else result).astype(x.dtype, copy=False)
 
 
 @KERNELS.kernel(onnx.GroupNormalizationOp)

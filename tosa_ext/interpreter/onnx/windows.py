@@ -15,7 +15,7 @@ from tosa_ext.dialects import onnx
 from tosa_ext.dialects.onnx.op import is_present
 from tosa_ext.dialects.onnx.windows import averaged_spans, transposed_windows, windows_of
 from tosa_ext.errors import require
-from tosa_ext.interpreter.onnx.base import KERNELS, widened
+from tosa_ext.interpreter.onnx.base import KERNELS, channels_first, channels_last, widened
 from tosa_ext.kernels import Array, Form, Stage
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
 from tosa_ext.kernels.depthwise import depthwise_convolution
@@ -23,14 +23,6 @@ from tosa_ext.kernels.patches import output_shape, taps
 from tosa_ext.kernels.pooling import window_max, window_sum
 from tosa_ext.kernels.store import Store
 from tosa_ext.shapes.windows import Window
-
-
-def _last(x: Array) -> Array:
-    return x.transpose(0, *range(2, x.ndim), 1)
-
-
-def _first(x: Array) -> Array:
-    return x.transpose(0, -1, *range(1, x.ndim - 1))
 
 
 def _convolving(op: onnx.OnnxOp, image: Form, weights: Array, store: Store | None = None) -> Stage:
@@ -43,7 +35,7 @@ def _convolving(op: onnx.OnnxOp, image: Form, weights: Array, store: Store | Non
         return depthwise_convolution(image, Filter(weights[:, 0].transpose(1, 2, 0), windows), store)
     if image.dtype.kind == "f" and all(window == Window(1) for window in windows):
         return partial(_pointwise, weights.reshape(groups, -1, weights.shape[1]), store or Store.plain(image.dtype))
-    return convolution(image, Filter(_last(weights), windows), store)
+    return convolution(image, Filter(channels_last(weights), windows), store)
 
 
 def _pointwise(weights: Array, store: Store, image: Array) -> Array:
@@ -66,7 +58,7 @@ def conv(op: onnx.OnnxOp, x: Form, weights: Array, bias: Array | None = None) ->
         return lambda array: conv(op, wide, widened(weights), bias)(widened(array)).astype(x.dtype)
     store = None if bias is None else Store.biased(widened(bias), x.dtype)
     stage = _convolving(op, Form((x.shape[0], *x.shape[2:], x.shape[1]), x.dtype), weights, store)
-    return lambda array: _first(stage(_last(array)))
+    return lambda array: channels_first(stage(channels_last(array)))
 
 
 def _centered(values: Array, zero: Array | None, per_channel: bool = False) -> Array:
@@ -80,8 +72,10 @@ def _centered(values: Array, zero: Array | None, per_channel: bool = False) -> A
 def conv_integer(
     op: onnx.OnnxOp, x: Array, weights: Array, zero: Array | None = None, weight_zero: Array | None = None
 ) -> Array:
-    image = _last(_centered(x, zero))
-    return _first(_convolving(op, Form.of(image), _centered(weights, weight_zero, True))(image).astype(np.int32))
+    image = channels_last(_centered(x, zero))
+    return channels_first(
+        _convolving(op, Form.of(image), _centered(weights, weight_zero, True))(image).astype(np.int32)
+    )
 
 
 @KERNELS.kernel(onnx.QLinearConvOp)
@@ -89,22 +83,24 @@ def quantized_conv(op: onnx.OnnxOp, *operands: Array) -> Array:
     x, scale, zero, weights, weight_scale, weight_zero, result_scale, result_zero, *bias = operands
     fits = scale.size == result_scale.size == result_zero.size == 1 and weight_scale.size in (1, len(weights))
     require(fits, "has a scale or a zero point of the wrong shape")
-    sums = _last(conv_integer(op, x, weights, zero, weight_zero))
+    sums = channels_last(conv_integer(op, x, weights, zero, weight_zero))
     if bias and bias[0] is not None:
         sums = sums + bias[0]
     scaled = np.rint(sums.astype(np.float32) * (scale.ravel() * weight_scale.ravel() / result_scale.ravel()))
     bounds = np.iinfo(result_zero.dtype)
-    return _first((scaled + result_zero.item()).clip(bounds.min, bounds.max).astype(result_zero.dtype))
+    return channels_first((scaled + result_zero.item()).clip(bounds.min, bounds.max).astype(result_zero.dtype))
 
 
 @KERNELS.kernel(onnx.ConvTransposeOp)
 def conv_transpose(op: onnx.OnnxOp, x: Array, weights: Array, bias: Array | None = None) -> Array:
     windows = transposed_windows(op, x.shape[2:], weights.shape[2:])
-    groups = zip(np.split(_last(widened(x)), op.group, -1), np.split(widened(weights), op.group), strict=True)
+    groups = zip(np.split(channels_last(widened(x)), op.group, -1), np.split(widened(weights), op.group), strict=True)
     sums = [
         transposed_convolution(Form.of(image), Filter(np.moveaxis(own, 0, -1), windows))(image) for image, own in groups
     ]
-    return _first((np.concatenate(sums, -1) + (0 if bias is None else widened(bias))).astype(x.dtype, copy=False))
+    return channels_first(
+        (np.concatenate(sums, -1) + (0 if bias is None else widened(bias))).astype(x.dtype, copy=False)
+    )
 
 
 def _by_taps(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: Any) -> Array:
@@ -126,13 +122,13 @@ def _summed(image: Array, windows: Sequence[Window]) -> Array:
 
 @KERNELS.kernel(onnx.MaxPoolOp)
 def max_pool(op: onnx.OnnxOp, x: Array) -> Any:
-    image, windows = _last(widened(x)), windows_of(op, x.shape[2:], op.kernel_shape)
+    image, windows = channels_last(widened(x)), windows_of(op, x.shape[2:], op.kernel_shape)
     lowest = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
     pooled = _by_taps(image, windows, np.maximum, lowest) if _is_dilated(windows) else window_max(image, windows)
-    result = _first(pooled.astype(x.dtype, copy=False))
+    result = channels_first(pooled.astype(x.dtype, copy=False))
     if len(op.results) == 1:
         return result
-    return [result, _first(_indices(op, image, pooled, windows)) if is_present(op.results[1]) else None]
+    return [result, channels_first(_indices(op, image, pooled, windows)) if is_present(op.results[1]) else None]
 
 
 def _indices(op: onnx.OnnxOp, image: Array, pooled: Array, windows: Sequence[Window]) -> Array:
@@ -149,18 +145,18 @@ def _indices(op: onnx.OnnxOp, image: Array, pooled: Array, windows: Sequence[Win
 
 @KERNELS.kernel(onnx.AveragePoolOp)
 def average_pool(op: onnx.OnnxOp, x: Array) -> Array:
-    image, windows = _last(widened(x)), windows_of(op, x.shape[2:], op.kernel_shape)
+    image, windows = channels_last(widened(x)), windows_of(op, x.shape[2:], op.kernel_shape)
     counts = []
     for window, length, (low, high) in zip(windows, x.shape[2:], averaged_spans(op, x.shape[2:]), strict=True):
         starts = np.arange(window.output_length(length)) * window.stride - window.before
         first, end = (np.clip(-((starts - edge) // window.dilation), 0, window.size) for edge in (low, high))
         counts.append(end - first)
     divisors = reduce(np.multiply.outer, counts)[..., None].astype(image.dtype)
-    return _first((_summed(image, windows) / divisors).astype(x.dtype, copy=False))
+    return channels_first((_summed(image, windows) / divisors).astype(x.dtype, copy=False))
 
 
 @KERNELS.kernel(onnx.LpPoolOp)
 def lp_pool(op: onnx.OnnxOp, x: Array) -> Array:
     require(op.p > 0, f"p must be positive, got {op.p}")
-    sums = _summed(np.abs(_last(widened(x))) ** op.p, windows_of(op, x.shape[2:], op.kernel_shape))
-    return _first((sums ** (1 / op.p)).astype(x.dtype))
+    sums = _summed(np.abs(channels_last(widened(x))) ** op.p, windows_of(op, x.shape[2:], op.kernel_shape))
+    return channels_first((sums ** (1 / op.p)).astype(x.dtype))
