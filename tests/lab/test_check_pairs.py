@@ -61,8 +61,9 @@ def test_any_threshold_is_found_on_any_seed(threshold, offset, seed):
     assert threshold - offset in x
 
 
+@pytest.mark.exhaustive
 def test_mutants_are_caught():
-    done = list(islice(trials(1, count()), 8))
+    done = list(islice(trials(1, count()), 40))
     assert not any(trial.false_alarm for trial in done)
     assert {trial.caught for trial in done if trial.truth == DIFFERENT} == {True}
 

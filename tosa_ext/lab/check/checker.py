@@ -99,7 +99,8 @@ def fault_on(
     comparison = programs.comparison(name, _partners(programs).get(name, name), settings)
     comparison.most_iterations = None
     with suppress(Refused):
-        return None if comparison.obstacle() else comparison.fault(Case("the given inputs", inputs, earlier=earlier))
+        if not comparison.obstacle():
+            return comparison.fault(Case("the given inputs", inputs, earlier=earlier), inside=True)
     return None
 
 

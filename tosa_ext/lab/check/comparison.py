@@ -85,16 +85,20 @@ class Comparison:
         ours, theirs = map(_scalings, (self.source, self.target))
         return any(step.unexplained for step in self.steps) or bool(ours - theirs and theirs - ours)
 
-    def fault(self, case: Case, blames: bool = False) -> Fault | None:
-        """It raises `Refused` if the first program does not take the case. `blames` asks for the first op."""
+    def fault(self, case: Case, inside: bool = False, blames: bool = False) -> Fault | None:
+        """It raises `Refused` if the first program does not take the case.
+
+        With `inside`, layers are compared even if the results agree to the bit. `blames` asks for the first op.
+        """
+        request = Request(case, 1, self.most_iterations, inside or blames or self.is_model, self.is_model, blames)
         try:
             with np.errstate(all="ignore"):
                 if self.calls == 1:
-                    self._compare(Request(case, 1, self.most_iterations, blames))
+                    self._compare(request)
                     if any(side.executor.state for side in self.sides):
                         self.calls = _REPEATED_CALLS
                 if self.calls > 1:
-                    self._compare_repeatedly(Request(case, self.calls, self.most_iterations, blames))
+                    self._compare_repeatedly(replace(request, calls=self.calls))
         except Differs as found:
             return found.fault
         return None
@@ -107,10 +111,10 @@ class Comparison:
             self._compare(replace(request, calls=1))
 
     def _compare(self, request: Request) -> None:
-        first, last = self.steps[0].compare(request, None, looks_inside=self.is_model)
+        first, last = self.steps[0].compare(request, None)
         for step in self.steps[1:]:
             try:
-                _, last = step.compare(request, last, looks_inside=False)
+                _, last = step.compare(replace(request, looks_inside=False, thorough=False), last)
             except Differs as found:
                 raise Differs(self._in_the_source(found.fault)) from None
         for ours, theirs in pairs(first, last):

@@ -58,7 +58,7 @@ class FunctionCheck:
         """With the interpreter's whole limit for loops."""
         self._comparison.most_iterations = None
         try:
-            fault = self._comparison.fault(case)
+            fault = self._comparison.fault(case, inside=True)
         except Refused as refusal:
             self._tally.note(refusal)
             return
@@ -78,13 +78,11 @@ class FunctionCheck:
         for shapes in candidate_shapes(declared, self._function, self._generator):
             search = Search(comparison, maker, shapes, kinds, self._tally)
             if search.start(insists=not dynamic):
-                search.run(effort * (_OTHER_SHAPES if searches else 1), self._earlier_calls())
-                if (
-                    not searches
-                    and not (maker.arithmetic and settings.atol)
-                    and search.exhaust(special, int(WORK * effort))
-                ):
+                may_exhaust = not searches and not (maker.arithmetic and settings.atol)
+                if may_exhaust and search.exhaust(special, int(WORK * effort)):
                     outcome.covered.append(f"all {maker.combinations()} values of an element")
+                    effort = _QUICK
+                search.run(effort * (_OTHER_SHAPES if searches else 1), self._earlier_calls())
                 searches.append(search)
             if len(searches) == _SHAPES:
                 break

@@ -171,7 +171,7 @@ class Search:
             self._tally.count(case, rows)
             return True
         for row in (*(fault.difference.position[:1] if fault.difference else ()), *range(min(rows, _FEW_ROWS))):
-            self._compare(rows_of(case, row))
+            self._compare(rows_of(case, row), inside=True)
         pending = [case]
         for _ in range(_MOST_HALVINGS):
             if not pending:
@@ -185,13 +185,13 @@ class Search:
                 pending += [half for half in halves if batch.fault(half)] or [rows_of(part, slice(1))]
         return not pending
 
-    def _compare(self, case: Case) -> bool:
+    def _compare(self, case: Case, inside: bool = False) -> bool:
         """Whether the function takes a plain case."""
         comparison = self._comparison
         work, elements = comparison.work, comparison.elements
         self._tally.show(case)
         try:
-            fault = comparison.fault(case)
+            fault = comparison.fault(case, inside)
         except Refused as refusal:
             self._note(refusal, comparison.source.steps)
             self._tally.looped = case if isinstance(refusal, LongLoop) else self._tally.looped

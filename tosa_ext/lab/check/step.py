@@ -33,6 +33,10 @@ class Request:
     case: Case
     calls: int
     most: int | None
+    """How often one op may run."""
+    looks_inside: bool
+    thorough: bool
+    """Whether a hidden fault is looked for even in layers that are far from their counterparts."""
     blames: bool
 
 
@@ -55,16 +59,14 @@ class Step:
         types = {type for op in source.ops if not isinstance(op, ConstantOp) for type in op.result_types}
         self._dtypes = set(map(dtype_of, filter(has_dtype, {TensorInfo.of_type(type).element for type in types})))
 
-    def compare(
-        self, request: Request, expected: list[Observed] | None, looks_inside: bool
-    ) -> tuple[list[Observed], list[Observed]]:
+    def compare(self, request: Request, expected: list[Observed] | None) -> tuple[list[Observed], list[Observed]]:
         """What a caller sees of either program. It raises `Differs` or `Refused`."""
         # In lockstep, a run that changes no value is a plain run too. But the first program must bound a loop.
-        if expected is None and (not looks_inside or self.source.has_regions):
+        if expected is None and (not request.looks_inside or self.source.has_regions):
             expected = self.run_source(request)
         trace = Trace(request.case.inputs, self._dtypes, self.same_text)
         actual = self._run_target(request, trace)
-        if expected is not None and not looks_inside and _are_same(expected, actual):
+        if expected is not None and not request.looks_inside and _are_same(expected, actual):
             return expected, actual
         lockstep = Lockstep(trace, self.tolerance, self.declared, self._pairings)
         followed = self.run_source(request, lockstep)
@@ -75,7 +77,7 @@ class Step:
         if request.case.special:
             # Infinities and NaN make unrelated values look alike.
             return expected, actual
-        if fault := Blame(self.source, lockstep, {}).hidden(thorough=looks_inside):
+        if fault := Blame(self.source, lockstep, {}).hidden(request.thorough):
             raise Differs(fault)
         if not self.unexplained and (value := lockstep.unexplained()):
             self.unexplained = value.op

@@ -135,7 +135,8 @@ class ArgumentValues:
         return np.full(shape, self.ends[1])
 
     def both_ends(self, shape: Rows) -> Array:
-        return np.where(self._generator.random(shape) < self._generator.random(_per_row(shape)), *self.ends)
+        is_least = self._generator.random(shape) < self._generator.random(_per_row(shape))
+        return np.where(is_least, self.least(shape), self.greatest(shape))
 
     def remarkable(self, shape: Rows) -> Array:
         return np.where(self._generator.random(shape) < 0.5, self.landmarks(shape), self.extreme(shape))
