@@ -70,7 +70,7 @@ def resize_then_argmax(in_callee):
     }}""")
 
 
-@pytest.mark.parametrize("in_callee", [False, True])
+@pytest.mark.parametrize("in_callee", [pytest.param(False, marks=pytest.mark.exhaustive), True])
 def test_one_step_before_an_argmax_is_no_fault_and_hides_none(in_callee):
     module = resize_then_argmax(in_callee)
     report = tosa_ext.check(module, PIPELINE)
@@ -109,7 +109,9 @@ def test_32_bit_overflow_is_left_out_with_a_note():
     assert report.passed and "overflow" in str(report), report
 
 
-@pytest.mark.parametrize("model", ["micro_speech_i8.tflite", "tico_cnn.circle"])
+@pytest.mark.parametrize(
+    "model", [pytest.param("micro_speech_i8.tflite", marks=pytest.mark.exhaustive), "tico_cnn.circle"]
+)
 def test_a_fault_in_a_real_model_is_named_and_reproduced(model, tmp_path, capsys):
     proposal, test = tmp_path / "flip.py", tmp_path / "bug.mlir"
     proposal.write_text(FLIP)

@@ -12,11 +12,17 @@ from xdsl.dialects.builtin import UnknownLoc, f32, i8, i16, i32
 import tosa_ext
 from tests.lab.pairs import BIAS, BYTES, FLOATS, IMAGE, RIGHT, WRONG, F, program
 from tests.mutation.measure import trials
-from tests.mutation.oracle import DIFFERENT
+from tests.mutation.oracle import DIFFERENT, beyond_rounding
 from tests.shared import shared_cases, shared_file
 from tosa_ext import proposal as api
 from tosa_ext.cli import main
 from tosa_ext.dialects.base import DenseAttr, place_of
+from tosa_ext.interpreter.inputs import random_inputs
+from tosa_ext.lab.check.batch import Batch, can_batch
+from tosa_ext.lab.check.report import Case
+from tosa_ext.lab.check.sides import Side
+from tosa_ext.lab.generate.program import generated_program, program_name
+from tosa_ext.workbench import Workbench
 
 SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 10))]
 
@@ -66,6 +72,20 @@ def test_mutants_are_caught():
     done = list(islice(trials(1, count()), 40))
     assert not any(trial.false_alarm for trial in done)
     assert {trial.caught for trial in done if trial.truth == DIFFERENT} == {True}
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6))
+def test_a_batch_gives_what_single_runs_give(number):
+    module = generated_program(3, number)
+    side = Side(Workbench(), module, program_name(number))
+    if can_batch(side) and side.function.args:
+        rows = [random_inputs(side.function, seed) for seed in range(3)]
+        together = Batch(side).run(Case("", list(map(np.stack, zip(*rows, strict=True)))), None, None)
+        for index, row in enumerate(rows):
+            for seen, alone in zip(together, tosa_ext.run(module, *row), strict=True):
+                # A sum's order may depend on the size of the batch.
+                assert not beyond_rounding(alone, seen.array[index, ...])
 
 
 def test_the_verdict_says_what_it_covers():

@@ -36,7 +36,7 @@ GREATEST = Kind("the greatest values", ArgumentValues.greatest, 0)
 WITH_NAN = Kind("infinities, NaN and -0", partial(ArgumentValues.special, with_nan=True), 0.5, special=True)
 LATE_PEAKS = Kind("extremes near the end", ArgumentValues.late_peaks, 0.25)
 
-ESSENTIAL = (RANDOM, SCALED, REMARKABLE, GREATEST, WITH_NAN)
+ESSENTIAL = (RANDOM, SCALED, REMARKABLE)
 """What even the largest model gets."""
 ON_LONG_AXES = (RANDOM, LEAST, GREATEST, LATE_PEAKS, REMARKABLE)
 ALL_KINDS = (

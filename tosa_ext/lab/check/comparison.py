@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -60,6 +61,14 @@ class Comparison:
         steps = zip(self.steps, sides, sides[1:], strict=False)
         return BatchComparison([Step(a, b, step.declared, step.settings, step.same_text) for step, a, b in steps])
 
+    def confirm_batch(self, taken: Case) -> None:
+        """Do without batches if a kernel cannot cope with them, on an input on which the programs agree."""
+        if self.batch and not (self.layers > 1 and self.batch.work_per_row):
+            with suppress(Refused):
+                if not self.batch.fault(replace(taken, inputs=[np.stack([x, x]) for x in taken.inputs])):
+                    return
+        self.batch = None
+
     def obstacle(self) -> tuple[str, str] | None:
         """Which program has an op that cannot be run, and why."""
         for side in self.sides:
@@ -90,7 +99,10 @@ class Comparison:
 
         With `inside`, layers are compared even if the results agree to the bit. `blames` asks for the first op.
         """
-        request = Request(case, 1, self.most_iterations, inside or blames or self.is_model, self.is_model, blames)
+        # Once a model is known to drift, one more run for each extreme input would tell little.
+        measures_drift = not (self.drift and case.extreme)
+        inside |= blames or self.is_model
+        request = Request(case, 1, self.most_iterations, inside, self.is_model, blames, measures_drift)
         try:
             with np.errstate(all="ignore"):
                 if self.calls == 1:

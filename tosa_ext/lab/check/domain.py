@@ -65,6 +65,8 @@ class Domain:
         if limits.distinct:
             keys = generator.random((*x.shape[:-1], min(int(limits.high - limits.low) + 1, 4 * x.shape[-1])))
             return values.stored(limits.low + keys.argsort()[..., : x.shape[-1]])
+        if not limits.holes and (limits.low, limits.high) == (values.bounds or (-np.inf, np.inf)):
+            return x
         numbers = x.astype(np.float64)
         outside = (numbers < limits.low) | (numbers > limits.high)
         if outside.any():

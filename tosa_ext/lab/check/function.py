@@ -84,6 +84,7 @@ class FunctionCheck:
                     effort = _QUICK
                 search.run(effort * (_OTHER_SHAPES if searches else 1), self._earlier_calls())
                 searches.append(search)
+                outcome.shapes += 1
             if len(searches) == _SHAPES:
                 break
         if dynamic and searches:

@@ -7,7 +7,7 @@ program is changed for this, and a result that has no counterpart just hands its
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,8 +39,10 @@ class Lockstep:
         declared: Mapping[Operation, Sequence[Inexactness]],
         pairings: Pairings,
         takes_last: bool = False,
+        skipped: Container[Operation] = (),
     ) -> None:
         """Of several values within the bound it takes the nearest, or with `takes_last` the last."""
+        self._skipped = skipped
         self.trace, self.tolerance = trace, tolerance
         self._declared, self._pairings, self._takes_last = declared, pairings, takes_last
         self.values: list[Computed] = []
@@ -58,7 +60,7 @@ class Lockstep:
         return self._by_identity.get(id(array))
 
     def __call__(self, op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
-        if op.regions or isinstance(op, ConstantOp | CallOp):
+        if op.regions or isinstance(op, ConstantOp | CallOp) or op in self._skipped:
             return None
         visit, sources, followed = self._visits[op], list(map(self.value_of, operands)), list(results)
         self._visits[op] += 1

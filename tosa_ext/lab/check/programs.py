@@ -42,10 +42,7 @@ class Programs:
     @cached_property
     def changes(self) -> list[bool]:
         """For each group of passes, whether it changed anything."""
-        return [
-            sum(1 for _ in before.walk()) != sum(1 for _ in after.walk()) or not same_program(before, after)
-            for before, after in pairwise(self._modules)
-        ]
+        return [_differ(before, after) for before, after in pairwise(self._modules)]
 
     def comparison(self, name: str, other_name: str, settings: Settings) -> Comparison:
         groups, modules = self._groups, self._modules
@@ -95,6 +92,25 @@ class Programs:
         return (
             Mismatch(case, self.passes[count - 1].name, count, fault) if self.passes else Mismatch(case, "", 0, fault)
         )
+
+
+def _differ(before: ModuleOp, after: ModuleOp) -> bool:
+    """A copy that no pass has touched shares its attributes with the original, which is quick to see."""
+    if sum(1 for _ in before.walk()) != sum(1 for _ in after.walk()):
+        return True
+    return _outline(before) != _outline(after) and not same_program(before, after)
+
+
+def _outline(module: ModuleOp) -> list[object]:
+    numbers: dict[object, int] = {}
+    outline: list[object] = []
+    for op in module.walk():
+        blocks = [block for region in op.regions for block in region.blocks]
+        values = [*op.operands, *op.results, *(argument for block in blocks for argument in block.args)]
+        places = [numbers.setdefault(each, len(numbers)) for each in (*values, op.parent, *blocks, *op.successors)]
+        attributes = [(key, id(each)) for key, each in (*op.properties.items(), *op.attributes.items())]
+        outline.append((op.name, len(op.operands), places, [id(value.type) for value in values], attributes))
+    return outline
 
 
 def _traced(comparison: Comparison, case: Case) -> Fault | None:

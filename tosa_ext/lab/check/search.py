@@ -65,6 +65,9 @@ class Search:
                 break
         else:
             return False
+        assert self._taken is not None
+        if not self._tally.outcome.shapes and (self.elements < WORK / 64 or not self._comparison.layers):
+            self._comparison.confirm_batch(self._taken)
         # Sums of products mix the positions anyway.
         for case in () if self._comparison.is_model else distinct:
             self._try(replace(case, inputs=[x[None] for x in case.inputs]))
@@ -91,7 +94,7 @@ class Search:
     def _run_round(self, budget: float, values: float, end: float, kinds: Sequence[Kind] = ()) -> None:
         comparison, batch = self._comparison, self._comparison.batch
         kinds = kinds or self._kinds
-        if batch and not (batch.work_per_row and comparison.layers > 1):
+        if batch and (self.elements < WORK / 64 or not comparison.layers):
             row_work = 2 * self.elements + batch.work_per_row
             rows = min(values / self._size, budget / max(row_work, 1)) / sum(kind.rows for kind in kinds)
             if rows >= _LEAST_ROWS:
@@ -100,7 +103,10 @@ class Search:
                 return
         is_dear = self._work * len(kinds) > 2 * budget or (comparison.is_model and self._size >= LARGE_INPUT)
         if is_dear and kinds is self._kinds:
-            kinds = [kind for kind in cases.ESSENTIAL if kind in kinds or kind is cases.REMARKABLE]
+            kinds = [
+                *cases.ESSENTIAL,
+                *([cases.WITH_NAN] if cases.WITH_NAN in kinds else [cases.GREATEST, cases.LEAST]),
+            ]
             kinds = kinds if budget >= WORK else kinds[:1]
         if comparison.layers > 1:
             # Each input gives the later layers many values.
@@ -183,7 +189,7 @@ class Search:
             with suppress(Refused):
                 halves = (rows_of(part, half) for half in (slice(rows // 2, rows), slice(rows // 2)))
                 pending += [half for half in halves if batch.fault(half)] or [rows_of(part, slice(1))]
-        return not pending
+        return False
 
     def _compare(self, case: Case, inside: bool = False) -> bool:
         """Whether the function takes a plain case."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from xdsl.ir import Operation
@@ -12,6 +13,7 @@ from tosa_ext.dialects.base import ConstantOp, TensorInfo, dtype_of, place_of
 from tosa_ext.errors import Error
 from tosa_ext.interpreter import Listener
 from tosa_ext.kernels.compare import first_difference, same_bits
+from tosa_ext.lab.check import op_kinds
 from tosa_ext.lab.check.blame import Blame
 from tosa_ext.lab.check.lockstep import Lockstep, Pairings
 from tosa_ext.lab.check.report import Case, Fault, Layer, Settings
@@ -38,6 +40,8 @@ class Request:
     thorough: bool
     """Whether a hidden fault is looked for even in layers that are far from their counterparts."""
     blames: bool
+    measures_drift: bool
+    """Without it, the first program's results may be those of the run in lockstep."""
 
 
 class Step:
@@ -59,6 +63,18 @@ class Step:
         types = {type for op in source.ops if not isinstance(op, ConstantOp) for type in op.result_types}
         self._dtypes = set(map(dtype_of, filter(has_dtype, {TensorInfo.of_type(type).element for type in types})))
 
+    @cached_property
+    def _weight_makers(self) -> set[Operation]:
+        """The ops that only unpack constants for layers of weights, which show any fault in them."""
+        return {
+            op
+            for op in self.source.ops
+            if all(isinstance(operand.owner, ConstantOp) for operand in op.operands)
+            and all(use.operation.name in op_kinds.WEIGHTED for result in op.results for use in result.uses)
+            and op.results
+            and op.operands
+        }
+
     def compare(self, request: Request, expected: list[Observed] | None) -> tuple[list[Observed], list[Observed]]:
         """What a caller sees of either program. It raises `Differs` or `Refused`."""
         # In lockstep, a run that changes no value is a plain run too. But the first program must bound a loop.
@@ -68,10 +84,11 @@ class Step:
         actual = self._run_target(request, trace)
         if expected is not None and not request.looks_inside and _are_same(expected, actual):
             return expected, actual
-        lockstep = Lockstep(trace, self.tolerance, self.declared, self._pairings)
+        skipped = () if request.blames else self._weight_makers
+        lockstep = Lockstep(trace, self.tolerance, self.declared, self._pairings, skipped=skipped)
         followed = self.run_source(request, lockstep)
         if expected is None:
-            expected = self.run_source(request) if lockstep.changed else followed
+            expected = self.run_source(request) if lockstep.changed and request.measures_drift else followed
         if not _are_same(expected, actual):
             lockstep = self._agreeing(request, lockstep, followed, actual)
         if request.case.special:
