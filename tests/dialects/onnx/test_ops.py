@@ -101,7 +101,7 @@ def test_a_function_body_replaces_its_op(node):
 
 
 HEADS = """
-    g (float[N, L, 12] x, float[M, 12] other) => (heads, flat, unrelated) <
+    g (float[N, L, 12] x, float[M, 12] other) => (heads, flat, unrelated, part) <
         int64[2] split = {-1, 4}, int64[1] rest = {-1}, int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}
     > {
         active = Relu (x)
@@ -115,20 +115,21 @@ HEADS = """
         matrix = Concat <axis = 0> (rows, rest)
         flat = Reshape (heads, matrix)
         unrelated = Reshape (other, matrix)
+        part = Slice (other, zero, length, zero)
     }"""
+
+
+def result_shapes(main):
+    return [str(type).removeprefix("tensor<").removesuffix("xf32>") for type in main.function_type.outputs]
 
 
 def test_equal_unknown_sizes_cancel_and_others_do_not():
     main = next(iter(load(from_text(HEADS), whole_graph=True).ops))
-    assert list(map(str, main.function_type.outputs)) == ["tensor<?x?x3x4xf32>", "tensor<?x12xf32>", "tensor<?x?xf32>"]
+    assert result_shapes(main) == ["?x?x3x4", "?x12", "?x?", "?x12"]
 
 
 def test_input_shapes_follow_through_text(tmp_path):
     tosa_ext.save(load(from_text(HEADS), whole_graph=True), path := tmp_path / "heads.mlir")
     main = next(iter(tosa_ext.load(path, {"x": (2, 5, 12), "other": (5, 12)}).ops))
-    assert list(map(str, main.function_type.outputs)) == [
-        "tensor<2x5x3x4xf32>",
-        "tensor<10x12xf32>",
-        "tensor<10x6xf32>",
-    ]
-    assert [tensor_name(value) for value in main.get_return_op().operands] == ["heads", "flat", "unrelated"]
+    assert result_shapes(main) == ["2x5x3x4", "10x12", "10x6", "5x12"]
+    assert [tensor_name(value) for value in main.get_return_op().operands] == ["heads", "flat", "unrelated", "part"]

@@ -22,6 +22,13 @@ GROWING = """
             on = Less (i, most)
         }>
     }"""
+COUNTING = """
+    g (float[2, 3] x) => (all) <bool yes = {1}, int64 count = {3}> {
+        all = Loop (count, yes) <body = b (int64[1] i, bool go) => (bool on, int64[1] j) {
+            on = Identity (go)
+            j = Neg (i)
+        }>
+    }"""
 SCANNING = """
     g (float[2, 3] x) => (last, all) <float[2] start = {1, 2}> {
         last, all = Scan (start, x) <
@@ -72,6 +79,7 @@ GUARDED = """
     [
         *((BRANCHES, {"flag": flag}, "*") for flag in (True, False)),
         *((GROWING, {"count": count}, "?x3 ?") for count in (0, 2, 9)),
+        (COUNTING, {}, "3x1"),
         (SCANNING, {}, "2 2x3"),
         (LISTING, {"count": 3}, "*"),
         (OPTIONAL, {}, "*  "),

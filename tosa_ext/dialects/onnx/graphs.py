@@ -10,7 +10,7 @@ from onnx.defs import OpSchema
 from xdsl.dialects.builtin import DictionaryAttr, NoneType, UnrankedTensorType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from tosa_ext.dialects.base import DenseAttr, TensorOp, name_location
+from tosa_ext.dialects.base import DenseAttr, TensorOp, name_location, tensor_type
 from tosa_ext.dialects.onnx.attributes import KINDS, checked_attributes, proposed_property, python_value
 from tosa_ext.dialects.onnx.control_flow import GraphOp, IfOp, LoopOp, ScanOp, YieldOp
 from tosa_ext.dialects.onnx.leaves import ConstantOp, CustomOp, NoValueOp
@@ -20,7 +20,7 @@ from tosa_ext.dialects.onnx.nodes import in_order, node_name, subgraphs
 from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.operators import OPERATORS
 from tosa_ext.dialects.onnx.tensors import ReadTensor, constant_value, inline_tensor, sparse_tensor, type_of
-from tosa_ext.dialects.onnx.types import UNKNOWN, UnsupportedType, element_name
+from tosa_ext.dialects.onnx.types import UNKNOWN, UnsupportedType, element_name, read_type
 from tosa_ext.errors import Error, Place, quoted, require
 
 Scope: TypeAlias = ChainMap[str, SSAValue | Callable[[], SSAValue]]
@@ -128,7 +128,7 @@ class GraphBuilder:
             if each.type in KINDS
         }
         properties["opset"] = self._property(AttributeProto(type=AttributeProto.INT, i=schema.since_version))
-        regions = [self.region(graphs[key], scope) for key in keys]
+        regions = [self.region(graphs[key], scope, counters=2 * (op_type == "Loop")) for key in keys]
         return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
 
     def _property(self, attribute: AttributeProto) -> Attribute:
@@ -155,10 +155,12 @@ class GraphBuilder:
             **{key: value for key, value in stated.items() if value},
         )
 
-    def region(self, graph: GraphProto, scope: Scope) -> Region:
+    def region(self, graph: GraphProto, scope: Scope, counters: int = 0) -> Region:
+        """The first inputs may be a loop's `counters`, which have the rank that the file states."""
         weights = {tensor.name for tensor in graph.initializer}
         inputs = [value for value in graph.input if value.name not in weights]
-        block = Block(arg_types=[UNTYPED] * len(inputs))
+        shapes = [read_type(value.type).shape if at < counters else None for at, value in enumerate(inputs)]
+        block = Block(arg_types=[tensor_type(shape, UNKNOWN) for shape in shapes])
         for argument, value in zip(block.args, inputs, strict=True):
             self.notes[argument], argument.location = value.type, name_location(str(value.name))
         inner = scope.new_child({value.name: argument for argument, value in zip(block.args, inputs, strict=True)})

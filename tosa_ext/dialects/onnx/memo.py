@@ -13,8 +13,8 @@ _MOST_KNOWN = 2**12
 
 
 def remembered(op: Operation, question: Hashable, answer: Callable[[], T]) -> T:
-    """`answer()`, which must depend on nothing but the op's name, its properties and the `question`."""
-    key = (op.name, question, *op.properties, *map(id, op.properties.values()))
+    """`answer()`, which must depend on nothing but the op's class, its properties and the `question`."""
+    key = (type(op), question, *op.properties, *map(id, op.properties.values()))
     if (known := _KNOWN.get(key)) is None:
         if len(_KNOWN) >= _MOST_KNOWN:
             _KNOWN.clear()

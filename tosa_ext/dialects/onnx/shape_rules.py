@@ -11,14 +11,13 @@ from xdsl.dialects.builtin import i32, i64
 from tosa_ext import limits
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.base.symbolic import sizes_of, terms_of
+from tosa_ext.dialects.onnx import window_rules
 from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.resize import scaling_of
-from tosa_ext.dialects.onnx.windows import padded, stated_windows, transposed_window, with_overhang
-from tosa_ext.errors import Error, require
-from tosa_ext.shapes import broadcast, format_shape, meet_dims, static
+from tosa_ext.errors import require
+from tosa_ext.shapes import broadcast, format_shape
 from tosa_ext.shapes.axes import resolve_axis
-from tosa_ext.shapes.symbols import Size, Symbolic, as_dims, as_sizes, product, quotient
-from tosa_ext.shapes.windows import Window
+from tosa_ext.shapes.symbols import Size, as_dims, product, quotient
 
 _Found: TypeAlias = Sequence[Size | None] | None
 
@@ -74,78 +73,6 @@ def _resize(op: OnnxOp, *operands: TensorInfo | None) -> _Found:
     return None if rank is None else [None] * rank
 
 
-def _slid(op: OnnxOp, window: Window, size: Size) -> Size | None:
-    if isinstance(size, Symbolic):
-        keeps = op.auto_pad.startswith("SAME") or window.travel(1) == 0
-        return size if keeps and window.stride == 1 else None
-    window = with_overhang(op, padded(op, window, size), size)
-    require(
-        window.travel(size) >= 0 or not size, f"has a window of {window.extent}, which does not fit a size of {size}"
-    )
-    return window.output_length(size)
-
-
-def _pool(op: OnnxOp, x: TensorInfo) -> _Found:
-    windows = stated_windows(op, op.kernel_shape)
-    require(windows, "kernel_shape must not be empty")
-    sizes = sizes_of(x) or as_sizes(x.dims(len(windows) + 2))
-    x.dims(len(windows) + 2)
-    return [*sizes[:2], *(_slid(op, window, size) for window, size in zip(windows, sizes[2:], strict=True))]
-
-
-def _kernel(op: OnnxOp, x: TensorInfo, weights: TensorInfo) -> tuple[int, ...] | None:
-    require(op.group > 0, f"group must be positive, got {op.group}")
-    rank = meet_dims("the ranks of the input and the weights", x.rank, weights.rank)
-    require(rank is None or rank > 2, f"the input must have a rank of 3 or more, got {rank}")
-    kernel = static(weights.shape and weights.shape[2:])
-    if op.kernel_shape:
-        require(rank in (None, len(op.kernel_shape) + 2), f"kernel_shape does not fit an input of rank {rank}")
-        require(
-            kernel in (None, op.kernel_shape),
-            f"kernel_shape does not fit weights of shape {format_shape(weights.shape)}",
-        )
-    return kernel or op.kernel_shape or None
-
-
-def _check_bias(bias: TensorInfo | None, channels: int | None) -> None:
-    if bias is not None:
-        meet_dims("the bias's length and the number of output channels", *bias.dims(1, "the bias"), channels)
-
-
-def _convolution(op: OnnxOp, *operands: Any) -> _Found:
-    x = operands[0]
-    weights = op.argument("W", operands) or op.argument("w", operands)
-    if (kernel := _kernel(op, x, weights)) is None:
-        return None if x.rank is None else [None] * x.rank
-    (batch, channels, *space), (outputs, inputs, *_) = (each.dims(len(kernel) + 2) for each in (x, weights))
-    meet_dims("the channels of the input and of the weights", channels, inputs and inputs * op.group)
-    require((outputs or 0) % op.group == 0, f"cannot divide {outputs} output channels into {op.group} groups")
-    _check_bias(op.argument("B", operands), outputs)
-    sizes = sizes_of(x) or as_sizes((batch, channels, *space))
-    return [sizes[0], outputs, *(_slid(op, *pair) for pair in zip(stated_windows(op, kernel), sizes[2:], strict=True))]
-
-
-def _transposed_convolution(op: OnnxOp, x: TensorInfo, weights: TensorInfo, bias: TensorInfo | None = None) -> _Found:
-    if (kernel := _kernel(op, x, weights)) is None:
-        return None if x.rank is None else [None] * x.rank
-    (_, channels, *space), (inputs, outputs, *_) = (each.dims(len(kernel) + 2) for each in (x, weights))
-    channels = meet_dims("the channels of the input and of the weights", channels, inputs)
-    require((channels or 0) % op.group == 0, f"cannot divide {channels} input channels into {op.group} groups")
-    _check_bias(bias, outputs := outputs and outputs * op.group)
-    for key in ("output_padding", "output_shape"):
-        values = getattr(op, key)
-        require(not values or (len(values) == len(kernel) and min(values) >= 0), f"{key} must have {len(kernel)} sizes")
-    lengths = [
-        (op.output_shape[axis] if op.output_shape else None)
-        if size is None
-        else transposed_window(op, window, axis, size).transposed_length(size)
-        for axis, (window, size) in enumerate(zip(stated_windows(op, kernel), space, strict=True))
-    ]
-    if any(length is not None and length < 1 for length in lengths):
-        raise Error(f"its pads leave no output, but sizes of {lengths}")
-    return [(sizes_of(x) or (None,))[0], outputs, *lengths]
-
-
 def _pad(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
     if (sizes := sizes_of(x)) is None:
         return None
@@ -162,6 +89,35 @@ def _pad(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
             result[axis] = sum(parts) if None not in as_dims(parts) else None
     require(min(filter(None, as_dims(result)), default=0) >= 0, "its pads take off more than there is")
     return result
+
+
+def _slice(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
+    """Given one unknown bound, the library forgets all sizes."""
+    given = {key: op.argument(key, (x, *others)) for key in ("starts", "ends", "axes", "steps")}
+    lists = {
+        key: each if isinstance(each, tuple) else _listed(each, key, 2)
+        for key, each in given.items()
+        if each is not None
+    }
+    sizes, starts, ends = sizes_of(x), lists["starts"], lists["ends"]
+    if sizes is None or starts is None or ends is None:
+        return sizes and [None] * len(sizes)
+    axes, steps = lists.get("axes", range(len(starts))), lists.get("steps", [1] * len(starts))
+    if axes is None or steps is None or None in as_dims(axes):
+        return [None] * len(sizes)
+    require(len(starts) == len(ends) == len(axes) == len(steps), "starts, ends, axes and steps must have one length")
+    axes = [resolve_axis(axis, len(sizes)) for axis in axes]
+    require(len(set(axes)) == len(axes) and 0 not in steps, "must not slice an axis twice, or by a step of 0")
+    sliced = dict(zip(axes, zip(starts, ends, steps, strict=True), strict=True))
+    return [_sliced(size, *sliced[axis]) if axis in sliced else size for axis, size in enumerate(sizes)]
+
+
+def _sliced(size: Size, start: Any, end: Any, step: Any) -> Size | None:
+    if (start, step) == (0, 1) and end in (size, 2**63 - 1):
+        return size
+    if not isinstance(size, int) or None in as_dims((start, end, step)):
+        return None
+    return len(range(size)[max(start, -size) : end : step])
 
 
 def _same(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
@@ -184,12 +140,13 @@ _FAMILIES: Mapping[str, Callable[..., _Found]] = {
     "ConstantOfShape": _filled,
     "Expand": _expand,
     "Resize Upsample": _resize,
-    "AveragePool LpPool MaxPool": _pool,
-    "Conv ConvInteger QLinearConv": _convolution,
-    "ConvTranspose": _transposed_convolution,
+    "AveragePool LpPool MaxPool": window_rules.pool,
+    "Conv ConvInteger QLinearConv": window_rules.convolution,
+    "ConvTranspose": window_rules.transposed_convolution,
     "Dropout GroupNormalization MeanVarianceNormalization": _same,
     "GreaterOrEqual LessOrEqual": _broadcast,
     "Pad": _pad,
+    "Slice": _slice,
     "Compress": _compress,
 }
 SHAPE_RULES = {name: rule for names, rule in _FAMILIES.items() for name in names.split()}

@@ -15,11 +15,11 @@ from tosa_ext.errors import Error, quoted, require
 _Key = tuple[str, str, str]
 
 
-def inline_functions(model: ModelProto) -> None:
+def inline_functions(model: ModelProto, opset: int) -> None:
     functions = {(function.domain, function.name, function.overload): function for function in model.functions}
     require(len(functions) == len(model.functions), "the model has two functions of one name")
     _check_growth(model.graph, functions)
-    calls, opset = itertools.count(), standard_opset(model)
+    calls = itertools.count()
 
     def expanded(nodes: Iterable[NodeProto]) -> Iterator[NodeProto]:
         for node in nodes:

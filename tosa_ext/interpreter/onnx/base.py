@@ -32,7 +32,10 @@ def _to_library(value: Any, type: Attribute) -> Any:
     if value is None or isinstance(type, ObjectType):
         # Some kernels change a sequence in place.
         return list(value) if isinstance(value, list) else value
-    return library_array(value, TensorInfo.of_type(type).element) if value.itemsize == 1 else value
+    # Other ops may read the array too, so a kernel must not write to it.
+    view = (library_array(value, TensorInfo.of_type(type).element) if value.itemsize == 1 else value).view()
+    view.flags.writeable = False
+    return view
 
 
 def _from_library(value: Any, type: Attribute) -> Any:
