@@ -1,5 +1,7 @@
 """Wrong rewrites that need several ops, for the shrinker to find again."""
 
+import numpy as np
+
 from tosa_ext import proposal as api
 from tosa_ext.proposal import tosa
 
@@ -29,3 +31,11 @@ def skip_shared_abs(op, build):
 @proposal.rewrite("reverse-after-moves", tosa.ReverseOp)
 def reverse_after_moves(op, build):
     return op.input1 if isinstance(op.input1.owner, tosa.ReshapeOp | tosa.ConcatOp) else None
+
+
+@proposal.rewrite("ceil-plus-zero", tosa.CeilOp)
+def ceil_plus_zero(op, build):
+    """It loses the sign of -0."""
+    result = build.emit(tosa.CeilOp, op.input1)
+    info = api.info_of(result)
+    return build.emit(tosa.AddOp, result, build.const(np.zeros([1] * info.rank, api.dtype_of(info.element))))
