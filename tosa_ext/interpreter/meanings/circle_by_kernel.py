@@ -10,11 +10,13 @@ from xdsl.ir import Attribute, Block
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of, element_of
 from tosa_ext.dialects.circle.activations import LastAxisOp
+from tosa_ext.dialects.circle.numerics import Pointwise
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import builtin_kernels, evaluator
 from tosa_ext.interpreter.meanings.base import Values, look_up, meaning, rearranged, wide
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.quantized.unary import concatenated
 
 _evaluate = evaluator(lambda dialect: [builtin_kernels(dialect)])
 
@@ -99,6 +101,17 @@ def moved(op: circle.CircleOp, *operands: Values) -> Values:
         return results[0] if len(results) == 1 else results
 
     return rearranged(move, *operands[data])
+
+
+def _joins_uint8(op: circle.ConcatenationOp) -> bool:
+    return affine_of(op.output).dtype == np.uint8 and op.fused_activation_function == "NONE"
+
+
+@meaning(circle.ConcatenationOp, on=_joins_uint8)
+def rescaling_concatenation(op: circle.ConcatenationOp, *inputs: Values) -> Values:
+    target, values = affine_of(op.output), np.arange(256, dtype=np.uint8)
+    tables = [values if x == target else Pointwise(concatenated, x, target)(values) for x in map(affine_of, op.inputs)]
+    return np.concatenate([look_up(table, wide(x)) for table, x in zip(tables, inputs, strict=True)], op.axis)
 
 
 @meaning(circle.PadOp, circle.PadV2Op)
