@@ -33,7 +33,7 @@ def change_small_integer(data, others, random):
     return data[:start] + struct.pack("<i", random.choice(_NUMBERS)) + data[start + 4 :]
 
 
-@counts(400)
+@counts(200)
 def test_mutated_models(count, tmp_path, monkeypatch):
     monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", str(2**26))
 

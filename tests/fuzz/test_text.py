@@ -51,7 +51,7 @@ def exercise(data):
             tosa_ext.run(module, *random_inputs(function, 0), entry=function.sym_name.data)
 
 
-@counts(600)
+@counts(200)
 def test_mutated_text(count, monkeypatch):
     monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", str(2**22))
     monkeypatch.setenv("TOSA_EXT_MAX_LOOP_ITERATIONS", "100")

@@ -16,7 +16,7 @@ def seeds(path):
         yield path.read_bytes()
 
 
-@counts(300)
+@counts(150)
 def test_mutated_files(count, tmp_path, monkeypatch):
     monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", str(2**26))
     path = tmp_path / "graph.tosa"

@@ -2,13 +2,13 @@
 
 import dataclasses
 import inspect
+import io
 import re
-import subprocess
-import sys
+from contextlib import redirect_stdout, suppress
 
 import tosa_ext
 from tosa_ext import proposal
-from tosa_ext.cli import COMMANDS
+from tosa_ext.cli import COMMANDS, main
 from tosa_ext.lab.check import Report, SweepReport
 from tosa_ext.workbench import Workbench
 
@@ -58,8 +58,9 @@ def python_names():
 
 def flags():
     for command in COMMANDS:
-        program = f"import tosa_ext.cli; tosa_ext.cli.main([{command!r}, '--help'])"
-        shown = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+        with redirect_stdout(io.StringIO()) as output, suppress(SystemExit):
+            main([command, "--help"])
+        shown = output.getvalue()
         for line in re.findall(r"^  -.*?(?=  |$)", shown, re.MULTILINE):
             yield from (f"{command} {flag}" for flag in re.findall(r"(?<= )--?[a-z][\w-]*", line))
 
