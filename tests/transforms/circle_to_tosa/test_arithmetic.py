@@ -119,3 +119,12 @@ def test_a_dynamic_batch_stays_dynamic(op, kind, data):
     larger = replace(model, operands=[x.holding(np.concatenate([x.array, x.array[::-1], x.array])), *rest])
     (expected,) = larger.expected()
     assert_agrees([tosa_ext.run(lowered, *larger.inputs)[0].astype(expected.dtype)], [expected])
+
+
+def test_the_sign_of_the_least_integer():
+    module = tosa_ext.parse("""func.func @main(%x: tensor<3xi32>) -> tensor<3xi32> {
+      %y = circle.sign %x : (tensor<3xi32>) -> tensor<3xi32>
+      return %y : tensor<3xi32>
+    }""")
+    lowered = tosa_ext.transform(module, "circle-to-tosa")
+    assert tosa_ext.run(lowered, np.int32([-(2**31), 0, 7]))[0].tolist() == [-1, 0, 1]

@@ -2,7 +2,7 @@
 
 import math
 
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import IntegerType, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
@@ -30,7 +30,9 @@ def where_negative(build: Builder, x: SSAValue, below: SSAValue | float, otherwi
 
 def sign(build: Builder, x: SSAValue) -> SSAValue:
     positive = build.elementwise(tosa.GreaterOp, x, 0)
-    return where_negative(build, x, -1, build.elementwise(tosa.SelectOp, positive, 1, build.emit(tosa.AbsOp, x)))
+    # What is left is a zero or NaN. ABS takes the sign off -0, but would be undefined for the least integer.
+    rest = x if isinstance(info_of(x).element, IntegerType) else build.emit(tosa.AbsOp, x)
+    return where_negative(build, x, -1, build.elementwise(tosa.SelectOp, positive, 1, rest))
 
 
 def rounded(build: Builder, x: SSAValue) -> SSAValue:
