@@ -18,9 +18,13 @@ def first_runs() -> Iterator[Figure]:
 
 
 def _beside_runtime(name: str) -> Figure:
-    """Each `run` prepares all anew. The peer's session is made beforehand, with all of its optimizations."""
+    """Each `run` prepares its steps anew, in a process that has imported the kernels and asked the onnx library.
+
+    The peer's session is made beforehand, with all of its optimizations.
+    """
     path = model_path(name)
-    module, feeds = tosa_ext.load(path, whole_graph=True), feeds_for(name, onnx.load(path))
+    feeds = feeds_for(name, onnx.load(path))
+    module = tosa_ext.load(path, {key: array.shape for key, array in feeds.items()}, whole_graph=True)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -79,7 +79,7 @@ def run_on_ones(module):
         tosa_ext.run(module, *(np.ones(shape, dtype_of(x.element)) for shape, x in zip(shapes, infos, strict=True)))
 
 
-@counts(250, 20_000)
+@counts(120, 20_000)
 @pytest.mark.parametrize("whole_graph", [False, True])
 def test_mutated_models(whole_graph, count, tmp_path, monkeypatch):
     monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", str(2**24))

@@ -1,7 +1,7 @@
 """The shape rule around a kernel: it checks the operands before, and the results after."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from xdsl.dialects import builtin
@@ -54,7 +54,7 @@ class ExpectedResults:
         self._infos = [array_info(result.type) for result in op.results]
         self.contents_read: list[int] = []
         """The positions of the operands whose contents the rule looked at, beyond their shapes."""
-        if isinstance(op, TensorOp) and not _is_constant_of_its_type(op):
+        if isinstance(op, TensorOp) and not is_constant_of_its_type(op):
             infos = list(map(_operand_info, op.operands, operands))
             # A rule may return an operand's info, whose contents must not be kept alive.
             self._infos = [
@@ -88,9 +88,9 @@ class ExpectedResults:
         return results
 
 
-def _is_constant_of_its_type(op: TensorOp) -> bool:
+def is_constant_of_its_type(op: Operation) -> TypeGuard[ConstantOp]:
     """Its rule has nothing to add, and most ops of a lowered model are such."""
-    return type(op).infer is ConstantOp.infer and isinstance(op, ConstantOp) and op.dense().type == op.results[0].type
+    return isinstance(op, ConstantOp) and type(op).infer is ConstantOp.infer and op.dense().type == op.results[0].type
 
 
 def _operand_info(operand: SSAValue, value: Any) -> TensorInfo | None:

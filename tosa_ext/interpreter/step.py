@@ -10,11 +10,13 @@ from typing import Any, TypeAlias
 
 from xdsl.ir import Operation
 
+from tosa_ext import limits
 from tosa_ext.dialects.base import ConstantOp
+from tosa_ext.interpreter.control_flow import constant
 from tosa_ext.interpreter.kernel_set import Runner
-from tosa_ext.interpreter.shape_checks import ExpectedResults, array_info
+from tosa_ext.interpreter.shape_checks import ExpectedResults, array_info, is_constant_of_its_type
 from tosa_ext.kernels import Form
-from tosa_ext.shapes import static
+from tosa_ext.shapes import extent, static
 
 Prepared: TypeAlias = Callable[[Sequence[Any], Sequence[Any]], Sequence[Any] | None]
 """Takes the operands, and what the kernel takes before them. Returns the results, or None if it does not suit."""
@@ -71,6 +73,13 @@ class Step:
 
     def prepare_and_run(self, operands: Sequence[Any], leading: Sequence[Any], constants: Constants) -> Sequence[Any]:
         op, (kernel, _, staged) = self.op, self.runner
+        if kernel is constant and self.is_constant and is_constant_of_its_type(op):
+            # Half of a model's ops are such, and have nothing to prepare.
+            array = constant(op)
+            limits.TENSOR_BYTES.check(extent(array.shape) * array.itemsize)
+            held = constants.kept(op, [array]) or [array]
+            self.prepared = lambda operands, leading: held
+            return held
         expected = ExpectedResults(op, operands)
         checked = expected.checked
         # A listener may have replaced a constant, and a large one is not kept.

@@ -15,7 +15,7 @@ _MOST_UNKNOWNS = 64
 
 
 @dataclass(frozen=True)
-class Symbolic:
+class SymbolicSize:
     """A positive factor times some unknown sizes, as in `12 * batch * length`."""
 
     factor: int
@@ -23,13 +23,13 @@ class Symbolic:
     """Their numbers, in order."""
 
 
-Size: TypeAlias = int | Symbolic
+Size: TypeAlias = int | SymbolicSize
 Sizes: TypeAlias = tuple[Size, ...]
 
 
-def unknown_size() -> Symbolic:
+def unknown_size() -> SymbolicSize:
     """A size that is not known to equal any other."""
-    return Symbolic(1, (next(_NUMBERS),))
+    return SymbolicSize(1, (next(_NUMBERS),))
 
 
 def as_sizes(dims: Iterable[Size | None]) -> Sizes:
@@ -38,7 +38,7 @@ def as_sizes(dims: Iterable[Size | None]) -> Sizes:
 
 
 def as_dims(sizes: Iterable[Size | None]) -> Dims:
-    return tuple(None if isinstance(size, Symbolic) else size for size in sizes)
+    return tuple(None if isinstance(size, SymbolicSize) else size for size in sizes)
 
 
 def product(sizes: Iterable[Size]) -> Size:
@@ -47,7 +47,9 @@ def product(sizes: Iterable[Size]) -> Size:
     unknowns = sorted(number for term in terms for number in term.unknowns)
     if factor == 0 or not unknowns:
         return factor
-    return Symbolic(factor, tuple(unknowns)) if factor < 2**63 and len(unknowns) <= _MOST_UNKNOWNS else unknown_size()
+    return (
+        SymbolicSize(factor, tuple(unknowns)) if factor < 2**63 and len(unknowns) <= _MOST_UNKNOWNS else unknown_size()
+    )
 
 
 def quotient(dividend: Size, divisor: Size) -> Size | None:
@@ -57,8 +59,8 @@ def quotient(dividend: Size, divisor: Size) -> Size | None:
     left.subtract(below.unknowns)
     if below.factor <= 0 or above.factor % below.factor or min(left.values(), default=0) < 0:
         return None
-    return product([Symbolic(above.factor // below.factor, tuple(left.elements()))])
+    return product([SymbolicSize(above.factor // below.factor, tuple(left.elements()))])
 
 
-def _term(size: Size) -> Symbolic:
-    return size if isinstance(size, Symbolic) else Symbolic(size, ())
+def _term(size: Size) -> SymbolicSize:
+    return size if isinstance(size, SymbolicSize) else SymbolicSize(size, ())

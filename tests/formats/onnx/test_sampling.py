@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import tosa_ext
 from tests.formats.onnx.models import assert_like_runtime, load, lowered, one_node, ramp, refusal, signatures
+from tests.fuzz.harness import counts
 from tests.oracles import arm, onnx_tools
 from tosa_ext.sampling.onnx import simplest_fraction
 
@@ -73,11 +74,14 @@ def resizes(draw, ranks, most):
     return shape, scales, by_sizes
 
 
-@settings(max_examples=250)
-@given(
-    resizes((1, 2), 40) | resizes((3, 6), 4), st.sampled_from(EVERY_COORDINATES), st.sampled_from([*ROUNDINGS, None])
-)
-def test_equals_exact_fractions(resize, coordinates, rounding):
+@counts(50, 250)
+def test_equals_exact_fractions(count):
+    cases = resizes((1, 2), 40) | resizes((3, 6), 4)
+    drawn = given(cases, st.sampled_from(EVERY_COORDINATES), st.sampled_from([*ROUNDINGS, None]))
+    settings(max_examples=count)(drawn(assert_exact))()
+
+
+def assert_exact(resize, coordinates, rounding):
     shape, scales, by_sizes = resize
     module = load(node_for(shape, scales, coordinates, rounding, by_sizes))
     data = np.random.default_rng(0).random(shape, np.float32)
@@ -87,11 +91,13 @@ def test_equals_exact_fractions(resize, coordinates, rounding):
 
 
 @pytest.mark.parametrize("oracle", [onnx_tools.runtime, onnx_tools.reference], ids=["runtime", "reference"])
-@settings(max_examples=100)
-@given(
-    resize=resizes((2, 2), 20), coordinates=st.sampled_from(COORDINATES), rounding=st.sampled_from([*ROUNDINGS, None])
-)
-def test_equals_onnx_tools_away_from_ties(oracle, resize, coordinates, rounding):
+@counts(20, 100)
+def test_equals_onnx_tools_away_from_ties(oracle, count):
+    drawn = given(resizes((2, 2), 20), st.sampled_from(COORDINATES), st.sampled_from([*ROUNDINGS, None]))
+    settings(max_examples=count)(drawn(assert_like_tool))(oracle)
+
+
+def assert_like_tool(oracle, resize, coordinates, rounding):
     shape, scales, by_sizes = resize
     for size, scale in zip(shape, scales, strict=True):
         if Fraction(float(np.float32(scale))) != scale:

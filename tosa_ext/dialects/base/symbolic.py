@@ -14,7 +14,7 @@ from tosa_ext.dialects.base.elements import dtype_of
 from tosa_ext.dialects.base.info import TensorInfo
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Shape, extent, meet, static
-from tosa_ext.shapes.symbols import Size, Sizes, Symbolic, as_dims, as_sizes
+from tosa_ext.shapes.symbols import Size, Sizes, SymbolicSize, as_dims, as_sizes
 
 MAX_FOLLOWED = 256
 """A tensor with more elements than this is data, not a list of sizes."""
@@ -23,9 +23,9 @@ MAX_FOLLOWED = 256
 @dataclass(frozen=True, eq=False, slots=True)
 class SymbolicInfo(TensorInfo):
     sizes: Sizes | None = None
-    """The shape, with a `Symbolic` for each unknown size."""
+    """The shape, with a `SymbolicSize` for each unknown size."""
     terms: tuple[Any, ...] | None = None
-    """The flattened contents, if only some are known: each is a number, a `Symbolic` or None."""
+    """The flattened contents, if only some are known: each is a number, a `SymbolicSize` or None."""
 
     @staticmethod
     def of(element: Attribute, dims: Iterable[Size | None] | None) -> SymbolicInfo:
@@ -36,7 +36,7 @@ class SymbolicInfo(TensorInfo):
         """With these flattened contents."""
         entries = as_dims(terms) if isinstance(self.element, IntegerType | IndexType) else None
         shape = static(self.shape)
-        if shape is None or any(term is None or isinstance(term, Symbolic) for term in terms):
+        if shape is None or any(term is None or isinstance(term, SymbolicSize) for term in terms):
             return replace(self, entries=entries, terms=tuple(terms))
         return replace(self, entries=entries, value=np.array(terms, dtype_of(self.element)).reshape(shape))
 
@@ -61,7 +61,7 @@ class FollowsSizes:
 
 
 def symbolic(info: TensorInfo, shape: Shape = None) -> SymbolicInfo:
-    """The same with a `Symbolic` for each unknown size, and with what `shape` adds to it."""
+    """The same with a `SymbolicSize` for each unknown size, and with what `shape` adds to it."""
     met = meet(shape, info.shape, "the declared and inferred shapes")
     if isinstance(info, SymbolicInfo) and met == info.shape:
         return info
@@ -87,7 +87,7 @@ def own_axes(tensor: TensorInfo, sizes: TensorInfo) -> list[int]:
     """The positions in a list of sizes that hold the tensor's unknown size on the same axis."""
     terms = terms_of(sizes)
     pairs = zip(sizes_of(tensor) or (), () if terms is None else terms.flat, strict=False)
-    return [axis for axis, (size, term) in enumerate(pairs) if isinstance(size, Symbolic) and size == term]
+    return [axis for axis, (size, term) in enumerate(pairs) if isinstance(size, SymbolicSize) and size == term]
 
 
 def is_small(info: TensorInfo) -> bool:
@@ -95,7 +95,7 @@ def is_small(info: TensorInfo) -> bool:
 
 
 def terms_of(info: TensorInfo) -> Array | None:
-    """A small tensor's contents as an array of objects: numbers, `Symbolic` sizes, and None where unknown."""
+    """A small tensor's contents as an array of objects: numbers, `SymbolicSize` sizes, and None where unknown."""
     if (shape := static(info.shape)) is None or not is_small(info):
         return None
     if info.value is not None:

@@ -18,7 +18,7 @@ from tosa_ext.dialects.onnx.reference import run_reference
 from tosa_ext.dialects.onnx.types import UnsupportedType, library_array, own_array
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
-from tosa_ext.shapes.symbols import Size, Symbolic, product, quotient
+from tosa_ext.shapes.symbols import Size, SymbolicSize, product, quotient
 
 _Operands: TypeAlias = Sequence[TensorInfo | None]
 _Rule: TypeAlias = Callable[[OnnxOp, _Operands, Sequence[TensorInfo]], Sequence[Array] | None]
@@ -92,7 +92,7 @@ def _moving(count: int) -> _Rule:
 
 
 def _elementwise(on_sizes: Callable[..., Any] = lambda *sizes: None) -> _Rule:
-    """For operators that work entry by entry. `on_sizes` gives an entry from operands of which some are `Symbolic`."""
+    """For operators that work entry by entry. `on_sizes` gives an entry from operands with a `SymbolicSize`."""
 
     def rule(op: OnnxOp, operands: _Operands, results: Sequence[TensorInfo]) -> list[Array] | None:
         if (constants := _constant(op, operands, results)) is not None:
@@ -109,11 +109,11 @@ def _elementwise(on_sizes: Callable[..., Any] = lambda *sizes: None) -> _Rule:
                 return entries[1 if entries[0] else 2]
             if None in entries:
                 return None
-            if not any(isinstance(each, Symbolic) for each in entries):
+            if not any(isinstance(each, SymbolicSize) for each in entries):
                 return number
-            whole = all(isinstance(each, Symbolic) or float(each).is_integer() for each in entries)
+            whole = all(isinstance(each, SymbolicSize) or float(each).is_integer() for each in entries)
             return (
-                on_sizes(*(x if isinstance(x, Symbolic) else int(x) for x in entries))
+                on_sizes(*(x if isinstance(x, SymbolicSize) else int(x) for x in entries))
                 if whole and holds_sizes
                 else None
             )
@@ -126,16 +126,16 @@ def _elementwise(on_sizes: Callable[..., Any] = lambda *sizes: None) -> _Rule:
 
 
 def _with_stand_ins(terms: Array, info: TensorInfo) -> Array:
-    numbers = [1 if term is None or isinstance(term, Symbolic) else term for term in terms.flat]
+    numbers = [1 if term is None or isinstance(term, SymbolicSize) else term for term in terms.flat]
     return library_array(np.array(numbers, dtype_of(info.element)).reshape(terms.shape), info.element)
 
 
 def _multiplied(*sizes: Size) -> Size | None:
-    return product(sizes) if all(isinstance(size, Symbolic) or size > 0 for size in sizes) else None
+    return product(sizes) if all(isinstance(size, SymbolicSize) or size > 0 for size in sizes) else None
 
 
 def _divided(a: Size, b: Size) -> Size | None:
-    return quotient(a, b) if isinstance(a, Symbolic) else None
+    return quotient(a, b) if isinstance(a, SymbolicSize) else None
 
 
 def _equal(a: Size, b: Size) -> bool | None:

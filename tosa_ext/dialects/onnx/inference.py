@@ -18,14 +18,14 @@ from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.types import ABSENT, CODES, element_name, library_array, read_type, type_proto
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
-from tosa_ext.shapes.symbols import Symbolic
+from tosa_ext.shapes.symbols import SymbolicSize
 
 _SIZED_BY_ANY_OPERAND = {"BlackmanWindow", "ConstantOfShape", "HammingWindow", "HannWindow", "MelWeightMatrix", "Range"}
 """For all others but resizes, only integers after the first operand can say what shape a result has."""
 
 
 def library_types(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[TensorInfo]:
-    names: dict[Symbolic, str] = {}
+    names: dict[SymbolicSize, str] = {}
     node, types, data = op.node(), {}, {}
     for position, (name, info) in enumerate(zip(node.input, operands, strict=True)):
         if info is not None:

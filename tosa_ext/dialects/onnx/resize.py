@@ -16,7 +16,7 @@ from tosa_ext.errors import require
 from tosa_ext.sampling.modes import NearestMode
 from tosa_ext.sampling.onnx import HALF, simplest_fraction
 from tosa_ext.shapes import format_shape
-from tosa_ext.shapes.symbols import Size, Sizes, Symbolic, as_sizes, product, quotient, unknown_size
+from tosa_ext.shapes.symbols import Size, Sizes, SymbolicSize, as_sizes, product, quotient, unknown_size
 
 NEAREST_MODES = {mode.lower(): mode for mode in NearestMode}
 
@@ -76,7 +76,7 @@ def scaling_of(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> Scaling | N
             lengths[at] = unknown_size() if entry is None else entry
         else:
             lengths[at] = _length(sizes[at], ratio, HALF if kind == "sizes" else Fraction(0))
-    require(all(isinstance(each, Symbolic) or each < 2**62 for each in lengths), "is too extreme for 64-bit sizes")
+    require(all(isinstance(each, SymbolicSize) or each < 2**62 for each in lengths), "is too extreme for 64-bit sizes")
     return Scaling(kind, sizes, scales, tuple(lengths), given)
 
 
@@ -108,7 +108,7 @@ def _positions(axes: Sequence[int], rank: int) -> Sequence[int]:
 
 
 def _scale(entry: Any) -> Fraction | None:
-    if entry is None or isinstance(entry, Symbolic):
+    if entry is None or isinstance(entry, SymbolicSize):
         return None
     require(0 < entry < math.inf, f"scales must be positive and finite, got {entry}")
     return simplest_fraction(entry)

@@ -13,7 +13,7 @@ from tosa_ext.dialects.base import ObjectType, OpSet, TensorInfo, dtype_of
 from tosa_ext.dialects.base.symbolic import SymbolicInfo, sizes_of
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
-from tosa_ext.shapes.symbols import Symbolic
+from tosa_ext.shapes.symbols import SymbolicSize
 
 ONNX = OpSet()
 
@@ -99,7 +99,7 @@ def own_array(array: Array, element: Attribute) -> Array:
     return np.asarray(array).astype(dtype_of(element), copy=False)
 
 
-def read_type(proto: TypeProto, named: Callable[[str], Symbolic | None] = lambda name: None) -> SymbolicInfo:
+def read_type(proto: TypeProto, named: Callable[[str], SymbolicSize | None] = lambda name: None) -> SymbolicInfo:
     """By default the names of sizes are not trusted, since exporters give unrelated sizes one name, such as "?"."""
     kind = proto.WhichOneof("value")
     if kind in ("sequence_type", "optional_type"):
@@ -118,7 +118,7 @@ def read_type(proto: TypeProto, named: Callable[[str], Symbolic | None] = lambda
     return SymbolicInfo.of(element, dims)
 
 
-def type_proto(info: TensorInfo, name_of: Callable[[Symbolic], str] = lambda size: "") -> TypeProto:
+def type_proto(info: TensorInfo, name_of: Callable[[SymbolicSize], str] = lambda size: "") -> TypeProto:
     if isinstance(info.element, SequenceType | OptionalType):
         make = (
             helper.make_sequence_type_proto

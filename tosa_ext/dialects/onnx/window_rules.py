@@ -9,12 +9,12 @@ from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.windows import padded, stated_windows, transposed_window, with_overhang
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import format_shape, meet_dims, static
-from tosa_ext.shapes.symbols import Size, Symbolic, as_sizes
+from tosa_ext.shapes.symbols import Size, SymbolicSize, as_sizes
 from tosa_ext.shapes.windows import Window
 
 
 def _slid(op: OnnxOp, window: Window, size: Size) -> Size | None:
-    if isinstance(size, Symbolic):
+    if isinstance(size, SymbolicSize):
         keeps = op.auto_pad.startswith("SAME") or window.travel(1) == 0
         return size if keeps and window.stride == 1 else None
     window = with_overhang(op, padded(op, window, size), size)
