@@ -82,6 +82,9 @@ class FunctionCheck:
                 if may_exhaust and search.exhaust(special, int(WORK * effort)):
                     outcome.covered.append(f"all {maker.combinations()} values of an element")
                     effort = _QUICK
+                    if not (has_floats or dynamic):
+                        outcome.shapes = 1
+                        return
                 search.run(effort * (_OTHER_SHAPES if searches else 1), self._earlier_calls())
                 searches.append(search)
                 outcome.shapes += 1
