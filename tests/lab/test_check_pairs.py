@@ -88,6 +88,15 @@ def test_a_batch_gives_what_single_runs_give(number):
                 assert not beyond_rounding(alone, seen.array[index, ...])
 
 
+def test_a_rescale_may_have_one_multiplier_and_several_shifts():
+    def scaled(x):
+        parameters = x.const([2**30] * 3, np.int32), x.const([38, 39, 40], np.int8), x.zero(), x.const([0], np.int8)
+        flags = {"scale32": True, "per_channel": True, "input_unsigned": False, "output_unsigned": False}
+        return x.rescale(*parameters, rounding_mode="SINGLE_ROUND", element=i8, **flags)
+
+    assert tosa_ext.check(program(scaled, ((2, 3), i32)), "cse")
+
+
 def test_the_verdict_says_what_it_covers():
     module = program(lambda x: x.bitwise_not(), ((3,), i16))
     assert "(all 65536 values of an element), exactly" in str(tosa_ext.check(module, module))

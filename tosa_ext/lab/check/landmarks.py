@@ -124,6 +124,7 @@ class _Walk:
     ) -> Array:
         if op.name == "tosa.rescale" and all(each is not None for each in constants[1:]):
             multiplier, shift, input_zp, output_zp = (np.asarray(each) for each in constants[1:])
+            multiplier, shift = np.broadcast_arrays(multiplier, shift)  # A splat is given as one number.
             scaled = (self._beside(group, multiplier) - output_zp.item()) * 2**shift
             # Double rounding moves each boundary by 2^30.
             return np.concatenate([(scaled + move) / multiplier + input_zp.item() for move in (0, -(2**30), 2**30)])
