@@ -16,7 +16,7 @@ LAYERS = [
     ["dialects"],
     ["formats", "transforms", "interpreter"],
     ["proposal", "adoption"],
-    ["pickling"],
+    ["draft", "pickling"],
     ["workbench"],
     ["program"],
     ["lab"],

@@ -4,11 +4,13 @@ Patterns and kernels find an op by its class. A module that was made with other 
 earlier version of a proposal or by stock xDSL, would slip past them all.
 """
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.ir import Operation
 
 from tosa_ext.dialects.base.attribute_parts import attributes_of
 from tosa_ext.dialects.context import InForce, WorkbenchContext
+from tosa_ext.dialects.draft import apply_draft
 from tosa_ext.dialects.verifier import verify
 from tosa_ext.dialects.xdsl_modules import convert_from_xdsl, needs_conversion
 from tosa_ext.errors import Error
@@ -21,6 +23,7 @@ def apply_amendments(module: ModuleOp, in_force: InForce) -> None:
     for op in module.walk() if amended else ():
         if (op_type := amended.get(op.name)) and issubclass(op_type, type(op)):
             op.__class__ = op_type
+    apply_draft(module)
 
 
 def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
@@ -32,6 +35,7 @@ def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
         return module
     try:
         copy = parse_module(context, Source("<module>", print_module(module, generic=True, debuginfo=True)))
+        apply_draft(copy)
         verify(copy)
     except Error as error:
         first = error.each()[0]
@@ -42,7 +46,8 @@ def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
 
 def _is_current(op: Operation, context: WorkbenchContext) -> bool:
     """An op of a proposal that is not in force stays as it is; it has no kernel, and no pass takes it for another."""
-    current = context.get_optional_op(op.op_name.data if isinstance(op, UnregisteredOp) else op.name)
+    # The draft is not asked, so a proposal's op is never taken for the draft's of that name.
+    current = Context.get_optional_op(context, op.op_name.data if isinstance(op, UnregisteredOp) else op.name)
     return current is None or issubclass(current, UnregisteredOp) or isinstance(op, current)
 
 

@@ -16,6 +16,7 @@ from tosa_ext import formats, transforms
 from tosa_ext.adoption import adopted, apply_amendments
 from tosa_ext.dialects import new_context
 from tosa_ext.dialects.context import InForce, WorkbenchContext
+from tosa_ext.dialects.draft import loaded_draft
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.dialects.verifier import verify
 from tosa_ext.errors import Error, require, suggestion
@@ -74,7 +75,8 @@ class Workbench:
         return found
 
     def kernel_sets(self, dialect: str) -> Sequence[KernelSet]:
-        return [*self._kernel_sets, builtin_kernels(dialect)]
+        draft = loaded_draft()
+        return [*self._kernel_sets, *([draft.kernels] if draft else []), builtin_kernels(dialect)]
 
     def proposed_kernels(self) -> dict[type[Operation], Callable[..., Any]]:
         return {op: runner.kernel for kernels in self._kernel_sets for op, runner in kernels.runners.items()}

@@ -1,5 +1,7 @@
 """The operators that Arm's generator has tests for, and the options that make it give good ones."""
 
+from tests.oracles.arm_conformance import DRAFT, RELEASED
+
 _EVERY_RUN = "--tensor-dim-range 2,8 --max-resize-output-dim 32 --num-rand-permutations 2"
 
 # The generator tests a float sum only if it has 1,000 results or more.
@@ -37,8 +39,35 @@ _OTHER_SHAPES = {
 OPERATORS = sorted(_OTHER_SHAPES)
 """All of TOSA 1.0 but CUSTOM and the three variable operators."""
 
+_SHAPE_OPERATORS = "add assert_equal concat div_ceil div_floor exp2 log2_ceil log2_floor max min mod mul slice sub"
+_LIKE = {
+    "argmin": "argmax",
+    "avg_pool2d_adaptive": "avg_pool2d",
+    "max_pool2d_adaptive": "max_pool2d",
+    "matmul_t": "matmul",
+    "row_gather": "gather",
+    **dict.fromkeys(["dim", *(f"{name}_shape" for name in _SHAPE_OPERATORS.split())], "add"),
+}
+"""The draft's new operators, each with the one whose options suit it."""
+
+OPERATORS_OF = {RELEASED: OPERATORS, DRAFT: sorted([*OPERATORS, *_LIKE])}
+
+_BLOCK_VALUES = "fp8e4m3", "fp8e5m2", "fp6e3m2", "fp6e2m3", "fp4e2m1", "mxint8"
+_BLOCK_TYPES = " ".join(f"bs32_fp8ue8m0_{name}" for name in _BLOCK_VALUES)
+_WHOLE_BLOCKS = {
+    **dict.fromkeys(
+        ["cast", "concat", "dim", "identity", "reshape", "reverse", "slice", "tile", "transpose"], "3,2,64"
+    ),
+    **dict.fromkeys(["matmul_t", "row_gather"], "2,32,32"),
+    **dict.fromkeys(["conv2d", "transpose_conv2d"], "1,12,12,32 --conv-kernel 1,3"),
+    "conv3d": "1,4,6,6,32 --conv-kernel 1,1,3",
+    "resize": "1,3,4,32",
+}
+"""The operators that take block-scaled types, each with a shape that those can have."""
+
 # For these, the generator takes seconds just to list every combination of attributes.
 _ONE_KERNEL = "--conv-kernel 3,2 2,1,2 --max-conv-dilation 1"
+_ONE_WINDOW = "--conv-kernel 1,3 1,1,3 --max-conv-dilation 1 --max-conv-padding 0 --max-conv-stride 1"
 _FEWER = {
     **dict.fromkeys(["conv2d", "depthwise_conv2d", "transpose_conv2d"], _ONE_KERNEL),
     "conv3d": f"{_ONE_KERNEL} --max-conv-padding 0",
@@ -47,9 +76,16 @@ _FEWER = {
 }
 
 
-def generator_runs(operator, quick):
+def generator_runs(operator, quick, version=RELEASED):
     """The options of each run of the generator: for valid tests of small and of other shapes, and for invalid ones."""
-    small, other = "", _OTHER_SHAPES[operator]
-    shapes = [other if operator in _SUMS else small] if quick else [small, other]
+    like = _LIKE.get(operator, operator)
+    small, other = "", _OTHER_SHAPES[like]
+    shapes = [other if like in _SUMS else small] if quick else [small, other]
     kinds = [*(f"positive {options}" for options in shapes), "negative"]
-    return [f"{_EVERY_RUN} {_FEWER.get(operator, '') if quick else ''} --test-type {kind}".split() for kind in kinds]
+    if version == DRAFT and operator in _WHOLE_BLOCKS:
+        # A cast's type is that of its input.
+        types = f"{_BLOCK_TYPES} fp32 fp16 bf16 fp8e4m3 fp8e5m2" if operator == "cast" else _BLOCK_TYPES
+        kinds.append(f"positive --target-dtype {types} --target-shape {_WHOLE_BLOCKS[operator]}")
+    # The draft's convolutions have so many types that listing them with every window would take minutes.
+    fewer = _ONE_WINDOW if version == DRAFT and "conv" in like else _FEWER.get(like, "") if quick else ""
+    return [f"{_EVERY_RUN} {fewer} --test-type {kind}".split() for kind in kinds]

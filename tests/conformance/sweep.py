@@ -1,6 +1,5 @@
 """Trying Arm's conformance tests of one operator on us."""
 
-import re
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
@@ -12,16 +11,12 @@ import tosa_ext
 from tests.conformance.operators import generator_runs
 from tests.oracles import arm
 from tests.oracles.arm import ArmError
+from tests.oracles.arm_conformance import RELEASED
 
-_LOST_IN_TRANSLATION = {
-    # The translator gives a loop's results the types of its operands.
-    ("while_loop", "InputListOutputListMismatch"),
-}
-_WRONG_COUNTS = "WrongInputList", "WrongOutputList"
 _ONLY_INVALID = "WrongRank", "WrongInputType", "WrongOutputType", "WrongAccumulatorType"
 """Such an op may still have a plain meaning. Where an operator takes any rank, the wrong one is past the level's."""
 
-PASSED, REFUSED, NO_FORM = "passed", "refused", "no MLIR form"
+PASSED, REFUSED = "passed", "refused"
 
 
 @dataclass
@@ -30,50 +25,47 @@ class Tally:
     failures: list = field(default_factory=list)
 
 
-def sweep(generate, operator, size, seed, quick=False):
+def sweep(generate, operator, size, seed, quick=False, version=RELEASED):
     """Up to `size` tests from each run of the generator."""
     tally = Tally()
-    for options in generator_runs(operator, quick):
+    for options in generator_runs(operator, quick, version):
         with tempfile.TemporaryDirectory() as folder:
-            for case in generate(Path(folder), operator, size, seed, *options):
+            for case in generate(Path(folder), operator, size, seed, *options, version=version):
                 try:
-                    tally.counts[try_invalid(case, operator) if case.error else try_valid(case)] += 1
+                    tally.counts[try_invalid(case, operator, version) if case.error else try_valid(case, version)] += 1
                 except (AssertionError, pytest.fail.Exception, ArmError, tosa_ext.Error) as error:
                     tally.failures.append(f"{case.name}: {error}")
     return tally
 
 
-def try_valid(case):
-    text = case.mlir()
-    assert text, "the translator refused a valid test"
-    module = tosa_ext.parse(text)
+def try_valid(case, version):
+    module = case.module()
     try:
-        tosa_ext.transform(module, "tosa-validate")
+        tosa_ext.transform(module, f"tosa-validate{{version={version}}}")
     except tosa_ext.Error:
-        # The generator lets a few types of TOSA 1.1 through, such as a GATHER of bool.
+        # The generator lets a few types through that its version lacks, such as a GATHER of bool in 1.0.
         with pytest.raises(ArmError):
-            arm.validate(module)
+            arm.validate(module, version)
     case.run_reference()
     case.check(tosa_ext.run(module, *case.inputs()))
     return PASSED
 
 
-def try_invalid(case, operator):
-    text = case.mlir()
-    if (operator, case.error) in _LOST_IN_TRANSLATION or (text is None and case.error in _WRONG_COUNTS):
-        return NO_FORM
-    assert text, "the translator gave no MLIR"
+def try_invalid(case, operator, version):
     try:
-        module = tosa_ext.parse(text)
-        if case.error in _ONLY_INVALID:
-            tosa_ext.transform(module, "tosa-validate")
+        module = case.module()
+        # What TOSA 1.0 refuses of a MATMUL's batches has a meaning in the draft.
+        if case.error in _ONLY_INVALID or (operator, version) == ("matmul", RELEASED):
+            tosa_ext.transform(module, f"tosa-validate{{version={version}}}")
         else:
             tosa_ext.run(module, *case.inputs())
     except tosa_ext.Error as error:
         # A wrong type in a region may first show in an op of that region.
         name = "'tosa." if operator in ("cond_if", "while_loop") else f"'tosa.{operator}'"
-        assert name in error.message, f"refused, but not for its operator: {error}"
+        # An operator that has lost its result may come after the one that misses it.
+        lost_result = case.error == "WrongOutputList" and "which nothing writes" in error.message
+        # So may a constant that has the same broken blocks.
+        in_constant = case.error == "WrongScaledBlockShapeDimension" and "multiple of 32" in error.message
+        assert name in str(error) or lost_result or in_constant, f"refused, but not for its operator: {error}"
         return REFUSED
-    # A wrong size that is negative reads as `?` in MLIR, and that agrees with any size.
-    assert "Mismatch" in case.error and re.search(r"[<x]\?x", text), "accepted"
-    return NO_FORM
+    raise AssertionError("accepted")

@@ -15,6 +15,7 @@ from tosa_ext.dialects.functions import entry_function, functions_of
 
 ENVIRONMENT = ROOT / ".venv-tosa"
 EXTENSIONS = "int16,int4,bf16,fp8e4m3,fp8e5m2,fft,variable,controlflow,doubleround,inexactround"
+DRAFT_EXTENSIONS = "int64,shape,mxfp_conv,mx_common,mx_fp4e2m1,mx_fp6e2m3,mx_fp6e3m2,mx_fp8e4m3,mx_fp8e5m2,mx_int8"
 
 
 class ArmError(Exception):
@@ -41,9 +42,10 @@ def call(name, *arguments, text="", cwd=None):
     return process.stdout
 
 
-def validate(module):
-    """Raise `ArmError` unless the module is legal TOSA 1.0 at level 8K; return its text with that target on it."""
-    target = f"specification_version=1.0 level=8k profiles=pro_int,pro_fp extensions={EXTENSIONS}"
+def validate(module, version="1.0"):
+    """Raise `ArmError` unless the module is legal TOSA at level 8K; return its text with that target on it."""
+    extensions = EXTENSIONS if version == "1.0" else f"{EXTENSIONS},{DRAFT_EXTENSIONS}"
+    target = f"specification_version={version} level=8k profiles=pro_int,pro_fp extensions={extensions}"
     flags = [f"--tosa-attach-target={target}", "--tosa-validate=strict-op-spec-alignment", "--mlir-print-op-generic"]
     return call("tosa-opt", *flags, text=tosa_ext.to_text(module, generic=True))
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from xdsl.context import Context
-from xdsl.ir import Attribute, Operation
+from xdsl.dialects.builtin import UnregisteredAttr, UnregisteredOp
+from xdsl.ir import Attribute, Operation, TypeAttribute
 from xdsl.pattern_rewriter import RewritePattern
 
 from tosa_ext.dialects.base import TensorOp
+from tosa_ext.dialects.draft import draft, is_amended_by_draft
 from tosa_ext.kernels import Array
 
 Evaluate: TypeAlias = Callable[[Operation, Sequence[Array | None]], Sequence[Array] | None]
@@ -34,14 +36,36 @@ class InForce:
 
     def keeps_meaning(self, op: Operation) -> bool:
         """Whether what holds of the built-in op still holds of this one, so that built-in rules may rewrite it."""
+        return not self.changes(op) and not is_amended_by_draft(op)
+
+    def changes(self, op: Operation) -> bool:
+        """Whether a proposal has given the op an attribute or a kernel."""
         if isinstance(op, TensorOp) and op.added_attributes():
-            return False
-        return not any(isinstance(op, each) for each in self.redefined)
+            return True
+        return any(isinstance(op, each) for each in self.redefined)
 
 
 @dataclass
 class WorkbenchContext(Context):
     in_force: InForce = field(default_factory=InForce)
+    knows_draft: bool = True
+    """Whether a name in `tosa` that nothing else has is looked for in the TOSA 1.1 draft."""
+
+    def get_optional_op(self, name: str, *, dialect_stack: Sequence[str] = ()) -> type[Operation] | None:
+        found = super().get_optional_op(name, dialect_stack=dialect_stack)
+        if self._asks_draft(name, found):
+            return next((op for op in draft().definitions.ops if op.name == name), found)
+        return found
+
+    def get_optional_type(self, name: str) -> type[TypeAttribute] | None:
+        found = super().get_optional_type(name)
+        if self._asks_draft(name, found):
+            return next((each for each in draft().definitions.attributes if each.name == name), found)
+        return found
+
+    def _asks_draft(self, name: str, found: type | None) -> bool:
+        is_unknown = found is None or issubclass(found, UnregisteredOp | UnregisteredAttr)
+        return is_unknown and self.knows_draft and name.startswith("tosa.")
 
 
 def in_force(context: Context) -> InForce:

@@ -10,13 +10,16 @@ from xdsl.ir import Attribute
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import ObjectType, TensorInfo, dtype_of, place_of, storage_of
+from tosa_ext.dialects.base.elements import nearest_held
 from tosa_ext.dialects.functions import input_names
 from tosa_ext.errors import Error, Place, quoted
 from tosa_ext.interpreter.shape_checks import array_info
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.compare import first_difference
 from tosa_ext.shapes import compatible, extent, format_shape, static
 
 _RAW_FORMS = {"bfloat16": ["V2"], "float8_e4m3fn": ["V1"], "float8_e5m2": ["V1", "u1"]}
+_RAW_FORMS |= {name: ["V1"] for name in ("float8_e8m0fnu", "float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn")}
 """A .npy file cannot name these types, so their bits come back from one, such as Arm's tools write, as these."""
 
 
@@ -73,7 +76,10 @@ def _checked_input(type: Attribute, given: Any) -> Any:
     narrow = bounds is not None and dtype.kind != "b" and bounds[1] < np.iinfo(dtype).max
     if bounds and narrow and array.size and not bounds[0] <= array.min() <= array.max() <= bounds[1]:
         raise Error(f"holds values from {array.min()} to {array.max()}, outside {info.element}")
-    return array.astype(dtype, copy=False)
+    array = array.astype(dtype, copy=False)
+    if (held := nearest_held(array, info.element)) is not array and (difference := first_difference(held, array, 0.0)):
+        raise Error(f"holds values that {info.element} cannot: {difference}")
+    return array
 
 
 def _input_error(function: FuncOp, index: int, message: str) -> Error:
@@ -89,7 +95,7 @@ def random_array(generator: np.random.Generator, shape: tuple[int, ...], element
     limits.RANK.check(len(shape))
     limits.TENSOR_BYTES.check(extent(shape) * dtype.itemsize)
     if bounds is None:
-        return np.asarray(generator.random(shape, np.float32) * 2 - 1).astype(dtype, copy=False)
+        return nearest_held(np.asarray(generator.random(shape, np.float32) * 2 - 1).astype(dtype, copy=False), element)
     low, high = bounds if dtype.itemsize <= 2 else (max(bounds[0], -128), 127)
     return np.asarray(generator.integers(low, high, shape, dtype, endpoint=True))
 

@@ -34,10 +34,11 @@ from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.tosa.resize import resample
 from tosa_ext.kernels import Array
 from tosa_ext.proposal import tosa
-from tosa_ext.proposal.building import build_module, build_region
+from tosa_ext.proposal.building import apply_rewrites, build_module, build_region
 from tosa_ext.proposal.definition import Proposal
 from tosa_ext.proposal.kernel_guard import builtin_kernel
 from tosa_ext.proposal.loading import load_proposal
+from tosa_ext.proposal.reuse import builtin_result, builtin_rule
 from tosa_ext.sampling.axis import Axis, split_axes
 from tosa_ext.sampling.modes import NearestMode
 from tosa_ext.transforms.builder import Builder
@@ -65,12 +66,15 @@ __all__ = [
     "TensorInfo",
     "TensorOp",
     "WrapsStorage",
+    "apply_rewrites",
     "attr_prop",
     "axes_of",
     "bool_prop",
     "build_module",
     "build_region",
     "builtin_kernel",
+    "builtin_result",
+    "builtin_rule",
     "choice_prop",
     "dtype_of",
     "element_of",

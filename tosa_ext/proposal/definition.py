@@ -1,6 +1,7 @@
 """The decorators that define a proposal's parts."""
 
 import inspect
+import sys
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -14,6 +15,8 @@ from tosa_ext.dialects import new_context
 from tosa_ext.dialects.base import OpSet, TensorOp
 from tosa_ext.dialects.base.op_set import AttributeT, OpT, define_op
 from tosa_ext.dialects.base.properties import Prop
+from tosa_ext.dialects.context import WorkbenchContext
+from tosa_ext.dialects.tosa import TosaOp, TypeRow
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import KernelSet
 from tosa_ext.interpreter.kernel_set import KernelT, Runner
@@ -58,7 +61,7 @@ class Proposal:
             require(isinstance(cls, type) and issubclass(cls, TensorOp), "it must be a class derived from TensorOp")
             name = _qualified_name(cls, [op.name for op in self.definitions.ops])
             require(
-                name.partition(".")[0] not in _CLOSED_DIALECTS or new_context().get_optional_op(name) is None,
+                name.partition(".")[0] not in _CLOSED_DIALECTS or _released_context().get_optional_op(name) is None,
                 f"'{name}' is built in; choose another name, or change that op with @proposal.amend",
             )
             require(cls.infer is not TensorOp.infer, "it needs a shape rule, `def infer(self, ...) -> TensorInfo`")
@@ -81,11 +84,27 @@ class Proposal:
             )
         return cls
 
+    def add_rows(self, rows: Sequence[TypeRow], *op_types: type[TosaOp]) -> None:
+        """Amend each of these TOSA ops with these rows of types, and nothing else."""
+        origin = Origin.of_caller()
+        _require_op_types(op_types, "proposal.add_rows([row], tosa.AbsOp)", origin)
+        with origin.guard("cannot add the rows"):
+            require(all(isinstance(row, TypeRow) for row in rows), "the rows must be a list of tosa.TypeRow")
+            for op_type in op_types:
+                require(
+                    all(each.name != op_type.name for each in self.amendments), f"'{op_type.name}' is amended twice"
+                )
+                members = {"ROWS": (*op_type.ROWS, *rows), "__module__": sys._getframe(1).f_globals["__name__"]}
+                self.amendments.append(_defined(type(op_type.__name__, (op_type,), members), origin))
+
     def attribute(self, cls: type[AttributeT]) -> type[AttributeT]:
         """Define an attribute, such as an `EnumAttr`, or a type."""
         origin = Origin.of_caller()
         with origin.guard("cannot define the attribute"):
-            name, context = _qualified_name(cls, [each.name for each in self.definitions.attributes]), new_context()
+            name, context = (
+                _qualified_name(cls, [each.name for each in self.definitions.attributes]),
+                _released_context(),
+            )
             if name.partition(".")[0] in _CLOSED_DIALECTS:
                 taken = context.get_optional_attr(name) or context.get_optional_type(name)
                 require(not taken, f"'{name}' is built in; choose another name")
@@ -201,6 +220,13 @@ class Proposal:
             require(name not in transforms.RESERVED, f"the name '{name}' is taken; @proposal.add_to adds to that pass")
         guards.guard_pass(cls, origin)
         self.passes[cls.name] = cls
+
+
+def _released_context() -> WorkbenchContext:
+    """A proposal may take a name that only the TOSA 1.1 draft has, and then comes first."""
+    context = new_context()
+    context.knows_draft = False
+    return context
 
 
 def _defined(cls: type[OpT], origin: Origin) -> type[OpT]:

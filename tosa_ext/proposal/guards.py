@@ -22,12 +22,23 @@ from tosa_ext.transforms.driver import FunctionPattern, Replacement, has_attribu
 from tosa_ext.transforms.inexact import Inexactness
 
 OP_HOOKS = (
-    *("infer", "infer_entries", "verify_types", "verify_", "moves_data", "parse", "print", "fold", "is_identity"),
+    *(
+        "infer",
+        "infer_entries",
+        "folded",
+        "verify_types",
+        "verify_",
+        "moves_data",
+        "parse",
+        "print",
+        "fold",
+        "is_identity",
+    ),
     *("type_row", "row_types", "has_plain_meaning", "unchanged_operand", "simplified", "needs", "level_checks"),
 )
 ATTRIBUTE_HOOKS = (
     *("parse_parameter", "parse_parameters", "print_parameter", "print_parameters", "verify"),
-    *("storage_type", "dtype", "info"),
+    *("storage_type", "dtype", "info", "nearest", "literal_type"),
 )
 
 
@@ -37,6 +48,8 @@ def guard_hooks(cls: Any, hooks: tuple[str, ...], origin: Origin) -> None:
         member = inspect.getattr_static(cls, hook, None)
         # What a class inherits from us stays the very function, so that one can tell that it is not the user's.
         if inspect.isfunction(member) and hook not in vars(cls) and member.__module__.startswith("tosa_ext."):
+            continue
+        if member is Operation.print:  # By it, the printer knows an op that has no custom form.
             continue
         if isinstance(member, classmethod):
             setattr(cls, hook, classmethod(guard(member.__func__)))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation, Region
 
+from tosa_ext.dialects.draft import loaded_draft
 from tosa_ext.errors import Error
 from tosa_ext.interpreter import builtin_kernels
 from tosa_ext.interpreter.control_flow import as_returned
@@ -25,6 +26,10 @@ def builtin_kernel(op: Operation, *arrays: Any) -> Any:
 
     It ignores what the proposal adds to that op. If the op has regions, their callables come before the arrays.
     """
+    if draft := loaded_draft():
+        drafted = next((each for each in type(op).__mro__ if each in draft.kernels.runners), None)
+        if drafted:
+            return draft.kernels.runners[drafted].kernel.__wrapped__(op, *arrays)
     for array in arrays:
         if hasattr(array, "run_builtin"):  # `prove` follows a kernel on symbolic arrays.
             return array.run_builtin(op, arrays)

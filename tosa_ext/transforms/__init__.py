@@ -21,6 +21,7 @@ PASSES: Mapping[str, str] = {
     "circle-to-tosa": "tosa_ext.transforms.circle_to_tosa:CircleToTosaPass",
     "onnx-extract-resizes": "tosa_ext.transforms.extract_resizes:ExtractResizesPass",
     "tosa-validate": "tosa_ext.transforms.tosa_validate:TosaValidatePass",
+    "tosa-downgrade": "tosa_ext.draft:DowngradePass",
     "strip-debuginfo": "tosa_ext.transforms.strip_debuginfo:StripDebugInfoPass",
     "canonicalize": "tosa_ext.transforms.canonicalize:CanonicalizePass",
     "cse": "tosa_ext.transforms.cse:CsePass",

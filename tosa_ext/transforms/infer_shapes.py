@@ -55,9 +55,25 @@ def infer_shapes(module: ModuleOp, in_force: InForce) -> None:
             if isinstance(value.type, TensorType) and isinstance(refined, TensorType):
                 refined = TensorType(info.element, refined.shape, value.type.encoding)
             Rewriter.replace_value_with_new_type(value, refined)
+    _fold(module, analysis, in_force)
     for function in functions_of(module).values():
         if len(function.body.blocks) == 1:
             function.update_function_type()
+
+
+def _fold(module: ModuleOp, analysis: "ShapeAnalysis", in_force: InForce) -> None:
+    """Put constants in the place of the ops that give them, and remove the constants that only fed those."""
+    folding = (op for op in module.walk() if isinstance(op, TensorOp) and type(op).folded is not TensorOp.folded)
+    folds = [(op, op.folded(*map(analysis.info, op.operands))) for op in folding if in_force.keeps_meaning(op)]
+    for op, constants in folds:
+        if constants is not None:
+            makers = dict.fromkeys(value.owner for value in op.operands)
+            for constant in constants:
+                constant.location = op.location
+            Rewriter.replace_op(op, constants)
+            for maker in makers:
+                if isinstance(maker, ConstantOp) and maker.results[0].first_use is None:
+                    Rewriter.erase_op(maker)
 
 
 class ShapeAnalysis:

@@ -3,24 +3,29 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Operation
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import ConstantOp
-from tosa_ext.dialects.context import InForce
+from tosa_ext.dialects.base import ConstantOp, TensorInfo, op_error
+from tosa_ext.dialects.context import InForce, in_force
+from tosa_ext.dialects.draft import as_drafted, drafted_class
 from tosa_ext.dialects.tosa.base import TensorListOp
 from tosa_ext.dialects.tosa.spec import EXTENSIONS, PROFILES, RELEASED, Extension, Need, as_names
 from tosa_ext.dialects.tosa.type_rows import TypeRows, stored_elements
-from tosa_ext.errors import Error
+from tosa_ext.errors import Error, ErrorList
+from tosa_ext.shapes import static
 
 Demand: TypeAlias = Sequence[Need] | str
 """Needs, of which any one will do; or, for what nothing admits, the fault."""
 
 
 class Demands:
-    def __init__(self, in_force: InForce) -> None:
+    def __init__(self, in_force: InForce, version: str = RELEASED) -> None:
+        """For TOSA 1.0, the draft is asked only about types that have no row."""
+        self._with_draft = version != RELEASED
         self.extensions = {name: Extension(profiles) for name, profiles in in_force.extensions.items()} | {**EXTENSIONS}
         amended = (op for op in in_force.ops if op.name == tosa.ConstOp.name and issubclass(op, tosa.ConstOp))
         self._constant = next(amended, tosa.ConstOp)
@@ -33,11 +38,14 @@ class Demands:
             yield from self._of_operator(op)
         elif not isinstance(op, ModuleOp | ReturnOp | tosa.YieldOp):
             declared = self._declared(type(op), "this operator")
-            yield declared or "is not a TOSA 1.0 operator"
+            if not declared or not _rows_repeat(op, declared[0]):
+                yield declared or "is not a TOSA 1.0 operator"
             if declared and isinstance(op, tosa.TosaOp):
                 yield from self._of_operator(op)
 
     def _of_operator(self, op: tosa.TosaOp) -> Iterator[Demand]:
+        if self._with_draft or (not op.matching_rows() and as_drafted(op).matching_rows()):
+            op = as_drafted(op)
         rows = op.matching_rows()
         in_row = {element for row in rows for element in row.types}
         others = list(self._of_types(each for each in stored_elements(op.tensor_types()) if each not in in_row))
@@ -48,7 +56,7 @@ class Demands:
             yield from unknown
         elif rows:
             yield self._of_rows(type(op), rows, f"the types {op.type_row()}")
-        elif op.is_in_spec():
+        elif op.is_in_spec() or op.ROWS:
             yield op.no_such_row()
         for need in op.needs():
             yield [Need(*need)]
@@ -57,6 +65,7 @@ class Demands:
         """TOSA has tensors of the types that it has constants of."""
         for element in dict.fromkeys(stored_elements(types)):
             rows = [row for row in self._constant.ROWS if row.types == (element,)]
+            rows = rows or [row for row in drafted_class(tosa.ConstOp).ROWS if row.types == (element,)]
             yield self._of_rows(self._constant, rows, f"the type {element}")
 
     def _of_rows(self, op_type: type[tosa.TosaOp], rows: TypeRows, what: str) -> Demand:
@@ -94,6 +103,12 @@ class Demands:
         return need.since != RELEASED or not released.issuperset(as_names(need.requires))
 
 
+def _rows_repeat(op: Operation, need: Need) -> bool:
+    """Whether the op's rows need all that the op itself does, so that it is enough to report them."""
+    rows = op.matching_rows() if isinstance(op, tosa.TosaOp) else ()
+    return bool(rows) and all(row.since == need.since and {*as_names(need.requires)} <= {*row.requires} for row in rows)
+
+
 def _is_original(row: tosa.TypeRow, op_type: type[tosa.TosaOp]) -> bool:
     original = op_type.ORIGINAL
     return original is op_type or (issubclass(original, tosa.TosaOp) and row in original.ROWS)
@@ -122,6 +137,20 @@ def varying_operands(op: Operation) -> list[str]:
     """The operands that are not constants, which they may be only with the extension `dynamic`."""
     names = op.CONSTANT_OPERANDS if isinstance(op, tosa.TosaOp) else ()
     return [name for name in names if not isinstance(getattr(op, name).owner, ConstantOp)]
+
+
+def refuse_draft(ctx: Context, module: ModuleOp) -> None:
+    """Raise an error that lists each op which needs a later version of TOSA than 1.0."""
+    demands, errors = Demands(in_force(ctx)), []
+    for op in module.walk():
+        needs = (demand for demand in demands.of(op) if not isinstance(demand, str))
+        if later := next((each[0] for each in needs if all(need.since != RELEASED for need in each)), None):
+            required = " and ".join([f"version {later.since}", *as_names(later.requires)])
+            is_dynamic = any(static(TensorInfo.of_type(type).shape) is None for type in op.operand_types)
+            hint = "; it may help to give --input-shape and run infer-shapes first" if is_dynamic else ""
+            errors.append(op_error(op, f"has no form in TOSA 1.0: it needs {required} for {later.what}{hint}"))
+    if errors:
+        raise ErrorList(errors)
 
 
 def needed_features(module: ModuleOp, in_force: InForce) -> tuple[list[str], list[str]]:

@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import FixedBitwidthType, ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import TensorInfo, info_of, op_error, storage_of
 from tosa_ext.dialects.context import in_force
+from tosa_ext.dialects.draft import draft
 from tosa_ext.dialects.tosa.spec import (
+    DRAFT,
     EXTENSIONS,
     LEVELS,
     PROFILES,
     RELEASED,
     VERSIONS,
     Bound,
+    Extension,
     LevelCheck,
     Need,
     as_names,
@@ -37,19 +40,24 @@ class TosaValidatePass(ModulePass):
 
     level: str = "8k"
     profiles: tuple[str, ...] = PROFILES
-    extensions: tuple[str, ...] = tuple(EXTENSIONS)
+    extensions: tuple[str, ...] = ("all",)
     version: str | float = RELEASED
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        demands = Demands(in_force(ctx))
         (level,) = _chosen("level", [self.level], LEVELS)
         (version,) = _chosen("version", [str(self.version)], VERSIONS)
         versions = VERSIONS[: VERSIONS.index(version) + 1]
         profiles = _chosen("profile", self.profiles, PROFILES)
-        named = _chosen("extension", self.extensions, [*demands.extensions, "none"])
+        demands = Demands(in_force(ctx), version)
+        in_spec, known = dict(EXTENSIONS), {*demands.extensions, "all", "none"}
+        if version != RELEASED or not known.issuperset(name.lower() for name in self.extensions):
+            in_spec |= {name: Extension(each, DRAFT) for name, each in draft().extensions.items() if name not in known}
+        extensions = demands.extensions | in_spec
+        named = _chosen("extension", self.extensions, [*extensions, "all", "none"])
+        named |= in_spec.keys() if "all" in named else set()
         usable = {
             name
-            for name, extension in demands.extensions.items()
+            for name, extension in extensions.items()
             if name in named and extension.since in versions and profiles.intersection(extension.profiles)
         }
         target = _Target(level, versions, profiles | usable, demands)
@@ -136,10 +144,16 @@ class _Target:
         for name in varying_operands(op) if "dynamic" not in self.features else ():
             yield f"needs a constant {name}, or the extension dynamic"
         for index, value in enumerate(op.operands):
-            if isinstance(value.type, tosa.ShapeType) and not isinstance(value.owner, tosa.ConstShapeOp):
+            if isinstance(value.type, tosa.ShapeType) and not _is_known_at_compile_time(value):
                 yield f"needs operand {index}, a {value.type}, to come from tosa.const_shape"
         if self.level != "none" and op.open_sizes() and static(TensorInfo.of_type(op.results[0].type).shape):
             yield "has a size of -1, which TOSA 1.0 does not have; canonicalize fills it in"
+
+
+def _is_known_at_compile_time(shape: SSAValue) -> bool:
+    """One of the draft's shape ops says for itself what it needs."""
+    maker = shape.owner
+    return isinstance(maker, tosa.ConstShapeOp) or (isinstance(maker, tosa.TosaOp) and maker.SINCE != RELEASED)
 
 
 def _element_bytes(element: Attribute) -> int:

@@ -13,7 +13,7 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
-from tosa_ext.dialects.base.elements import dtype_of, element_of
+from tosa_ext.dialects.base.elements import dtype_of, element_of, literal_type_of
 from tosa_ext.dialects.base.literals import bits_of, format_numbers, width_of
 from tosa_ext.errors import Error, quoted
 from tosa_ext.kernels import Array
@@ -114,7 +114,8 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
     def print_elements(self, printer: Printer) -> None:
         flat, element = self.distinct_elements(), self.type.element_type
         # LLVM 22 and 24 lay out i1 differently in hex, and the generic form is for both.
-        if flat.size > _LONGEST_LIST and not (printer.print_generic_format and width_of(element) == 1):
+        is_long = flat.size > _LONGEST_LIST and not (printer.print_generic_format and width_of(element) == 1)
+        if is_long or literal_type_of(element):
             print_hex(printer, _packed(flat, element).data)
             return
         texts = format_numbers(flat, element)

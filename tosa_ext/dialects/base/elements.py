@@ -10,12 +10,17 @@ from xdsl.dialects.builtin import IndexType, IntegerType, Signedness
 from xdsl.ir import Attribute
 
 from tosa_ext.errors import Error
+from tosa_ext.kernels import Array
 
 _FLOATS: dict[Attribute, str] = {builtin.f16: "float16", builtin.f32: "float32", builtin.f64: "float64"}
 _ML_FLOATS: dict[Attribute, str] = {
     builtin.bf16: "bfloat16",
     builtin.f8E4M3FN: "float8_e4m3fn",
     builtin.f8E5M2: "float8_e5m2",
+    builtin.f8E8M0FNU: "float8_e8m0fnu",
+    builtin.f6E2M3FN: "float6_e2m3fn",
+    builtin.f6E3M2FN: "float6_e3m2fn",
+    builtin.f4E2M1FN: "float4_e2m1fn",
 }
 
 
@@ -31,6 +36,22 @@ class HasDtype:
 
     def dtype(self) -> DTypeLike:
         raise NotImplementedError
+
+    def nearest(self, array: Array) -> Array:
+        """For a type that holds only some of the arrays of its dtype: the array, or else one near it that is held."""
+        return array
+
+    def literal_type(self) -> Attribute | None:
+        """The builtin type of the numbers in LLVM's `dense<TYPE : [1 : i8, ...]>`, if its constants are so written."""
+        return None
+
+
+def nearest_held(array: Array, element: Attribute) -> Array:
+    return element.nearest(array) if isinstance(element, HasDtype) else array
+
+
+def literal_type_of(element: Attribute) -> Attribute | None:
+    return element.literal_type() if isinstance(element, HasDtype) else None
 
 
 def storage_of(element: Attribute) -> Attribute:

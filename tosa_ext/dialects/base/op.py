@@ -52,6 +52,10 @@ class TensorOp(IRDLOperation):
         """For shape arithmetic: the flattened contents of the results, one after another; None where unknown."""
         return None
 
+    def folded(self, *operands: Any, **_: Any) -> Sequence[Operation] | None:
+        """For shape arithmetic: the constants that `infer-shapes` puts in the op's place, if it knows enough."""
+        return None
+
     def verify_types(self) -> None:
         """Raise `Error` unless the op supports its element types. It runs before the shape rule."""
 

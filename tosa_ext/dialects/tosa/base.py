@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import Any, ClassVar, Self
 
-from xdsl.dialects.builtin import IndexType, IntAttr, UnrankedTensorType
+from xdsl.dialects.builtin import IndexType, IntAttr, UnrankedTensorType, f4E2M1FN, f6E2M3FN, f6E3M2FN, f8E8M0FNU
 from xdsl.ir import Attribute, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
@@ -28,6 +28,8 @@ from tosa_ext.shapes import Shape, format_shape
 TOSA = OpSet()
 
 EVERY_AXIS = range(sys.maxsize)
+_BLOCK_PARTS = f4E2M1FN, f6E2M3FN, f6E3M2FN, f8E8M0FNU
+"""Floats that lack a NaN or a zero. The spec rounds to them only within a block-scaled type."""
 
 
 class NanMode(StrEnum):
@@ -162,7 +164,12 @@ class TosaOp(TensorOp):
 
     def require_meaning(self) -> None:
         """Raise unless the built-in kernel is written for these types. A row that a proposal adds does not count."""
-        if not _rows_with(self.ORIGINAL, self.row_types()) and not self.has_plain_meaning():
+        if _rows_with(self.ORIGINAL, self.row_types()):
+            return
+        rounds_into_parts = not self.moves_data() and any(
+            each in _BLOCK_PARTS for each in stored_elements(self.result_types)
+        )
+        if rounds_into_parts or not self.has_plain_meaning():
             raise ErrorIf(f"cannot be run: TOSA gives it no meaning for the types {self.type_row()}")
 
     def verify_(self) -> None:

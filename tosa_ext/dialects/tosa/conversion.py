@@ -70,7 +70,7 @@ class CastOp(PureTosaOp):
 
     def infer(self, x: TensorInfo) -> TensorInfo:
         if self.input_unsigned:
-            error_unless(integer_width(x.element), f"input_unsigned is for integers, got {x.element}")
+            error_unless(integer_width(x.element) not in (None, 1), f"input_unsigned is for integers, got {x.element}")
         return TensorInfo(x.shape, self.result_element())
 
 

@@ -37,6 +37,7 @@ class Bound(StrEnum):
     MAX_LOG2_SIZE = auto()
     MAX_NESTING = auto()
     MAX_TENSOR_LIST_SIZE = auto()
+    MAX_SHAPE_LEN = auto()
 
 
 LEVELS: Mapping[str, Mapping[Bound, int]] = {
@@ -48,6 +49,7 @@ LEVELS: Mapping[str, Mapping[Bound, int]] = {
         Bound.MAX_LOG2_SIZE: 31,
         Bound.MAX_NESTING: 6,
         Bound.MAX_TENSOR_LIST_SIZE: 64,
+        Bound.MAX_SHAPE_LEN: 16,
     },
     "none": {
         Bound.MAX_RANK: 32,
@@ -57,6 +59,7 @@ LEVELS: Mapping[str, Mapping[Bound, int]] = {
         Bound.MAX_LOG2_SIZE: 63,
         Bound.MAX_NESTING: 256,
         Bound.MAX_TENSOR_LIST_SIZE: 256,
+        Bound.MAX_SHAPE_LEN: 64,
     },
 }
 

@@ -29,6 +29,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 from tosa_ext import limits
 from tosa_ext.dialects.base import DenseAttr, dtype_of
 from tosa_ext.dialects.base.dense import Resource, ResourceAttr, stored_size, unpack
+from tosa_ext.dialects.base.elements import literal_type_of
 from tosa_ext.dialects.base.literals import LiteralError, parse_integers, parse_numbers, to_float, width_of
 from tosa_ext.dialects.base.xdsl_dense import xdsl_dense
 from tosa_ext.errors import Error, quoted
@@ -41,6 +42,7 @@ _HEX_CHUNK = 2**16
 _NUMBERS = (MLIRTokenKind.INTEGER_LIT, MLIRTokenKind.FLOAT_LIT)
 _ELEMENTS = re.compile(r"(?:[^<>:/{}%]++|//[^\n]*+)*+")
 _COMMENT = re.compile(r"//.*")
+_TYPED_ELEMENTS = re.compile(r"(?:[^<>/{}%]++|//[^\n]*+)*+")
 _WORD = re.compile(r"[^\s,\[\]]+")
 
 
@@ -90,6 +92,8 @@ class ConstantParser(AttributeParser):
 
     def parse_dense_body(self, given: Attribute | None = None) -> Attribute:
         self.parse_punctuation("<")
+        if self.token.text == "tensor":
+            return self._parse_typed_elements()
         if self.token.kind == MLIRTokenKind.STRING_LIT:
             start, data = self.pos, self._parse_hex()
             self.parse_punctuation(">")
@@ -105,10 +109,22 @@ class ConstantParser(AttributeParser):
         dense = DenseAttr.of_elements(type, values)
         return dense if written is type else xdsl_dense(dense, written, whole=False)
 
-    def _parse_element_text(self) -> tuple[int, str]:
+    def _parse_typed_elements(self) -> DenseAttr:
+        """LLVM 24's `dense<tensor<2x!my.type> : [1 : i8, 2 : i8]>`, for an element type that is not builtin."""
+        _, type = self._parse_dense_type(self.parse_type())
+        self.parse_punctuation(":", " and the elements")
+        start, text = self._parse_element_text(_TYPED_ELEMENTS)
+        literal = literal_type_of(type.element_type) or type.element_type
+        text = re.sub(rf":\s*{re.escape(str(literal))}\b", lambda suffix: " " * len(suffix[0]), text)
+        values = self._numbers(start, text, literal)
+        with self.errors_at(start):
+            _check_outline(_outline(text), type)
+        return DenseAttr.of_elements(type, values)
+
+    def _parse_element_text(self, elements: re.Pattern[str] = _ELEMENTS) -> tuple[int, str]:
         """All up to the closing `>`, in one piece, since a token for each element would be slow."""
         start = self.pos
-        match = _ELEMENTS.match(self.source.text, start)
+        match = elements.match(self.source.text, start)
         assert match
         self.move_to(match.end())
         self.parse_punctuation(">", " after the elements")

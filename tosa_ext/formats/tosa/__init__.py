@@ -7,6 +7,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from tosa_ext.dialects import new_context
+from tosa_ext.dialects.draft import apply_draft
 from tosa_ext.errors import Error, Place
 from tosa_ext.formats.registry import ModelBytes
 from tosa_ext.formats.tosa.reader import GraphReader
@@ -23,6 +24,7 @@ def read(file: ModelBytes, context: Context, input_shapes: object) -> ModuleOp:
 def write(module: ModuleOp, tosa_version: Callable[[ModuleOp], str]) -> bytes:
     data = GraphWriter(module).file(draft=False)
     # What the file holds is judged, and not the module: quantized types and sizes of -1 are gone from it.
-    if tosa_version(GraphReader(data, new_context()).module()) == "1.0":
+    apply_draft(held := GraphReader(data, new_context()).module())
+    if tosa_version(held) == "1.0":
         return data
     return GraphWriter(module).file(draft=True)

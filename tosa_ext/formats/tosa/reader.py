@@ -11,6 +11,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import FloatAttr, IndexType, IntAttr, IntegerAttr, IntegerType, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.irdl import VariadicDef
 
 from tosa_ext import limits
 from tosa_ext.dialects import tosa
@@ -20,7 +21,7 @@ from tosa_ext.errors import Error, Place, quoted, require
 from tosa_ext.formats.tosa import schema
 from tosa_ext.formats.tosa.flatbuffer import UNKNOWN_FIELDS, Table, decode
 from tosa_ext.formats.tosa.layer_names import layer_name
-from tosa_ext.formats.tosa.tensors import element_numbered, from_bytes
+from tosa_ext.formats.tosa.tensors import element_in, element_numbered, from_bytes
 from tosa_ext.shapes import static
 
 _OPERATOR_NAMES = {number: name for name, number in schema.OPERATORS.items()}
@@ -63,7 +64,7 @@ def _check_version(graph: Table) -> None:
     require(version, "the file states no version of TOSA")
     major, minor = version["major"], version["minor"]
     require((major, minor) in ((1, 0), (1, 1)), f"the file is TOSA {major}.{minor}, and only 1.0 and 1.1 can be read")
-    require(features <= schema.MX_TYPES | schema.CAST_INPUT_UNSIGNED, "the file needs a newer reader than this one")
+    require(features < 2 * schema.CAST_INPUT_UNSIGNED, "the file needs a newer reader than this one")
 
 
 class _BlockReader:
@@ -127,11 +128,14 @@ class _BlockReader:
         op_type = self._graph.context.get_optional_op(f"tosa.{kind}")
         if kind is None or op_type is None or not issubclass(op_type, TensorOp):
             raise Error(f"(number {operator['op']}) is not supported")
+        definition = op_type.get_irdl_definition()
+        for what, names, wanted in ("inputs", inputs, definition.operands), ("outputs", outputs, definition.results):
+            is_list = any(isinstance(each, VariadicDef) for _, each in wanted)
+            require(is_list or len(names) == len(wanted), f"has {len(names)} {what}, but must have {len(wanted)}")
         fields = self._fields(operator, kind)
         regions = [self._graph.region(fields.pop(key), self._depth + 1) for key in list(fields) if "_graph" in key]
         props = {key: _attribute(key, value, types) for key, value in fields.items()}
         if kind in ("const", "const_shape"):
-            require(len(outputs) == 1, "must have one output")
             props["values"] = self._constant(outputs[0])
         op = op_type.make(*operands, result_types=types, regions=regions, **props)
         self._block.add_op(op)
@@ -158,18 +162,27 @@ class _BlockReader:
             return tosa.ShapeType(IntAttr(entry["rank"]))
         if min(entry["shape"], default=0) < -1:
             raise Error(f"has the tensor {quoted(name)}, with a negative size in {list(entry['shape'])}")
-        require(not entry["block_shape"], f"has the block-scaled tensor {quoted(name)}, which is not supported")
         shape = None if entry["is_unranked"] else tuple(None if size == -1 else size for size in entry["shape"])
-        return tensor_type(shape, element_numbered(entry["type"]))
+        return tensor_type(shape, element_in(entry))
 
     def _constant(self, name: str) -> DenseAttr:
         entry, info = self._entry(name), TensorInfo.of_type(self._type(name))
         if (shape := static(info.shape)) is None:
             raise Error("must have a static shape")
-        # The data of a large model follow the flatbuffer.
-        offset = entry.get("offset", 0)
-        data = memoryview(self._graph.data)[offset : offset + entry["size"]] if offset > 1 else entry["data"]
-        return DenseAttr.of(from_bytes(data, info.element, math.prod(shape)).reshape(shape), info.element)
+        element, count = info.element, math.prod(shape)
+        if entry.get("block_shape"):
+            blocks, scales = count // schema.BLOCK_SHAPE, self._data(entry, "scale_")
+            require(
+                0 < blocks <= len(scales), f"has {count} values and {len(scales)} scales, but needs one for each block"
+            )
+            element = element_in(entry, bytes(scales[:blocks]))
+        return DenseAttr.of(from_bytes(self._data(entry), element, count).reshape(shape), element)
+
+    def _data(self, entry: Table, prefix: str = "") -> memoryview:
+        """The data of a large model follow the flatbuffer."""
+        if (offset := entry.get(f"{prefix}offset", 0)) > 1:
+            return memoryview(self._graph.data)[offset : offset + entry[f"{prefix}size"]]
+        return memoryview(entry[f"{prefix}data"])
 
     def _variable(self, name: str) -> StringAttr | None:
         """The variable that the tensor stands for, if any."""
@@ -213,7 +226,6 @@ def _attribute(key: str, field: Any, result_types: Sequence[Attribute]) -> Any:
     if key == "acc_type":
         return element_numbered(field)
     if key in ("min_val", "max_val"):
-        require(result_types, "must have one output")
         element: Any = TensorInfo.of_type(result_types[0]).element
         bound = from_bytes(field, element, 1)[0]
         return (

@@ -50,8 +50,15 @@ ELEMENTS: Mapping[int, Attribute] = {
     9: builtin.bf16,
     11: builtin.f8E4M3FN,
     12: builtin.f8E5M2,
+    13: builtin.f6E2M3FN,
+    14: builtin.f6E3M2FN,
+    15: builtin.f4E2M1FN,
+    16: builtin.f8E8M0FNU,
     17: builtin.i64,
 }
+SCALE_ELEMENT, MXINT8, BLOCK_SHAPE = 16, 18, 32
+"""The numbers of the blocks' scale type, of `!tosa.mxint8` and of the one shape that blocks have."""
+MX_ELEMENTS = 13, 14, 15, SCALE_ELEMENT, MXINT8
 
 CASES: Mapping[str, Sequence[str]] = {
     "mode": ("NEAREST_NEIGHBOR", "BILINEAR"),
@@ -134,5 +141,5 @@ GRAPH: Layout = {
     "compatibility": {"min_reader_version": _SOFTWARE, "features": SIZE},
 }
 
-MX_TYPES, CAST_INPUT_UNSIGNED = 1, 2
+MX_TYPES, CAST_INPUT_UNSIGNED = 1 << 1, 1 << 2
 """The bits of `features`: what a reader must know, so as not to misread the file."""

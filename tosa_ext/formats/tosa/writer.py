@@ -11,13 +11,13 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tosa_ext import limits
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import ConstantOp, TensorInfo, attach, dtype_of, op_error, place_of, storage_of
+from tosa_ext.dialects.base import ConstantOp, HasDtype, TensorInfo, attach, dtype_of, op_error, place_of, storage_of
 from tosa_ext.dialects.functions import NAME_KEY, input_names
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.formats.tosa import schema
 from tosa_ext.formats.tosa.flatbuffer import INTS, Table, encode
 from tosa_ext.formats.tosa.layer_names import location_text
-from tosa_ext.formats.tosa.tensors import number_of, to_bytes
+from tosa_ext.formats.tosa.tensors import element_fields, number_of, to_bytes
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import static
 
@@ -38,6 +38,8 @@ def _writable_function(module: ModuleOp) -> FuncOp:
         if not isinstance(op, tosa.TosaOp) or op.name.removeprefix("tosa.") not in schema.OPERATORS:
             remedy = "lower the model first, as with -p circle-to-tosa,lower-resize-modes"
             raise op_error(op, f"is no operator that a .tosa file can hold; {remedy}")
+        if not op.ORIGINAL.__module__.startswith("tosa_ext."):
+            raise op_error(op, "is a proposal's own, and in a .tosa file it would be the 1.1 draft's; lower it first")
         for key in op.added_attributes():
             raise op_error(op, f"has the attribute '{key}', which a .tosa file cannot hold; lower it first")
     for op in functions[0].walk():
@@ -61,6 +63,9 @@ class GraphWriter:
 
     def file(self, draft: bool) -> bytes:
         main = _BlockWriter(self).table("main", self._function.body.block, self._inputs, self._outputs)
+        tensors = (each for block in (main, *(r["blocks"][0] for r in self._regions)) for each in block["tensors"])
+        if any("block_shape" in tensor or tensor["type"] in schema.MX_ELEMENTS for tensor in tensors):
+            self.features |= schema.MX_TYPES
         graph = {
             "version": {"major": 1, "minor": int(draft), "patch": 0, "draft": draft},
             "regions": [{"name": "main", "blocks": [main]}, *self._regions],
@@ -166,6 +171,10 @@ class _BlockWriter:
         data = value.owner.array() if isinstance(value.owner, ConstantOp) and not copy else None
         if isinstance(value.type, tosa.ShapeType):
             self._shape(name, value.type.length.data, data)
+        elif isinstance(value.owner, ConstantOp) and not copy and isinstance(info.element, HasDtype):
+            # A block-scaled constant is stored as its attribute has it, unscaled.
+            dense = value.owner.dense()
+            self._tensors.append(_tensor(name, TensorInfo.of_type(dense.type), dense.array()))
         else:
             self._tensors.append(_tensor(name, TensorInfo(info.shape, _stored_element(value)), data))
         return name
@@ -178,7 +187,7 @@ class _BlockWriter:
 
 def _tensor(name: str, info: TensorInfo, data: Array | None) -> Table:
     require(all(size is not None and size < 2**31 for size in info.shape or ()), "has a size past 32 bits")
-    tensor = {"name": name, "shape": info.shape, "type": number_of(info.element)}
+    tensor = {"name": name, "shape": info.shape, **element_fields(info.element)}
     if data is None:
         return tensor
     limits.TENSOR_BYTES.check(data.nbytes)

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from tosa_ext import limits
+from tosa_ext.dialects.base.elements import nearest_held
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.kernels import Array
 from tosa_ext.lab.check.report import Case
@@ -80,6 +81,7 @@ class CaseMaker:
         shaped = [(rows, *shape) for shape in shapes]
         with np.errstate(all="ignore"):
             inputs = list(map(kind.draw, self.arguments, shaped)) if kind.draw else self._ties(shaped)
+        inputs = [nearest_held(array, values.element) for array, values in zip(inputs, self.arguments, strict=True)]
         return Case(kind.name, inputs, kind.extreme, kind.special)
 
     def _ties(self, shapes: Sequence[Rows]) -> list[Array]:

@@ -19,7 +19,7 @@ STEPPING = named(
 """Their floats jump from one value to the next, so an error in an operand says nothing of the result's."""
 
 CHOOSING = named(
-    tosa="clamp maximum minimum max_pool2d reduce_max reduce_min",
+    tosa="clamp maximum minimum max_pool2d max_pool2d_adaptive reduce_max reduce_min",
     circle="maximum minimum max_pool_2d reduce_max reduce_min relu relu6 relu_0_to_1 relu_n1_to_1",
     onnx="Clip GlobalMaxPool Max MaxPool Min ReduceMax ReduceMin Relu",
 )
@@ -30,14 +30,14 @@ CASTS = named(tosa="cast", circle="cast", onnx="Cast CastLike")
 _EXACT = STEPPING | CHOOSING | CASTS | named(tosa="abs negate", circle="abs neg", onnx="Abs Neg")
 
 WEIGHTED = named(
-    tosa="conv2d conv3d depthwise_conv2d transpose_conv2d matmul fft2d rfft2d",
+    tosa="conv2d conv3d depthwise_conv2d transpose_conv2d matmul matmul_t fft2d rfft2d",
     circle="conv_2d depthwise_conv_2d transpose_conv fully_connected batch_matmul",
     onnx="Conv ConvTranspose Einsum Gemm MatMul QLinearConv QLinearMatMul",
 )
 """Each element of the result is a sum of products."""
 
 ACCUMULATING = WEIGHTED | named(
-    tosa="avg_pool2d reduce_sum reduce_product",
+    tosa="avg_pool2d avg_pool2d_adaptive reduce_sum reduce_product",
     circle="average_pool_2d sum mean reduce_prod",
     onnx="AveragePool GlobalAveragePool ReduceMean ReduceProd ReduceSum",
 )

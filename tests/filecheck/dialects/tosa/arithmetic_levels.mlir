@@ -93,7 +93,7 @@ func.func @rounding() {
 // -----
 
 func.func @beyond_the_spec(%x: tensor<2x3xf32>) {
-  // expected-error @+1 {{uses the type i64}}
+  // expected-error @+1 {{needs version 1.1.draft and pro_fp and int64}}
   %y = tosa.argmax %x {axis = 1 : i32}
       : (tensor<2x3xf32>) -> tensor<2xi64>
   return

@@ -1,7 +1,7 @@
 // RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
 func.func @cast_types(%x: tensor<4xf32>) {
-  // expected-error @+1 {{does not support the types f32 -> i1}}
+  // expected-error @+1 {{needs version 1.1.draft and pro_fp for the types f32 -> i1}}
   %y = tosa.cast %x
       : (tensor<4xf32>) -> tensor<4xi1>
   return

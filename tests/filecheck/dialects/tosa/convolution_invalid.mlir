@@ -1,7 +1,7 @@
 // RUN: tosa-ext opt %s --split-input-file --verify-diagnostics -p 'tosa-validate{level=none}'
 
 func.func @types(%x: tensor<1x5x5x3xf32>, %w: tensor<4x3x3x3xf16>, %b: tensor<4xf32>, %izp: tensor<1xf32>, %wzp: tensor<1xf16>) {
-  // expected-error @+1 {{does not support the types f32 x f16 -> f32 (acc f32)}}
+  // expected-error @+1 {{needs version 1.1.draft and pro_fp for the types f32 x f16 -> f32 (acc f32)}}
   %y = tosa.conv2d %x, %w, %b, %izp, %wzp {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
       : (tensor<1x5x5x3xf32>, tensor<4x3x3x3xf16>, tensor<4xf32>, tensor<1xf32>, tensor<1xf16>) -> tensor<1x3x3x4xf32>
   return

@@ -1,0 +1,97 @@
+"""How the TOSA 1.1 draft comes in. It is a proposal that is loaded on first need, and lies beneath all others.
+
+An op of TOSA 1.0 takes the draft's class only if it cannot do without, so a 1.0 program is untouched by it.
+"""
+
+import sys
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from xdsl.ir import Operation
+
+from tosa_ext.dialects.base.op_set import define_op
+
+_MODULE = "tosa_ext.draft"
+_WIDER_SHAPES = "tosa.matmul"
+_WIDER_RULES = {_WIDER_SHAPES, "tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d"}
+"""These may need the draft's rules though they have none of its types."""
+
+
+def draft() -> Any:
+    """Its `Proposal`."""
+    return import_module(_MODULE).proposal
+
+
+def draft_type(name: str) -> Any:
+    return next(each for each in draft().definitions.attributes if each.name == name)
+
+
+def loaded_draft() -> Any:
+    """None as long as nothing has needed it, and so no op or type of the draft exists."""
+    return getattr(sys.modules.get(_MODULE), "proposal", None)
+
+
+def is_amended_by_draft(op: Operation) -> bool:
+    return loaded_draft() is not None and drafted_class(type(op)) is type(op)
+
+
+@cache
+def drafted_class(op_type: Any) -> Any:
+    """The class with the draft's amendment, beneath a user's if it is one. None if the draft does not amend the op."""
+    named = (each for each in draft().amendments if each.name == op_type.name)
+    amended = next((each for each in named if issubclass(op_type, each.ORIGINAL)), None)
+    if amended is None or issubclass(amended, op_type):
+        return amended
+    if issubclass(op_type, amended):
+        return op_type
+    rows = tuple(dict.fromkeys((*op_type.ROWS, *amended.ROWS)))
+    return define_op(type(op_type.__name__, (op_type, amended), {"ROWS": rows, "__module__": op_type.__module__}))
+
+
+def as_drafted(op: Any) -> Any:
+    """A view of the op as the draft has it, which is no part of the module; or the op, if the draft adds nothing."""
+    op_type = drafted_class(type(op))
+    if op_type in (None, type(op)):
+        return op
+    view = object.__new__(op_type)
+    vars(view).update(vars(op))
+    return view
+
+
+def apply_draft(module: Operation) -> None:
+    """Give the draft's class to each op that breaks a rule of TOSA 1.0 which the draft has changed."""
+    any_op = loaded_draft() is not None
+    for op in module.walk():
+        if (op.name in _WIDER_RULES or (any_op and op.name.startswith("tosa."))) and _needs_draft(op):
+            op.__class__ = drafted_class(type(op))
+
+
+def _needs_draft(op: Any) -> bool:
+    has_row = _has_row(op)
+    if has_row and op.name != _WIDER_SHAPES:
+        return False
+    if (passed := _checks_passed(op)) == 2 or (view := as_drafted(op)) is op:
+        return False
+    # With the draft's types, it is the draft's rules that tell what else is wrong.
+    return _checks_passed(view) > passed or (not has_row and _has_row(view))
+
+
+def _has_row(op: Any) -> bool:
+    """The module is not verified yet, so an op may fail in any way. The verifier will report it."""
+    try:
+        return bool(op.matching_rows())
+    except Exception:
+        return False
+
+
+def _checks_passed(op: Any) -> int:
+    """0 if the op cannot be read, 1 if it breaks a rule that the verifier lets through, and otherwise 2."""
+    passed = 0
+    try:
+        op.verify_()
+        passed = 1
+        op.verify_error_ifs()
+    except Exception:
+        return passed
+    return 2
