@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import tosa_ext
 from tests.formats.onnx.models import load
+from tests.onnx_nodes.lowered import lower
 
 
 def run(case):
@@ -13,7 +14,7 @@ def run(case):
     case.assert_gives(tosa_ext.run(tosa_ext.parse(text), *case.inputs))
 
 
-COLUMNS = {"run": run}
+COLUMNS = {"run": run, "lower": lower}
 """Each function returns if the case passes, and raises `tosa_ext.Error` if it is refused. All else is a failure."""
 
 

@@ -19,6 +19,7 @@ PASSES: Mapping[str, str] = {
     "infer-shapes": "tosa_ext.transforms.infer_shapes:InferShapesPass",
     "lower-resize-modes": "tosa_ext.transforms.lower_resize_modes:LowerResizeModesPass",
     "circle-to-tosa": "tosa_ext.transforms.circle_to_tosa:CircleToTosaPass",
+    "onnx-to-tosa": "tosa_ext.transforms.onnx_to_tosa:OnnxToTosaPass",
     "onnx-extract-resizes": "tosa_ext.transforms.extract_resizes:ExtractResizesPass",
     "tosa-validate": "tosa_ext.transforms.tosa_validate:TosaValidatePass",
     "tosa-downgrade": "tosa_ext.draft:DowngradePass",

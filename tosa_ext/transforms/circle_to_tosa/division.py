@@ -1,7 +1,5 @@
 """Quotients, remainders and powers, for which TOSA has no op or one that is defined on fewer values."""
 
-import math
-
 import numpy as np
 from xdsl.ir import SSAValue
 
@@ -11,22 +9,16 @@ from tosa_ext.errors import require
 from tosa_ext.kernels.quantized import binary
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
-from tosa_ext.transforms.to_tosa.functions import real_power, where_negative, whole_power
+from tosa_ext.transforms.to_tosa.functions import power, quotient, was_rounded_up
 from tosa_ext.transforms.to_tosa.lookups import pair_looked_up
 
 PATTERNS = PatternSet()
-
-MOST_MULTIPLIED = 64
-"""The largest float exponent that becomes multiplications, each of which adds a rounding error."""
 
 
 def _quotient(build: Lowering, x: Operand, y: Operand) -> SSAValue:
     if x.dtype.kind == "i":
         return build.elementwise(tosa.IntDivOp, x.value, y.value)
-    if y.constant is None:
-        return build.elementwise(tosa.MulOp, x.value, build.emit(tosa.ReciprocalOp, y.value))
-    with np.errstate(all="ignore"):
-        return build.elementwise(tosa.MulOp, x.value, build.const(np.asarray(1 / y.constant)))
+    return quotient(build, x.value, y.value)
 
 
 def _require_divisor(y: Operand) -> None:
@@ -38,11 +30,11 @@ def _require_divisor(y: Operand) -> None:
 def _div(op: circle.DivOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     _require_divisor(y)
     if x.quant is None:
-        quotient = _quotient(build, x, y)
+        ratio = _quotient(build, x, y)
     else:
         scales = scales_of(op)
-        quotient = pair_looked_up(build, x, y, lambda a, b: scales.target.stored(binary.div(a, b, scales)))
-    return activated(build, quotient, op.fused_activation_function)
+        ratio = pair_looked_up(build, x, y, lambda a, b: scales.target.stored(binary.div(a, b, scales)))
+    return activated(build, ratio, op.fused_activation_function)
 
 
 @PATTERNS.add(circle.FloorDivOp, circle.FloorModOp)
@@ -53,25 +45,16 @@ def _floored(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SS
         not is_float or (y.constant is not None and (np.abs(np.frexp(y.constant)[0]) == 0.5).all()),
         "TOSA cannot divide floats exactly, but by a constant power of two, and rounding down would magnify the error",
     )
-    quotient = build.emit(tosa.FloorOp, _quotient(build, x, y)) if is_float else _quotient(build, x, y)
-    remainder = build.elementwise(tosa.SubOp, x.value, build.elementwise(tosa.MulOp, quotient, y.value))
+    ratio = build.emit(tosa.FloorOp, _quotient(build, x, y)) if is_float else _quotient(build, x, y)
+    remainder = build.elementwise(tosa.SubOp, x.value, build.elementwise(tosa.MulOp, ratio, y.value))
     if is_float:
-        return quotient if wants_quotient else remainder
-    # The quotient was rounded up where a remainder is left whose sign is not the divisor's.
-    rounded_up = where_negative(
-        build, y.value, build.elementwise(tosa.GreaterOp, remainder, 0), build.elementwise(tosa.GreaterOp, 0, remainder)
-    )
+        return ratio if wants_quotient else remainder
+    rounded_up = was_rounded_up(build, remainder, y.value)
     if wants_quotient:
-        return build.elementwise(tosa.SubOp, quotient, build.cast(rounded_up, x.element))
+        return build.elementwise(tosa.SubOp, ratio, build.cast(rounded_up, x.element))
     return build.elementwise(tosa.AddOp, remainder, build.elementwise(tosa.SelectOp, rounded_up, y.value, 0))
 
 
 @PATTERNS.add(circle.PowOp)
 def _pow(op: circle.PowOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
-    exponent = y.constant.item() if y.constant is not None and y.constant.size == 1 else math.nan
-    if x.dtype.kind == "i":
-        require(exponent >= 0, "an integer's exponent must be one constant, and not negative")
-    elif not (abs(exponent) <= MOST_MULTIPLIED and exponent == int(exponent)):
-        return real_power(build, x.value, y.value)
-    base = build.with_rank(x.value, len(build.result.dims))
-    return whole_power(build, build.emit(tosa.ReciprocalOp, base) if exponent < 0 else base, abs(int(exponent)))
+    return power(build, x.value, y.value)

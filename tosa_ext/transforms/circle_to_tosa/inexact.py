@@ -3,32 +3,37 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import AnyFloat
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of, info_of
 from tosa_ext.dialects.circle.numerics import bilinear_neighbours
 from tosa_ext.dialects.quantized_values import is_quantized
 from tosa_ext.kernels import Array
-from tosa_ext.transforms.circle_to_tosa.division import MOST_MULTIPLIED
 from tosa_ext.transforms.circle_to_tosa.resize_bilinear import NEAR, line_of
 from tosa_ext.transforms.inexact import Inexactness
+from tosa_ext.transforms.to_tosa.inexact import (
+    BATCH_NOT_BROADCAST,
+    EPS,
+    LIBRARY,
+    RECIPROCAL,
+    REORDERED,
+    TINY,
+    ZERO_SIGN,
+    Rule,
+    always,
+    division,
+    divisor_is_tiny,
+    power,
+    wide,
+)
 
 _F32, _I32 = np.finfo(np.float32), np.iinfo(np.int32)
-_EPS, _TINY = float(_F32.eps), float(_F32.smallest_normal)
 _EXACT_FRACTION_BITS = 7
 """With weights of so few bits on each axis, float32 interpolates bytes with no rounding error."""
-
-_ZERO_SIGN = Inexactness("a zero may change its sign", zero_sign=True)
-_REORDERED = Inexactness("sums in another order", reordered=True)
-_LIBRARY = Inexactness("a transcendental function rounds otherwise", ulps=4)
-_RECIPROCAL = Inexactness("divides through a reciprocal", ulps=2)
-
-_Rule = Callable[[Any], Iterator[Inexactness]]
 
 
 def inexactness(op: Operation) -> list[Inexactness]:
@@ -38,73 +43,21 @@ def inexactness(op: Operation) -> list[Inexactness]:
     rules = _FLOAT if is_float else _QUANTIZED if is_quantized(op.results[0]) else _INTEGER
     found = [each for op_types, rule in rules.items() if isinstance(op, op_types) for each in rule(op)]
     if isinstance(op, circle.BatchMatMulOp) and all(None in (info_of(x).shape or (None,))[:-2] for x in op.operands):
-        found.append(Inexactness("an unknown batch is not broadcast", undefined=True, where=_batch_is_broadcast))
+        found.append(BATCH_NOT_BROADCAST)
     if is_float and getattr(op, "fused_activation_function", None) == "TANH":
-        found.append(_LIBRARY)
+        found.append(LIBRARY)
     return found
-
-
-def _always(*declared: Inexactness) -> _Rule:
-    return lambda op: iter(declared)
-
-
-def _wide(x: Array) -> Array:
-    return x.astype(np.float64)
-
-
-def _batch_is_broadcast(result: Array, x: Array, y: Array) -> bool:
-    return any(a != b for a, b in zip(x.shape[-3::-1], y.shape[-3::-1], strict=False))
-
-
-def _is_power_of_two(value: SSAValue) -> bool:
-    constant = info_of(value).value
-    return constant is not None and bool(((np.abs(np.frexp(constant)[0]) == 0.5) & (np.abs(constant) >= _TINY)).all())
-
-
-def _div(op: circle.DivOp) -> Iterator[Inexactness]:
-    if _is_power_of_two(op.rhs):
-        return
-    yield _RECIPROCAL
-    if (divisor := info_of(op.rhs).value) is None or ((np.abs(divisor) < _TINY) | (np.abs(divisor) > 1 / _TINY)).any():
-        yield Inexactness("a divisor over 2^126 has a denormal reciprocal", ulps=8, where=_divisor_is_huge)
-        yield Inexactness("a divisor up to 2^-128 acts as 0", any_value=True, where=_divisor_is_tiny)
-
-
-def _divisor_is_huge(result: Array, x: Array, y: Array) -> Array:
-    return np.asarray(np.abs(y) > 1 / _TINY)
-
-
-def _divisor_is_tiny(result: Array, x: Array, y: Array) -> Array:
-    return np.asarray((y != 0) & np.isinf(1 / y))
 
 
 def _floored(op: circle.BinaryOp) -> Iterator[Inexactness]:
     def leaves_the_range(result: Array, x: Array, y: Array) -> Array:
-        lost = _divisor_is_tiny(result, x, y) | ((x != 0) & (x / y == 0))
+        lost = divisor_is_tiny(result, x, y) | ((x != 0) & (x / y == 0))
         overflows = np.isfinite(x) & np.isinf(np.floor(x / y) * y)
         return np.asarray(lost | overflows if isinstance(op, circle.FloorModOp) else lost)
 
     yield Inexactness("the quotient leaves the range of floats", any_value=True, where=leaves_the_range)
     if isinstance(op, circle.FloorModOp):
-        yield _ZERO_SIGN
-
-
-def _pow(op: circle.PowOp) -> Iterator[Inexactness]:
-    def error(result: Array, x: Array, y: Array) -> Array:
-        size = np.minimum(np.abs(_wide(result)), _F32.max)
-        return np.asarray(2 * _EPS * size * np.nan_to_num(np.abs(y * np.log(np.abs(_wide(x)))), posinf=0))
-
-    def is_special(result: Array, x: Array, y: Array) -> Array:
-        of_minus_zero = (x == 0) & np.signbit(x) & (y < 0) & (y % 2 == 1)
-        return np.asarray(((np.abs(x) == 1) & ~np.isfinite(y)) | (np.isneginf(x) & (y % 1 > 0)) | of_minus_zero)
-
-    constant = info_of(op.rhs).value
-    exponent = constant.item() if constant is not None and constant.size == 1 else math.nan
-    if not (abs(exponent) <= MOST_MULTIPLIED and exponent == int(exponent)):
-        yield Inexactness("a power is exp(y log x)", ulps=4, absolute=error)
-        yield Inexactness("1^inf, 1^NaN, (-inf)^0.5 and (-0)^-1 differ", any_value=True, where=is_special)
-    elif exponent not in (0, 1):
-        yield Inexactness("a whole power is a chain of products", ulps=2 * abs(exponent))
+        yield ZERO_SIGN
 
 
 def _normalization(op: circle.UnaryOp) -> Iterator[Inexactness]:
@@ -112,17 +65,17 @@ def _normalization(op: circle.UnaryOp) -> Iterator[Inexactness]:
     length = (info_of(op.input).shape or (None,))[-1] or 2**31
     ulps = 12 + math.ceil(math.log2(length))
     if isinstance(op, circle.LogSoftmaxOp):
-        yield Inexactness("the logarithm of a rounded sum", ulps=4, absolute=lambda *_: ulps * _EPS)
+        yield Inexactness("the logarithm of a rounded sum", ulps=4, absolute=lambda *_: ulps * EPS)
     else:
         yield Inexactness("divides by a rounded sum through a reciprocal", ulps=ulps)
 
 
 def _product(op: circle.ReduceProdOp) -> Iterator[Inexactness]:
     def error(result: Array, x: Array, axes: Array) -> Array:
-        return np.asarray(_EPS * (x.size // max(result.size, 1)) * np.abs(_wide(result)))
+        return np.asarray(EPS * (x.size // max(result.size, 1)) * np.abs(wide(result)))
 
     def leaves_the_range(result: Array, x: Array, axes: Array) -> Array:
-        bits = np.nan_to_num(np.log2(np.abs(_wide(x))), posinf=0, neginf=0)
+        bits = np.nan_to_num(np.log2(np.abs(wide(x))), posinf=0, neginf=0)
         reduced = op.reduced_axes(axes.ravel().tolist(), x.ndim)
         reach = np.maximum(bits.clip(0).sum(reduced), -bits.clip(None, 0).sum(reduced))
         return np.asarray(reach > 126).reshape(result.shape)
@@ -134,7 +87,7 @@ def _product(op: circle.ReduceProdOp) -> Iterator[Inexactness]:
 def _float_bilinear(op: circle.ResizeBilinearOp) -> Iterator[Inexactness]:
     def largest_nearby(result: Array, image: Array, size: Array) -> Array:
         """A sample that falls on a pixel may take either of that pixel's neighbours, with a weight of about 0."""
-        largest = np.abs(_wide(image))
+        largest = np.abs(wide(image))
         for axis in (1, 2):
             found = bilinear_neighbours(op, image.shape[axis], result.shape[axis])
             nearest = found.lower + (found.weight > 0.5)
@@ -142,7 +95,7 @@ def _float_bilinear(op: circle.ResizeBilinearOp) -> Iterator[Inexactness]:
             largest = np.maximum.reduce([largest.take(each, axis, mode="clip") for each in picks])
         return largest
 
-    share = 4 * _EPS + (0 if _samples_exactly(op) else 4 * NEAR)
+    share = 4 * EPS + (0 if _samples_exactly(op) else 4 * NEAR)
     yield Inexactness("blends with other roundings", ulps=4, absolute=lambda *arrays: share * largest_nearby(*arrays))
     yield Inexactness(
         "an infinity, a NaN or an overflow may reach the next pixel",
@@ -162,27 +115,27 @@ def _samples_exactly(op: circle.ResizeBilinearOp) -> bool:
     return True
 
 
-_FLOAT: Mapping[tuple[type[Operation], ...], _Rule] = {
-    (circle.Conv2DOp, circle.DepthwiseConv2DOp, circle.TransposeConvOp, circle.FullyConnectedOp): _always(_REORDERED),
-    (circle.BatchMatMulOp, circle.SumOp, circle.AveragePool2DOp): _always(_REORDERED),
-    (circle.MeanOp,): _always(_REORDERED, _RECIPROCAL),
-    (circle.MaximumOp, circle.MinimumOp, circle.ReduceMaxOp, circle.ReduceMinOp): _always(_ZERO_SIGN),
-    (circle.PreluOp, circle.RoundOp): _always(_ZERO_SIGN),
-    (circle.CosOp, circle.SinOp, circle.ExpOp, circle.LogOp, circle.TanhOp): _always(_LIBRARY),
-    (circle.RsqrtOp,): _always(replace(_LIBRARY, ulps=2)),
-    (circle.SqrtOp, circle.HardSwishOp): _always(_RECIPROCAL),
-    (circle.EluOp,): _always(replace(_LIBRARY, ulps=6)),
-    (circle.LogisticOp,): _always(
-        replace(_LIBRARY, ulps=6),
-        Inexactness("a denormal result is not 0", absolute=lambda *_: _TINY, where=lambda result, x: result == 0),
+_FLOAT: Mapping[tuple[type[Operation], ...], Rule] = {
+    (circle.Conv2DOp, circle.DepthwiseConv2DOp, circle.TransposeConvOp, circle.FullyConnectedOp): always(REORDERED),
+    (circle.BatchMatMulOp, circle.SumOp, circle.AveragePool2DOp): always(REORDERED),
+    (circle.MeanOp,): always(REORDERED, RECIPROCAL),
+    (circle.MaximumOp, circle.MinimumOp, circle.ReduceMaxOp, circle.ReduceMinOp): always(ZERO_SIGN),
+    (circle.PreluOp, circle.RoundOp): always(ZERO_SIGN),
+    (circle.CosOp, circle.SinOp, circle.ExpOp, circle.LogOp, circle.TanhOp): always(LIBRARY),
+    (circle.RsqrtOp,): always(replace(LIBRARY, ulps=2)),
+    (circle.SqrtOp, circle.HardSwishOp): always(RECIPROCAL),
+    (circle.EluOp,): always(replace(LIBRARY, ulps=6)),
+    (circle.LogisticOp,): always(
+        replace(LIBRARY, ulps=6),
+        Inexactness("a denormal result is not 0", absolute=lambda *_: TINY, where=lambda result, x: result == 0),
     ),
-    (circle.GeluOp,): _always(
-        Inexactness("1 + erf cancels below 0", ulps=4, absolute=lambda result, x: _EPS * np.abs(_wide(x)))
+    (circle.GeluOp,): always(
+        Inexactness("1 + erf cancels below 0", ulps=4, absolute=lambda result, x: EPS * np.abs(wide(x)))
     ),
     (circle.SoftmaxOp, circle.LogSoftmaxOp, circle.L2NormalizationOp): _normalization,
-    (circle.DivOp,): _div,
+    (circle.DivOp,): division,
     (circle.FloorDivOp, circle.FloorModOp): _floored,
-    (circle.PowOp,): _pow,
+    (circle.PowOp,): power,
     (circle.ReduceProdOp,): _product,
     (circle.ResizeBilinearOp,): _float_bilinear,
 }
@@ -201,12 +154,12 @@ def _one_step(op: circle.CircleOp) -> Iterator[Inexactness]:
         yield Inexactness("scales by a 16-bit multiplier", steps=1)
 
 
-_QUANTIZED: Mapping[tuple[type[Operation], ...], _Rule] = {
+_QUANTIZED: Mapping[tuple[type[Operation], ...], Rule] = {
     (circle.AveragePool2DOp, circle.FullyConnectedOp, circle.ResizeBilinearOp): _one_step
 }
 
 
-def _overflowing(exact: Callable[..., Array]) -> _Rule:
+def _overflowing(exact: Callable[..., Array]) -> Rule:
     """`exact` gives the value that TOSA must hold in 32 bits, from operands of 64."""
 
     def overflows(result: Array, *operands: Array) -> Array:
@@ -229,7 +182,7 @@ def _integer_sum(op: circle.ReductionOp) -> Iterator[Inexactness]:
     return _overflowing(farthest)(op)
 
 
-_INTEGER: Mapping[tuple[type[Operation], ...], _Rule] = {
+_INTEGER: Mapping[tuple[type[Operation], ...], Rule] = {
     (circle.AddOp,): _overflowing(np.add),
     (circle.SubOp, circle.SquaredDifferenceOp): _overflowing(np.subtract),
     (circle.NegOp, circle.AbsOp): _overflowing(np.negative),

@@ -1,9 +1,9 @@
 """The builder as a conversion's patterns get it."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Protocol, Self, TypeAlias
 
-from xdsl.ir import Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import info_of
@@ -11,10 +11,28 @@ from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim, format_shape
 from tosa_ext.transforms.builder import FIX_SHAPES, Builder, dims_of
-from tosa_ext.transforms.conversion.values import SourceTensor
+from tosa_ext.transforms.conversion.values import Operand, SourceTensor
 
 Lowered: TypeAlias = SSAValue | Array
 """A new value, or the source's values of a result that is known at compile time."""
+
+
+class SourceProgram(Protocol):
+    """What a pattern can reach beyond its own op."""
+
+    arguments: Sequence[Operand]
+    """Those of the function that is being lowered."""
+
+    def operand(self, value: SSAValue) -> Operand:
+        """Any value of the source that has been lowered."""
+
+    def is_built_in(self, op: Operation) -> bool:
+        """Whether no proposal has changed the op's meaning or given it a pattern."""
+
+    def inline(
+        self, build: "Lowering", region: Region, arguments: Sequence[Operand | None], body_of: Operation | None = None
+    ) -> list[Operand]:
+        """Lower a region's ops where `build` emits, and give what it yields. Failures are blamed on `body_of`."""
 
 
 class Lowering(Builder):
@@ -24,6 +42,7 @@ class Lowering(Builder):
     """The source op's results."""
     region: Callable[[Region], Region]
     """Lowers a region of the source op."""
+    source: SourceProgram
     is_trusted = True
     """False for a proposal's pattern, whose mistakes must show at the line that makes them."""
 
@@ -34,6 +53,16 @@ class Lowering(Builder):
     @property
     def last_op(self) -> Operation | None:
         return self.builder.insertion_point.block.last_op
+
+    def inside(self, block: Block) -> Self:
+        """A builder for a region of an op that this one will emit."""
+        inner = self.at_end(block, self.location, self._evaluate)
+        inner.results, inner.region, inner.source = self.results, self.region, self.source
+        return inner
+
+    def evaluate_on(self, op: Operation, arrays: Sequence[Array | None]) -> Sequence[Array] | None:
+        """The op's results for these operands by the kernel in force; None unless it is pure."""
+        return self._evaluate(op, arrays) if self._evaluate else None
 
     def verify(self, op: Operation) -> None:
         # For our own patterns the shape rule, which has just run, is enough: the module is verified after the pass.

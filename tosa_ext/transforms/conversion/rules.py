@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.transforms.builder import Builder
+from tosa_ext.transforms.conversion.lowering import Lowering
 from tosa_ext.transforms.conversion.patterns import PatternSet
 from tosa_ext.transforms.conversion.values import SourceTensor, TypeConverter
 
@@ -38,10 +39,11 @@ class EdgeRules:
 class Conversion:
     source_name: str
     """The source dialect, for messages."""
-    source_op: type[Operation]
-    """The base class of the ops that must go. Any other op stays as it is, unless a pattern takes it."""
+    source_op: type[Operation] | tuple[type[Operation], ...]
+    """The base classes of the ops that must go. Any other op stays as it is, unless a pattern takes it."""
     patterns: Sequence[PatternSet]
     """They are tried in order, after the proposals' patterns."""
     types: TypeConverter = field(default_factory=TypeConverter)
     edges: EdgeRules = field(default_factory=EdgeRules)
     region_end: type[Operation] = tosa.YieldOp
+    builder: type[Lowering] = Lowering

@@ -52,19 +52,52 @@ class _Walk:
         self.functions: dict[FuncOp, FuncOp | None] = {}
         """None while the function is being lowered."""
         self._conversion, self._types, self._edges = conversion, conversion.types, conversion.edges
-        self._added, self._evaluate = added, in_force.evaluate
+        self._added, self._evaluate, self._keeps_meaning = added, in_force.evaluate, in_force.keeps_meaning
         self._named = functions_of(module)
         self._analysis = ShapeAnalysis(module, in_force)
         self._depth = 0
+        self.arguments: Sequence[Operand] = ()
+        self._body_of: Operation | None = None
         self._operands: dict[SSAValue, Operand] = {}
         self._unchanged: set[SSAValue] = set()
         """The values that have been found fit for an op that stays as it is."""
-        self._failures: list[tuple[Error, Operation | None]] = []
+        self._failures: list[tuple[Operation, Error, Operation | None]] = []
         """Each with the stand-in for the op's results, if the failure is harmless unless they are used."""
 
     def errors(self) -> list[Error]:
         alive = {op for function in self.functions.values() if function for op in function.walk()}
-        return [error for error, stand_in in self._failures if stand_in is None or stand_in in alive]
+        failures = [(op, error) for op, error, stand_in in self._failures if stand_in is None or stand_in in alive]
+        # An op of an unrolled loop fails in every round.
+        return list({(op, error.message): error for op, error in failures}.values())
+
+    def operand(self, value: SSAValue) -> Operand:
+        return self._operands[value]
+
+    def is_built_in(self, op: Operation) -> bool:
+        return self._keeps_meaning(op) and not self._added.covers(op)
+
+    def inline(
+        self, build: Lowering, region: Region, arguments: Sequence[Operand | None], body_of: Operation | None = None
+    ) -> list[Operand]:
+        for value, operand in zip(region.block.args, arguments, strict=True):
+            if operand is not None:
+                self._operands[value], self._analysis.known[value] = operand, operand.info
+        if arguments:
+            self._analysis.visit_region(region)
+        *body, last = region.block.ops
+        outer, self._body_of = self._body_of, self._body_of or body_of
+        try:
+            for op in body:
+                self._op(op, self._builder(build.builder.insertion_point.block, op))
+        finally:
+            self._body_of = outer
+        return [self._operands[value] for value in last.operands]
+
+    def _builder(self, block: Block, op: Operation) -> Lowering:
+        build = self._conversion.builder.at_end(block, op.location, self._evaluate)
+        build.source = self
+        build.region = lambda region: Region(self._block(region.block, at_edge=False))
+        return build
 
     def function(self, function: FuncOp) -> FuncOp:
         if function not in self.functions and len(function.body.blocks) != 1:
@@ -75,7 +108,9 @@ class _Walk:
             limits.NESTING.check(self._depth + 1)
             self.functions[function] = None
             self._depth += 1
+            callers = self.arguments
             self.functions[function] = self._lower_function(function)
+            self.arguments = callers
             self._depth -= 1
         lowered = self.functions[function]
         if lowered is None:
@@ -98,7 +133,7 @@ class _Walk:
         *body, last = block.ops
         owner = block.parent_op() or last
         new = Block(arg_types=[self._type(argument) for argument in block.args])
-        build = Lowering.at_end(new, owner.location)
+        build = self._builder(new, owner)
         for argument, value in zip(block.args, new.args, strict=True):
             value.name_hint = argument.name_hint
             self._operands[argument] = operand = Operand(self._analysis.info(argument), self._types, build, value)
@@ -108,9 +143,11 @@ class _Walk:
                     operand.emitted = self._edges.inward(build, operand, value)
             except Error as error:
                 self._fail(owner, f"input {argument.index}: {error.message}")
+        if at_edge:
+            self.arguments = list(map(self.operand, block.args))
         for op in body:
-            self._op(op, Lowering.at_end(new, op.location, self._evaluate))
-        build = Lowering.at_end(new, last.location)
+            self._op(op, self._builder(new, op))
+        build = self._builder(new, last)
         results: list[SSAValue] = []
         earlier: set[SSAValue] = set()
         for index, returned in enumerate(last.operands):
@@ -129,7 +166,6 @@ class _Walk:
     def _op(self, op: Operation, build: Lowering) -> None:
         operands = [None if isinstance(value.type, NoneType) else self._operands[value] for value in op.operands]
         build.results = [self._tensor(result) for result in op.results]
-        build.region = lambda region: Region(self._block(region.block, at_edge=False))
         before = build.last_op
         try:
             lowered = self._lower(op, build, operands)
@@ -207,4 +243,6 @@ class _Walk:
         return build.insert(UnrealizedConversionCastOp.create(operands=inputs, result_types=types))
 
     def _fail(self, op: Operation, reason: str, stand_in: Operation | None = None) -> None:
-        self._failures.append((op_error(op, f"cannot be lowered: {reason}"), stand_in))
+        if self._body_of is not None:
+            op, reason = self._body_of, f"{op.name} in its function body: {reason}"
+        self._failures.append((op, op_error(op, f"cannot be lowered: {reason}"), stand_in))

@@ -1,14 +1,20 @@
 """Functions of floats that TOSA has no op for."""
 
+import itertools
 import math
 
+import numpy as np
 from xdsl.dialects.builtin import IntegerType, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import info_of
+from tosa_ext.errors import require
 from tosa_ext.kernels.activations import GELU_CUBIC, GELU_SLOPE
-from tosa_ext.transforms.builder import Builder
+from tosa_ext.transforms.builder import Builder, dims_of
+
+MOST_MULTIPLIED = 64
+"""The largest float exponent that becomes multiplications, each of which adds a rounding error."""
 
 _ALL_WHOLE = 2.0**23
 """Every float32 from here on is a whole number."""
@@ -92,5 +98,48 @@ def real_power(build: Builder, x: SSAValue, y: SSAValue) -> SSAValue:
     logarithm = build.emit(tosa.LogOp, build.emit(tosa.AbsOp, x))
     size = build.emit(tosa.ExpOp, build.elementwise(tosa.MulOp, logarithm, y))
     of_negative = if_whole(y, if_whole(build.elementwise(tosa.MulOp, y, 0.5), size, negated(build, size)), math.nan)
-    power = where_negative(build, x, of_negative, size)
-    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.EqualOp, y, 0), 1, power)
+    signed = where_negative(build, x, of_negative, size)
+    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.EqualOp, y, 0), 1, signed)
+
+
+def quotient(build: Builder, x: SSAValue, y: SSAValue) -> SSAValue:
+    """Of floats. TOSA has no division, so this may be 2 units off in the last place."""
+    if (divisor := info_of(y).value) is None:
+        return build.elementwise(tosa.MulOp, x, build.emit(tosa.ReciprocalOp, y))
+    with np.errstate(all="ignore"):
+        return build.elementwise(tosa.MulOp, x, build.const(np.asarray(1 / divisor)))
+
+
+def careful_quotient(build: Builder, x: SSAValue, y: SSAValue) -> SSAValue:
+    """Of f32, corrected by the exact remainder, so that whole and half quotients come out as such."""
+
+    def halves(value: SSAValue) -> tuple[SSAValue, SSAValue]:
+        """Two terms of 12 bits, whose products are exact (Veltkamp's splitting)."""
+        raised = build.elementwise(tosa.MulOp, value, 2**12 + 1)
+        high = build.elementwise(tosa.SubOp, raised, build.elementwise(tosa.SubOp, raised, value))
+        return high, build.elementwise(tosa.SubOp, value, high)
+
+    estimate, remainder = quotient(build, x, y), x
+    for a, b in itertools.product(halves(estimate), halves(y)):
+        remainder = build.elementwise(tosa.SubOp, remainder, build.elementwise(tosa.MulOp, a, b))
+    correction = quotient(build, remainder, y)
+    is_finite = build.elementwise(tosa.GreaterOp, math.inf, build.emit(tosa.AbsOp, correction))
+    return build.elementwise(tosa.SelectOp, is_finite, build.elementwise(tosa.AddOp, estimate, correction), estimate)
+
+
+def power(build: Builder, x: SSAValue, y: SSAValue) -> SSAValue:
+    """A small whole exponent becomes multiplications, as any must for integers."""
+    constant = info_of(y).value
+    exponent = constant.item() if constant is not None and constant.size == 1 else math.nan
+    if info_of(x).element == i32:
+        require(exponent >= 0, "an integer's exponent must be one constant, and not negative")
+    elif not (abs(exponent) <= MOST_MULTIPLIED and exponent == int(exponent)):
+        return real_power(build, x, y)
+    base = build.with_rank(x, max(len(dims_of(x)), len(dims_of(y))))
+    return whole_power(build, build.emit(tosa.ReciprocalOp, base) if exponent < 0 else base, abs(int(exponent)))
+
+
+def was_rounded_up(build: Builder, remainder: SSAValue, divisor: SSAValue) -> SSAValue:
+    """A truncated quotient was rounded up where a remainder is left whose sign is not the divisor's."""
+    above, below = build.elementwise(tosa.GreaterOp, remainder, 0), build.elementwise(tosa.GreaterOp, 0, remainder)
+    return where_negative(build, divisor, above, below)

@@ -8,12 +8,12 @@ from tosa_ext.transforms.builder import Builder, dims_of
 from tosa_ext.transforms.conversion.values import known_size
 
 
-def along_rows(build: Builder, op_type: type[TensorOp], x: SSAValue) -> SSAValue:
-    return build.emit(op_type, x, axis=len(dims_of(x)) - 1)
+def along_rows(build: Builder, op_type: type[TensorOp], x: SSAValue, axis: int = -1) -> SSAValue:
+    return build.emit(op_type, x, axis=axis % len(dims_of(x)))
 
 
-def below_largest(build: Builder, x: SSAValue) -> SSAValue:
-    return build.elementwise(tosa.SubOp, x, along_rows(build, tosa.ReduceMaxOp, x))
+def below_largest(build: Builder, x: SSAValue, axis: int = -1) -> SSAValue:
+    return build.elementwise(tosa.SubOp, x, along_rows(build, tosa.ReduceMaxOp, x, axis))
 
 
 def integer_product(build: Builder, value: SSAValue, axis: int) -> SSAValue:
@@ -25,11 +25,11 @@ def integer_product(build: Builder, value: SSAValue, axis: int) -> SSAValue:
     return value
 
 
-def softmax(build: Builder, x: SSAValue, beta: float = 1) -> SSAValue:
-    """Of floats, along the last axis."""
-    shifted = below_largest(build, x)
+def softmax(build: Builder, x: SSAValue, beta: float = 1, axis: int = -1) -> SSAValue:
+    """Of floats."""
+    shifted = below_largest(build, x, axis)
     exponentials = build.emit(tosa.ExpOp, shifted if beta == 1 else build.elementwise(tosa.MulOp, shifted, beta))
-    inverse = build.emit(tosa.ReciprocalOp, along_rows(build, tosa.ReduceSumOp, exponentials))
+    inverse = build.emit(tosa.ReciprocalOp, along_rows(build, tosa.ReduceSumOp, exponentials, axis))
     return build.elementwise(tosa.MulOp, exponentials, inverse)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from xdsl.dialects.builtin import IntegerType, Signedness, bf16, f16, f32, i1, i8, i16, i32, i64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, OpResult, Region, SSAValue
+from xdsl.rewriter import Rewriter
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of, storage_of
@@ -82,12 +83,12 @@ class TosaEdges(EdgeRules):
         return value if is_local and value not in earlier else build.emit(tosa.IdentityOp, value)
 
     def finish(self, function: FuncOp) -> None:
-        for op in function.body.walk(region_first=True):
-            if isinstance(op, tosa.IfOp):
+        for op in list(function.body.walk(region_first=True)):
+            if isinstance(op, tosa.IfOp | tosa.WhileOp):
                 _isolate(op)
 
 
-def _isolate(op: tosa.IfOp) -> None:
+def _isolate(op: tosa.IfOp | tosa.WhileOp) -> None:
     """TOSA's regions see only their arguments, so the outer values that they use become further inputs."""
     outer = dict.fromkeys(value for region in op.regions for value in _outer_values(region))
     op.operands = [*op.operands, *outer]
@@ -95,6 +96,21 @@ def _isolate(op: tosa.IfOp) -> None:
         arguments = {value: region.block.insert_arg(value.type, len(region.block.args)) for value in outer}
         for inner in region.ops:
             inner.operands = [arguments.get(value, value) for value in inner.operands]
+    if isinstance(op, tosa.WhileOp) and outer:
+        _carry(op, len(outer))
+
+
+def _carry(op: tosa.WhileOp, count: int) -> None:
+    """A loop must yield its last `count` inputs too, and have a result for each."""
+    body = op.body_graph.block
+    end = list(body.ops)[-1]
+    build = Builder.before(end)
+    end.operands = [*end.operands, *(build.emit(tosa.IdentityOp, value) for value in body.args[-count:])]
+    regions = [op.detach_region(region) for region in op.regions]
+    types = [*op.result_types, *op.operand_types[-count:]]
+    loop = tosa.WhileOp.create(operands=op.operands, result_types=types, regions=regions)
+    loop.location = op.location
+    Rewriter.replace_op(op, loop, loop.results[:-count])
 
 
 def _outer_values(region: Region) -> list[SSAValue]:

@@ -1,0 +1,189 @@
+"""What ONNX's node tests leave out: old versions, dynamic sizes, odd windows, long loops."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tosa_ext
+from tests.formats.onnx.models import load
+from tests.onnx_nodes.lowered import PIPELINE
+from tests.oracles import arm
+from tests.transforms.onnx_to_tosa.graphs import assert_like_runtime, graph, lowered, op_counts, random_feeds
+
+LOOP_BODY = "b (int64 i, bool c, float[2] a) => (bool d, float[2] e, float[2] f)"
+CASES = {
+    "grouped conv": graph(
+        "float[N,4,7,6] x", "y = Conv<group=2, strides=[2,3], pads=[1,0,1,0]>(x, w, b)", w=(6, 2, 3, 2), b=(6,)
+    ),
+    "depthwise conv": graph(
+        "float[1,3,9] x", 'y = Conv<group=3, strides=[2], auto_pad="SAME_LOWER">(x, w)', w=(6, 1, 4)
+    ),
+    "conv3d": graph("float[1,2,4,5,5] x", "y = Conv<group=2, dilations=[1,2,1]>(x, w)", w=(4, 1, 2, 2, 3)),
+    "f16 conv": graph("float16[1,2,4,4] x, float16[3,2,3,3] w", "c = Conv(x, w) y = Relu(c)", "float16 y"),
+    "conv of any size": graph(
+        "float[N,2,H,W] x", "c = Conv<pads=[1,1,1,1]>(x, w) y = GlobalAveragePool(c)", w=(3, 2, 3, 3)
+    ),
+    "transposed conv": graph(
+        "float[N,4,5,4] x",
+        "y = ConvTranspose<group=2, strides=[2,3], dilations=[1,2], pads=[3,0,2,1], output_padding=[1,2]>(x, w, b)",
+        w=(4, 3, 2, 2),
+        b=(6,),
+    ),
+    "cubic resize": graph("float[N,2,4,5] x", 'y = Resize<mode="cubic">(x, , s)', s=np.float32([1, 1, 2, 0.6])),
+    "old softmax": graph("float[N,3,4] x", "y = Softmax(x)", opset=11),
+    "old slice, pad and clip": graph(
+        "float[3,5] x",
+        "s = Slice<starts=[1], ends=[-1], axes=[1]>(x) p = Pad<pads=[1,0,0,2], value=0.5>(s) y = Clip<max=1.0>(p)",
+        opset=9,
+    ),
+    "backward slice": graph("float[N,7] x", "y = Slice(x, s, e, a, t)", s=[-2], e=[-99], a=[1], t=[-2]),
+    "cropping pad": graph("uint8[2,5] x", "y = Pad(x, p)", "uint8 y", p=[1, -2, 0, 1]),
+    "class token": graph(
+        "float[N,4,2] x",
+        "n = Shape<end=1>(x) s = Concat<axis=0>(n, rest) e = Expand(token, s) y = Concat<axis=1>(e, x)",
+        rest=[1, 2],
+        token=(1, 1, 2),
+    ),
+    "zero state": graph(
+        "float[4,N,2] x",
+        "n = Shape<start=1, end=2>(x) s = Concat<axis=0>(one, n, three) h = ConstantOfShape(s)"
+        "y = GRU<hidden_size=3, linear_before_reset=1>(x, w, r, b, , h)",
+        one=[1],
+        three=[3],
+        w=(1, 9, 2),
+        r=(1, 9, 3),
+        b=(1, 18),
+    ),
+    "long lstm": graph(
+        "float[40,2,2] x",
+        'y, h, c = LSTM<hidden_size=3, direction="bidirectional", clip=1.5>(x, w, r, b, n, , , p)',
+        "float y, float h, float c",
+        w=(2, 12, 2),
+        r=(2, 12, 3),
+        b=(2, 24),
+        n=np.int32([40, 17]),
+        p=(2, 9),
+    ),
+    "branch": graph(
+        "bool c, float[2] x",
+        "y = If<then_branch=t () => (float[2] a) { a = Add(x, w) }, else_branch=e () => (float[2] b) { b = Neg(x) }>(c)",
+        w=(2,),
+    ),
+    "counted loop": graph(
+        "float[2] x",
+        f"y, z = Loop<body={LOOP_BODY} {{ d = Identity(c) t = Cast<to=1>(i) e = Add(a, x) f = Mul(e, t) }}>(n, go, x)",
+        "float y, float z",
+        n=40,
+        go=True,
+    ),
+    "while loop": graph(
+        "float[2] x",
+        "y = Loop<body=b (int64 i, bool c, float[2] a) => (bool d, float[2] e)"
+        "{ p = Abs(x) e = Add(a, p) s = ReduceSum<keepdims=0>(e) d = Less(s, most) }>(n, go, x)",
+        n=2**63 - 1,
+        go=True,
+        most=np.float32(9),
+    ),
+    "scan": graph(
+        "float[2] s, float[2,3] x",
+        "y, z = Scan<num_scan_inputs=1, scan_input_axes=[1], scan_input_directions=[1], scan_output_axes=[-1],"
+        "body=b (float[2] a, float[2] i) => (float[2] e, float[2] f) { e = Sub(i, a) f = Mul(e, i) }>(s, x)",
+        "float y, float z",
+    ),
+    "position ids": graph(
+        "int64[2,5] x",
+        "e = Equal(x, one) m = Cast<to=7>(e) c = CumSum(m, one) p = Mul(c, m) i = Add(p, one) y = Gather(w, i)",
+        one=1,
+        w=(8, 3),
+    ),
+    "whole quotient": graph(
+        "float[60] x",
+        "p = Mul(x, zero) q = Add(p, n) d = Div(q, n) y = Floor(d)",
+        zero=np.float32(0),
+        n=np.arange(1, 61, dtype=np.float32),
+    ),
+    "dynamic quantization": graph(
+        "float[N,4] x",
+        "q, s, z = DynamicQuantizeLinear(x) y = MatMulInteger(q, w, z, wz)",
+        "int32 y",
+        w=np.int8([[1, -7], [100, 3], [-128, 9], [5, 127]]),
+        wz=np.int8([3, -4]),
+    ),
+    "elementary functions": graph(
+        "float[50] x", "a = Atan(x) b = Sinh(a) c = Asinh(b) d = Softplus(c) e = Cosh(d) y = Acosh(e)"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_equals_onnx_runtime(name):
+    assert_like_runtime(CASES[name])
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", CASES)
+def test_keeps_within_what_it_declares(name):
+    report = tosa_ext.check(load(CASES[name], whole_graph=True), PIPELINE)
+    assert report.passed, str(report)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", ["branch", "counted loop", "long lstm", "scan", "while loop"])
+def test_control_flow_runs_on_the_reference_model(name):
+    assert_like_runtime(CASES[name], run=arm.run)
+
+
+@settings(max_examples=20)
+@given(st.data())
+def test_pools(data):
+    kernel = data.draw(st.lists(st.integers(1, 3), min_size=1, max_size=3))
+    strides, dilations = ([data.draw(st.integers(1, most)) for _ in kernel] for most in (3, 2))
+    pads = [data.draw(st.integers(0, size - 1)) for size in kernel * 2]
+    op = data.draw(st.sampled_from(["MaxPool<", "AveragePool<", "AveragePool<count_include_pad=1, "]))
+    window = f"kernel_shape={kernel}, strides={strides}, dilations={dilations}, pads={pads}"
+    # ONNX has no agreed average with all three of dilations, count_include_pad and ceil_mode.
+    ceil_mode = data.draw(st.integers(0, int(max(dilations) == 1 or "count" not in op)))
+    body = f"y = {op}{window}, ceil_mode={ceil_mode}>(x)"
+    assert_like_runtime(graph(f"float[N,2,{','.join('765'[: len(kernel)])}] x", body))
+
+
+CNN = graph(
+    "float[N,3,8,8] x",
+    """c = Conv<pads=[1,1,1,1]>(x, w1) n = BatchNormalization(c, s, s, s, v) r = PRelu(n, slope) a = Add(r, x)
+    g = GlobalAveragePool(a) e = Conv(g, w2) h = HardSigmoid(e) m = Mul(a, h) k = Concat<axis=1>(m, a)
+    p = MaxPool<kernel_shape=[2,2], strides=[2,2]>(k) u = Resize(p, , scales) d = Pad(u, pads) t = Softmax<axis=1>(d)
+    f = Flatten(t) y = Gemm<transB=1>(f, w3)""",
+    w1=(3, 3, 3, 3), s=(3,), v=np.float32([1, 2, 3]), slope=(3, 1, 1), w2=(3, 3, 1, 1),
+    scales=np.float32([1, 1, 2, 2]), pads=[0, 0, 1, 0, 0, 0, 0, 2], w3=(5, 6 * 9 * 10),
+)  # fmt: skip
+
+
+def test_a_cnn_keeps_its_batch_dynamic_and_one_transpose():
+    module = lowered(CNN)
+    assert op_counts(tosa_ext.transform(load(CNN, whole_graph=True), "onnx-to-tosa"))["tosa.transpose"] == 1
+    for batch in (1, 4):
+        assert_like_runtime(CNN, module, random_feeds(CNN, batch))
+
+
+def test_all_refusals_come_at_once():
+    model = graph(
+        "float[4] x, int64[4] i, float[N,1,H,4] m",
+        "a = NonZero(x) b = Mul(i, i) c = RandomUniformLike(x) d = MaxPool<kernel_shape=[2,2], strides=[2,2]>(m)",
+        "int64 a, int64 b, float c, float d",
+    )
+    with pytest.raises(tosa_ext.Error) as caught:
+        lowered(model)
+    remedies = ["--to", "narrow-i64", "make them an input", "--input-shape"]
+    for error, remedy in zip(caught.value.each(), remedies, strict=True):
+        assert remedy in error.message
+
+
+def test_i64_arithmetic_is_narrowed_on_request():
+    model = graph("int64[4] i", "y = Mul(i, i)", "int64 y")
+    assert_like_runtime(model, lowered(model, "onnx-to-tosa{narrow-i64=true}"))
+
+
+def test_a_failure_in_a_function_body_names_the_node():
+    with pytest.raises(tosa_ext.Error, match=r"'onnx.CastLike' op .* onnx.Cast in its function body: TOSA has no i64"):
+        lowered(graph("float[4] x, int64[1] i", "y = CastLike(x, i)", "int64 y"))

@@ -1,0 +1,78 @@
+"""Models from ONNX Runtime's quantizers."""
+
+import numpy as np
+import onnx
+import pytest
+from onnxruntime import quantization
+
+import tosa_ext
+from tests.formats.onnx.models import load
+from tests.onnx_nodes.lowered import PIPELINE, run_lowered
+from tests.oracles import onnx_tools
+from tests.transforms.onnx_to_tosa.graphs import graph, lowered, random_feeds
+from tosa_ext.dialects.base import info_of
+
+CNN = graph(
+    "float[1,3,12,12] x",
+    """c = Conv<pads=[1,1,1,1]>(x, w1, b) r = Relu(c) d = Conv<group=4, pads=[1,1,1,1]>(r, w2, b) s = Sigmoid(d)
+    m = Mul(d, s) a = Add(m, r) p = MaxPool<kernel_shape=[2,2], strides=[2,2]>(a) u = Resize(p, , scales)
+    t = ConvTranspose<strides=[2,2]>(p, w3, b) k = Concat<axis=1>(u, t) l = LeakyRelu(k)
+    v = AveragePool<kernel_shape=[3,3], strides=[2,2], pads=[1,1,1,1]>(l) g = GlobalAveragePool(v) f = Flatten(g)
+    e = Gemm<transB=1>(f, w4, b) n = MatMul(e, w5) y = Softmax(n)""",
+    w1=(4, 3, 3, 3),
+    b=(4,),
+    w2=(4, 1, 3, 3),
+    w3=(4, 4, 2, 2),
+    w4=np.linspace(-0.05, 0.06, 32, dtype=np.float32).reshape(4, 8),
+    w5=(4, 5),
+    scales=np.float32([1, 1, 2, 2]),
+)
+KINDS = {
+    "int8, per channel": {"per_channel": True},
+    "uint8": {"activation_type": quantization.QuantType.QUInt8, "weight_type": quantization.QuantType.QUInt8},
+}
+
+
+class Samples(quantization.CalibrationDataReader):
+    def __init__(self, model):
+        self.feeds = (random_feeds(model, seed=seed) for seed in range(4))
+
+    def get_next(self):
+        return next(self.feeds, None)
+
+
+def quantized(folder, **options):
+    onnx.save(CNN, folder / "float.onnx")
+    quantization.quantize_static(folder / "float.onnx", folder / "quantized.onnx", Samples(CNN), **options)
+    return onnx.load(folder / "quantized.onnx")
+
+
+def between_its_edges(model):
+    """From the first QuantizeLinear's result to the last DequantizeLinear's input."""
+    model = onnx.shape_inference.infer_shapes(model)
+    (first,) = (node.output[0] for node in model.graph.node if "x" in node.input)
+    (last,) = (node.input[0] for node in model.graph.node if "y" in node.output)
+    return onnx.utils.Extractor(model).extract_model([first], [last])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_static_cnn_is_all_integers_between_its_edges(kind, tmp_path):
+    model = between_its_edges(quantized(tmp_path, **KINDS[kind]))
+    module = tosa_ext.transform(lowered(model), "tosa-validate{profiles=pro_int}")
+    assert not any(str(info_of(x).element) == "f32" for op in module.walk() for x in op.results)
+    feeds = random_feeds(model)
+    expected = onnx_tools.runtime(model, feeds)
+    (ours,) = run_lowered(module, feeds.values(), expected)
+    assert np.unique(expected[0]).size > 2
+    np.testing.assert_allclose(ours.astype(int), expected[0].astype(int), atol=1)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("form", quantization.QuantFormat)
+def test_each_layer_is_within_the_declared_step(kind, form, tmp_path):
+    # The quantizer's other QLinear ops are not ONNX's.
+    ops = ["Conv", "MatMul", "MaxPool"] if form == quantization.QuantFormat.QOperator else None
+    model = quantized(tmp_path, quant_format=form, op_types_to_quantize=ops, **KINDS[kind])
+    report = tosa_ext.check(load(model, whole_graph=True), PIPELINE)
+    assert report.passed, str(report)

@@ -1,0 +1,122 @@
+"""Reading and writing elements by their indices. Each op becomes one on the rows of a flattened tensor."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from xdsl.dialects.builtin import i1, i8
+from xdsl.ir import SSAValue
+
+from tosa_ext.dialects import onnx, tosa
+from tosa_ext.dialects.base import info_of
+from tosa_ext.errors import quoted, require
+from tosa_ext.kernels import Array
+from tosa_ext.shapes.axes import replaced, resolve_axis
+from tosa_ext.transforms.conversion import Lowering, Operand
+from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns
+from tosa_ext.transforms.to_tosa.functions import where_negative
+from tosa_ext.transforms.to_tosa.gather import take
+from tosa_ext.transforms.to_tosa.layout import picked
+from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select, sub
+
+PATTERNS = OnnxPatterns()
+
+
+def from_the_end(build: Lowering, index: SSAValue, size: SSAValue | int) -> SSAValue:
+    return add(build, index, select(build, greater(build, 0, index), size, build.scalar(0, index)))
+
+
+def _known_indices(indices: Array, sizes: Array | int) -> Array:
+    require(((indices >= -sizes) & (indices < sizes)).all(), "an index is out of range")
+    return np.asarray(indices % sizes, np.int32)
+
+
+def _indices(build: Lowering, indices: Operand, sizes: Array | int) -> SSAValue:
+    if indices.constant is not None:
+        return build.const(_known_indices(indices.constant, sizes))
+    return from_the_end(build, indices.value, build.const(np.asarray(sizes, np.int32)))
+
+
+def _counted(build: Lowering, sizes: Sequence[int], strides: Sequence[int]) -> SSAValue:
+    """At each position, the sum of its coordinates times the strides."""
+    grids = np.ix_(*(np.arange(size if stride else 1) * stride for size, stride in zip(sizes, strides, strict=True)))
+    return build.const(np.asarray(sum(grids), np.int32))
+
+
+def _strides(sizes: Sequence[int]) -> list[int]:
+    require(math.prod(sizes) < 2**31, "TOSA's indices have 32 bits, too few for this input")
+    return [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
+
+
+@PATTERNS.lowers("Gather")
+def _gather(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand) -> SSAValue:
+    axis, known = resolve_axis(op.axis, len(x.dims)), indices.constant
+    if known is None:
+        return take(build, x.value, _indices(build, indices, x.size(axis)), axis)
+    size = 2**31 - 1 if x.dims[axis] is None and (known >= 0).all() else x.size(axis)
+    return build.reshape(picked(build, x.value, axis, _known_indices(known, size).ravel()), build.result.dims)
+
+
+def _element_positions(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand) -> SSAValue:
+    """Where in the flattened input each index points."""
+    axis, strides = resolve_axis(op.axis, len(x.dims)), _strides(x.sizes())
+    sizes = replaced(indices.sizes(), axis, 1)
+    fits = len(sizes) == len(strides) and all(size <= dim for size, dim in zip(sizes, x.sizes(), strict=True))
+    require(fits, "the indices must have the input's rank, and be no larger on the other axes")
+    along = mul(build, _indices(build, indices, x.size(axis)), strides[axis])
+    return add(build, along, _counted(build, sizes, replaced(strides, axis, 0)))
+
+
+@PATTERNS.lowers("GatherElements")
+def _gather_elements(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand) -> SSAValue:
+    axis = resolve_axis(op.axis, len(x.dims))
+    if axis == len(x.dims) - 1 and x.dims[:-1] == indices.dims[:-1]:
+        return take(build, x.value, _indices(build, indices, x.size(axis)), axis, axis)
+    return take(build, build.reshape(x.value, (None,)), _element_positions(op, build, x, indices), 0)
+
+
+def _row_positions(build: Lowering, indices: Operand, sizes: Sequence[int]) -> SSAValue:
+    """The row that each tuple of indices names, once axes of these sizes are one."""
+    require(len(sizes) == indices.size(-1) > 0, "each tuple must have from one index to as many as there are axes")
+    strides = np.array(_strides(sizes), np.int32)
+    if indices.constant is not None:
+        return build.const(np.asarray(_known_indices(indices.constant, np.array(sizes)) @ strides, np.int32))
+    terms = mul(build, _indices(build, indices, np.array(sizes)), build.const(strides))
+    return build.reshape(build.emit(tosa.ReduceSumOp, terms, axis=len(indices.dims) - 1), indices.dims[:-1])
+
+
+@PATTERNS.lowers("GatherND")
+def _gather_nd(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand) -> SSAValue:
+    first = op.batch_dims or 0
+    end = min(first + indices.size(-1), len(x.dims))
+    sizes = [x.size(axis) for axis in range(first, end)]
+    require(x.dims[:first] == indices.dims[:first], "the input and the indices must have the same batch")
+    rows = build.reshape(x.value, (*x.dims[:first], math.prod(sizes), *x.dims[end:]))
+    return take(build, rows, _row_positions(build, indices, sizes), first, first)
+
+
+@PATTERNS.lowers("Scatter ScatterElements ScatterND")
+def _scatter(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand, updates: Operand) -> SSAValue:
+    reduction = getattr(op, "reduction", None) or "none"
+    require(reduction == "none", f"TOSA's scatter cannot combine values, as reduction = {quoted(reduction[:100])} asks")
+    if op.OP_TYPE == "ScatterND":
+        depth = indices.size(-1)
+        positions = _row_positions(build, indices, x.sizes()[:depth])
+    else:
+        depth, positions = len(x.dims), _element_positions(op, build, x, indices)
+    if (known := info_of(positions).value) is not None:
+        require(np.unique(known).size == known.size, "TOSA's scatter cannot write to one place twice")
+    width, element = math.prod(x.sizes()[depth:]), i8 if x.element == i1 else x.element
+    target, rows = (build.cast(build.reshape(each.value, (1, None, width)), element) for each in (x, updates))
+    written = build.emit(tosa.ScatterOp, target, build.reshape(positions, (1, None)), rows)
+    return build.reshape(build.cast(written, x.element), x.dims)
+
+
+@PATTERNS.lowers("ReverseSequence")
+def _reverse_sequence(op: onnx.OnnxOp, build: Lowering, x: Operand, lengths: Operand) -> SSAValue:
+    require({op.batch_axis, op.time_axis} == {0, 1}, "batch_axis and time_axis must be 0 and 1")
+    order = [op.batch_axis, op.time_axis, *range(2, len(x.dims))]
+    times = build.const(np.arange(x.size(op.time_axis), dtype=np.int32))
+    mirrored = sub(build, sub(build, build.reshape(lengths.value, (None, 1)), 1), times)
+    indices = where_negative(build, mirrored, times, mirrored)
+    return build.transpose(take(build, build.transpose(x.value, order), indices, 1, 1), order)

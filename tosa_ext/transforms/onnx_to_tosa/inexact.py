@@ -1,0 +1,187 @@
+"""Where a lowered op's result may differ from the ONNX kernel's. An op that is not named here is exact."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import AnyFloat, i32, i64
+from xdsl.ir import Block, Operation
+
+from tosa_ext.dialects import onnx
+from tosa_ext.dialects.base import dtype_of, info_of
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import extent
+from tosa_ext.transforms.inexact import Inexactness
+from tosa_ext.transforms.onnx_to_tosa.pairs import may_be_in_integers
+from tosa_ext.transforms.onnx_to_tosa.wide_integers import GROWING
+from tosa_ext.transforms.to_tosa import inexact as recipes
+from tosa_ext.transforms.to_tosa.inexact import EPS, LIBRARY, RECIPROCAL, REORDERED, TINY, ZERO_SIGN, Rule, always, wide
+
+_SUMMING = ("Abs", "Add", "CumSum", "Neg", "ReduceL1", "ReduceMean", "ReduceSum", "ReduceSumSquare", "Sub", "Sum")
+
+
+def inexactness(op: Operation, has_pattern: Callable[[Operation], bool]) -> list[Inexactness]:
+    if not isinstance(op, onnx.OnnxOp) or op.regions:
+        return []
+    elements = [info_of(value).element for value in (*op.operands, *op.results)]
+    is_float = isinstance(op.result_element(), AnyFloat)
+    rule = (_FLOAT if is_float else _INTEGER).get(op.OP_TYPE)
+    found = list(rule(op)) if rule else []
+    if is_float and not has_pattern(op) and not op.moves_data() and op.OP_TYPE != "CastLike":
+        found += _formula("it is computed by its function body")(op)
+    if i64 in elements and (op.OP_TYPE in (*GROWING, "Cast") or any(isinstance(x.owner, Block) for x in op.operands)):
+        found.append(Inexactness("an i64 must fit in an i32", undefined=True, where=_too_wide(op)))
+    if op.OP_TYPE in _SUMMING and op.result_element() == i32:
+        found.append(Inexactness("i32 overflow is undefined in TOSA", undefined=True, where=_overflows(op)))
+    if op.OP_TYPE.startswith("Scatter"):
+        found.append(Inexactness("an index must not repeat", undefined=True, where=partial(_has_repeats, op)))
+    if op.OP_TYPE == "MatMul" and all(None in (info_of(x).shape or (None,))[:-2] for x in op.operands):
+        found.append(recipes.BATCH_NOT_BROADCAST)
+    return found
+
+
+def _too_wide(op: onnx.OnnxOp) -> Callable[..., bool]:
+    """Constants are left out: one that is too wide is either not needed at run time, or refused."""
+    computed = [True, *(info_of(value).value is None for value in op.operands)]
+
+    def where(*arrays: Any) -> bool:
+        wide_ones = [x for x, counts in zip(arrays, computed, strict=False) if counts and x is not None]
+        return any(x.dtype == np.int64 and (x != x.astype(np.int32)).any() for x in wide_ones)
+
+    return where
+
+
+def _overflows(op: onnx.OnnxOp) -> Callable[..., Any]:
+    def where(result: Array, x: Array, *others: Array) -> Any:
+        if op.OP_TYPE in ("Add", "Sub"):
+            return result != (np.add if op.OP_TYPE == "Add" else np.subtract)(wide(x), others[0])
+        if op.OP_TYPE in ("Abs", "Neg"):
+            return x == -(2**31)
+        return (np.abs(wide(x)) ** (2 if op.OP_TYPE == "ReduceSumSquare" else 1)).sum() >= 2**31
+
+    return where
+
+
+def _has_repeats(op: onnx.OnnxOp, result: Array, x: Array, indices: Array, updates: Array) -> bool:
+    if op.OP_TYPE != "ScatterND":
+        return bool((np.diff(np.sort(indices % x.shape[op.axis], op.axis), axis=op.axis) == 0).any())
+    tuples = (indices % x.shape[: indices.shape[-1]]).reshape(-1, indices.shape[-1])
+    return len(np.unique(tuples, axis=0)) < len(tuples)
+
+
+def _largest(*arrays: Array | None) -> float:
+    floats = [wide(x) for x in arrays if x is not None and x.dtype.kind not in "biu"]
+    return max((float(np.abs(x[np.isfinite(x)]).max(initial=0)) for x in floats), default=0)
+
+
+def _is_extreme(*arrays: Array | None) -> bool:
+    """Whether a value is not finite, or its square is not."""
+    return any(x is not None and not (np.abs(wide(x)) < 2.0**60).all() for x in arrays)
+
+
+_SPREADING = Inexactness("an infinity, a NaN or an overflow may spread", any_value=True, where=_is_extreme)
+
+
+def _eps(op: onnx.OnnxOp) -> float:
+    return {"float16": 2.0**-10, "bfloat16": 2.0**-7}.get(dtype_of(op.result_element()).name, EPS)
+
+
+def _formula(reason: str, roundings: int = 32) -> Rule:
+    """For an op that becomes many, whose errors are those of its largest result."""
+
+    def rule(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+        share = max(roundings * EPS, 4 * _eps(op))
+        yield Inexactness(reason, reordered=True, absolute=lambda result, *_: share * _largest(result))
+        yield _SPREADING
+
+    return rule
+
+
+def _softmax(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    ulps = 12 + math.ceil(math.log2(max(extent(info_of(op.operands[0]).shape), 2**10)))
+    if op.OP_TYPE == "LogSoftmax":
+        yield Inexactness("the logarithm of a rounded sum", ulps=4, absolute=lambda *_: ulps * _eps(op))
+    else:
+        yield Inexactness("divides by a rounded sum through a reciprocal", ulps=ulps)
+
+
+def _resize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    if op.OP_TYPE == "GridSample":
+        yield _SPREADING
+        yield ZERO_SIGN
+    if op.mode != "nearest":
+        yield Inexactness(
+            "blends with other roundings", ulps=4, absolute=lambda result, x, *_: 16 * _eps(op) * _largest(x)
+        )
+        yield _SPREADING
+
+
+def _transposed_convolution(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    yield REORDERED
+    if max(op.dilations or (1,)) > 1:
+        yield _SPREADING
+
+
+def _cast(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    dtype = dtype_of(op.result_element())
+    if isinstance(info_of(op.operands[0]).element, AnyFloat) and dtype.kind in "iu":
+        low, high = max(np.iinfo(dtype).min, -(2**31)) - 1, min(np.iinfo(dtype).max, 2**31 - 1) + 1
+        reason = "a float outside the integer's range has no defined cast"
+        yield Inexactness(reason, undefined=True, where=lambda result, x, *_: ~((wide(x) > low) & (wide(x) < high)))
+
+
+def _quantize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    if op.OP_TYPE == "QuantizeLinear" and may_be_in_integers(op):
+        yield Inexactness("the ops since the DequantizeLinear are done in integers", steps=1)
+    else:
+        yield Inexactness("a quotient next to a half may round the other way", steps=1)
+        yield Inexactness("NaN has no quantized value", undefined=True, where=lambda result, x, *_: x != x)
+
+
+def _ranking(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    if isinstance(info_of(op.operands[0]).element, AnyFloat):
+        yield Inexactness("NaN has no rank", undefined=True, where=lambda result, x, *_: np.isnan(x).any())
+
+
+def _by_name(families: Mapping[str, Rule]) -> Mapping[str, Rule]:
+    return {name: rule for names, rule in families.items() for name in names.split()}
+
+
+_FLOAT = _by_name(
+    {
+        "Conv Gemm MatMul Einsum ReduceSum ReduceL1 ReduceSumSquare CumSum Sum": always(REORDERED),
+        "ConvTranspose": _transposed_convolution,
+        "AveragePool GlobalAveragePool Mean ReduceMean ReduceL2": always(REORDERED, RECIPROCAL),
+        "Max Min ReduceMax ReduceMin MaxPool GlobalMaxPool Relu Clip PRelu LeakyRelu Round Sign": always(ZERO_SIGN),
+        "Cos Sin Exp Log Tanh Erf": always(LIBRARY),
+        "Sigmoid": always(replace(LIBRARY, ulps=6, absolute=lambda *_: TINY)),
+        "Sqrt Softsign Reciprocal DynamicQuantizeLinear": always(RECIPROCAL),
+        "Acos Acosh Asin Asinh Atan Atanh Cosh Sinh Tan Expm1 Log1p Elu Selu Celu Softplus Mish": always(
+            Inexactness("a function is built from TOSA's", ulps=16, absolute=lambda *_: 4 * TINY)
+        ),
+        "Gelu HardSwish": always(
+            Inexactness("the gate cancels below 0", ulps=4, absolute=lambda result, x: 2 * EPS * np.abs(wide(x)))
+        ),
+        "HardSigmoid": always(Inexactness("the gate cancels below 0", ulps=4, absolute=lambda *_: 2 * EPS)),
+        "Softmax LogSoftmax": _softmax,
+        "Div": recipes.division,
+        "Pow": recipes.power,
+        "BatchNormalization InstanceNormalization GroupNormalization LayerNormalization RMSNormalization "
+        "LpNormalization LRN": _formula("normalizes with other roundings"),
+        "ReduceProd CumProd ReduceLogSum ReduceLogSumExp LpPool GlobalLpPool": _formula("reduces with other roundings"),
+        "RNN GRU LSTM": _formula("each step rounds otherwise", 128),
+        "Resize Upsample GridSample": _resize,
+        "TopK Hardmax": _ranking,
+    }
+)
+_INTEGER = _by_name(
+    {
+        "Cast CastLike": _cast,
+        "QuantizeLinear DynamicQuantizeLinear": _quantize,
+        "QLinearConv QLinearMatMul": always(Inexactness("rounds its scaled sums otherwise", steps=1)),
+        "ArgMax ArgMin TopK": _ranking,
+    }
+)

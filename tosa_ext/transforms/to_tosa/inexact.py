@@ -1,0 +1,80 @@
+"""What the shared recipes cost in exactness, for the lowerings to declare."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from xdsl.ir import Operation, SSAValue
+
+from tosa_ext.dialects.base import info_of
+from tosa_ext.kernels import Array
+from tosa_ext.transforms.inexact import Inexactness
+from tosa_ext.transforms.to_tosa.functions import MOST_MULTIPLIED
+
+_F32 = np.finfo(np.float32)
+EPS, TINY = float(_F32.eps), float(_F32.smallest_normal)
+
+ZERO_SIGN = Inexactness("a zero may change its sign", zero_sign=True)
+REORDERED = Inexactness("sums in another order", reordered=True)
+LIBRARY = Inexactness("a transcendental function rounds otherwise", ulps=4)
+RECIPROCAL = Inexactness("divides through a reciprocal", ulps=2)
+
+Rule = Callable[[Any], Iterator[Inexactness]]
+
+
+def always(*declared: Inexactness) -> Rule:
+    return lambda op: iter(declared)
+
+
+def wide(x: Array) -> Array:
+    return x.astype(np.float64)
+
+
+def _batch_is_broadcast(result: Array, x: Array, y: Array) -> bool:
+    return any(a != b for a, b in zip(x.shape[-3::-1], y.shape[-3::-1], strict=False))
+
+
+BATCH_NOT_BROADCAST = Inexactness("an unknown batch is not broadcast", undefined=True, where=_batch_is_broadcast)
+
+
+def _is_power_of_two(value: SSAValue) -> bool:
+    constant = info_of(value).value
+    return constant is not None and bool(((np.abs(np.frexp(constant)[0]) == 0.5) & (np.abs(constant) >= TINY)).all())
+
+
+def division(op: Operation) -> Iterator[Inexactness]:
+    if _is_power_of_two(op.operands[1]):
+        return
+    yield RECIPROCAL
+    if (divisor := info_of(op.operands[1]).value) is None or (
+        (np.abs(divisor) < TINY) | (np.abs(divisor) > 1 / TINY)
+    ).any():
+        yield Inexactness("a divisor over 2^126 has a denormal reciprocal", ulps=8, where=_divisor_is_huge)
+        yield Inexactness("a divisor up to 2^-128 acts as 0", any_value=True, where=divisor_is_tiny)
+
+
+def _divisor_is_huge(result: Array, x: Array, y: Array) -> Array:
+    return np.asarray(np.abs(y) > 1 / TINY)
+
+
+def divisor_is_tiny(result: Array, x: Array, y: Array) -> Array:
+    return np.asarray((y != 0) & np.isinf(1 / y))
+
+
+def power(op: Operation) -> Iterator[Inexactness]:
+    def error(result: Array, x: Array, y: Array) -> Array:
+        size = np.minimum(np.abs(wide(result)), _F32.max)
+        return np.asarray(2 * EPS * size * np.nan_to_num(np.abs(y * np.log(np.abs(wide(x)))), posinf=0))
+
+    def is_special(result: Array, x: Array, y: Array) -> Array:
+        of_minus_zero = (x == 0) & np.signbit(x) & (y < 0) & (y % 2 == 1)
+        return np.asarray(((np.abs(x) == 1) & ~np.isfinite(y)) | (np.isneginf(x) & (y % 1 > 0)) | of_minus_zero)
+
+    constant = info_of(op.operands[1]).value
+    exponent = constant.item() if constant is not None and constant.size == 1 else math.nan
+    if not (abs(exponent) <= MOST_MULTIPLIED and exponent == int(exponent)):
+        yield Inexactness("a power is exp(y log x)", ulps=4, absolute=error)
+        yield Inexactness("1^inf, 1^NaN, (-inf)^0.5 and (-0)^-1 differ", any_value=True, where=is_special)
+    elif exponent not in (0, 1):
+        yield Inexactness("a whole power is a chain of products", ulps=2 * abs(exponent))
