@@ -67,7 +67,7 @@ CASES = {
     ),
     "branch": graph(
         "bool c, float[2] x",
-        "y = If<then_branch=t () => (float[2] a) { a = Add(x, w) }, else_branch=e () => (float[2] b) { b = Neg(x) }>(c)",
+        "y = If<then_branch=t () => (float[2] a) { a = Add(x, w) },else_branch=e () => (float[2] b) { b = Neg(x) }>(c)",
         w=(2,),
     ),
     "counted loop": graph(

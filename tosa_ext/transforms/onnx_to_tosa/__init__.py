@@ -71,4 +71,4 @@ class OnnxToTosaPass(ModulePass):
         convert_module(op, conversion, in_force(ctx), self.name)
 
     def inexactness(self, op: Operation) -> Sequence[Inexactness]:
-        return inexact.inexactness(op, _OWN.covers)
+        return inexact.inexactness(op, _OWN.covers, self.narrow_i64)

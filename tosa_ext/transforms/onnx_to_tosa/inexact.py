@@ -23,7 +23,7 @@ from tosa_ext.transforms.to_tosa.inexact import EPS, LIBRARY, RECIPROCAL, REORDE
 _SUMMING = ("Abs", "Add", "CumSum", "Neg", "ReduceL1", "ReduceMean", "ReduceSum", "ReduceSumSquare", "Sub", "Sum")
 
 
-def inexactness(op: Operation, has_pattern: Callable[[Operation], bool]) -> list[Inexactness]:
+def inexactness(op: Operation, has_pattern: Callable[[Operation], bool], narrows_i64: bool) -> list[Inexactness]:
     if not isinstance(op, onnx.OnnxOp) or op.regions:
         return []
     elements = [info_of(value).element for value in (*op.operands, *op.results)]
@@ -32,7 +32,8 @@ def inexactness(op: Operation, has_pattern: Callable[[Operation], bool]) -> list
     found = list(rule(op)) if rule else []
     if is_float and not has_pattern(op) and not op.moves_data() and op.OP_TYPE != "CastLike":
         found += _formula("it is computed by its function body")(op)
-    if i64 in elements and (op.OP_TYPE in (*GROWING, "Cast") or any(isinstance(x.owner, Block) for x in op.operands)):
+    may_grow = narrows_i64 and (op.OP_TYPE in GROWING or not has_pattern(op))
+    if i64 in elements and (may_grow or any(isinstance(x.owner, Block) for x in op.operands)):
         found.append(Inexactness("an i64 must fit in an i32", undefined=True, where=_too_wide(op)))
     if op.OP_TYPE in _SUMMING and op.result_element() == i32:
         found.append(Inexactness("i32 overflow is undefined in TOSA", undefined=True, where=_overflows(op)))
