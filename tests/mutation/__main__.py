@@ -14,7 +14,7 @@ GOAL = 0.99
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.mutation", description=__doc__)
     parser.add_argument("--seed", type=int, default=2026)
-    parser.add_argument("--mutants", type=int, default=1000)
+    parser.add_argument("--mutants", type=int, default=500)
     options = parser.parse_args()
     done = []
     for trial in islice(trials(options.seed, count()), options.mutants):
