@@ -1,4 +1,9 @@
-"""The dialects, kernels and passes in force, and the steps that use them."""
+"""The dialects, kernels and passes in force, and the steps that use them.
+
+What only some steps need is imported by those, since every command pays for this file's imports.
+"""
+
+from __future__ import annotations
 
 import operator
 import os
@@ -6,6 +11,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
@@ -15,7 +21,7 @@ from xdsl.passes import ModulePass
 from tosa_ext import formats, transforms
 from tosa_ext.adoption import adopted, apply_amendments
 from tosa_ext.dialects import new_context
-from tosa_ext.dialects.context import InForce, WorkbenchContext
+from tosa_ext.dialects.context import Evaluate, InForce, WorkbenchContext
 from tosa_ext.dialects.draft import loaded_draft
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.dialects.verifier import verify
@@ -23,15 +29,14 @@ from tosa_ext.errors import Error, require, suggestion
 from tosa_ext.formats import ModelBytes, Source
 from tosa_ext.formats.mlir import excerpts
 from tosa_ext.formats.mlir.origins import keeping_locations
-from tosa_ext.interpreter import Executor, KernelSet, Listener, builtin_kernels, evaluator
 from tosa_ext.kernels import Array
 from tosa_ext.pickling import picklable
 from tosa_ext.transforms.cut import WHOLE, Cut
-from tosa_ext.transforms.input_shapes import fix_input_shapes
 from tosa_ext.transforms.nesting import scopes
 from tosa_ext.transforms.pipeline import parse_pipeline
 
 if TYPE_CHECKING:
+    from tosa_ext.interpreter import Executor, KernelSet, Listener
     from tosa_ext.proposal import Proposal
 
 InputShapes: TypeAlias = Mapping[Any, Sequence[int]]
@@ -51,12 +56,18 @@ class Workbench:
         self.allow_unregistered = allow_unregistered
         self._passes: Mapping[str, type[ModulePass]] = {}
         self._kernel_sets: Sequence[KernelSet] = ()
-        self.in_force = InForce(evaluate=evaluator(self.kernel_sets))
+        self.in_force = InForce(evaluate=lambda op, operands: self._evaluator(op, operands))
         if proposals:
             # It imports the whole TOSA dialect, which most commands can do without.
             from tosa_ext.proposal.loading import combined
 
             self.in_force, self._passes, self._kernel_sets = combined(proposals, self.in_force.evaluate)
+
+    @cached_property
+    def _evaluator(self) -> Evaluate:
+        from tosa_ext.interpreter import evaluator
+
+        return evaluator(self.kernel_sets)
 
     def context(self) -> WorkbenchContext:
         return new_context(self.in_force, self.allow_unregistered)
@@ -75,6 +86,8 @@ class Workbench:
         return found
 
     def kernel_sets(self, dialect: str) -> Sequence[KernelSet]:
+        from tosa_ext.interpreter import builtin_kernels
+
         draft = loaded_draft()
         return [*self._kernel_sets, *([draft.kernels] if draft else []), builtin_kernels(dialect)]
 
@@ -111,15 +124,20 @@ class Workbench:
         verify(module)
         if shapes and not (isinstance(file, ModelBytes) and file.format.applies_input_shapes):
             with keeping_locations(module):
-                fix_input_shapes(module, shapes, self.in_force)
+                self._fix_input_shapes(module, shapes)
             verify(module)
         if cut:
             with keeping_locations(module):
                 cut.apply(module)
                 if shapes_at_cut:
-                    fix_input_shapes(module, shapes_at_cut, self.in_force)
+                    self._fix_input_shapes(module, shapes_at_cut)
             verify(module)
         return module
+
+    def _fix_input_shapes(self, module: ModuleOp, shapes: InputShapes) -> None:
+        from tosa_ext.transforms.input_shapes import fix_input_shapes
+
+        fix_input_shapes(module, shapes, self.in_force)
 
     @excerpts()
     def adopted(self, module: ModuleOp) -> ModuleOp:
@@ -189,11 +207,15 @@ class Workbench:
         return result
 
     def executor(self, module: ModuleOp, listener: Listener | None = None) -> Executor:
+        from tosa_ext.interpreter import Executor
+
         return Executor(module, self.kernel_sets, listener)
 
     @excerpts()
     def run(self, module: ModuleOp, inputs: Sequence[Any], entry: str | None = None) -> tuple[Array, ...]:
-        return Executor(module, self.kernel_sets, output=sys.stdout).run(entry_function(module, entry), inputs)
+        executor = self.executor(module)
+        executor.output = sys.stdout
+        return executor.run(entry_function(module, entry), inputs)
 
 
 def _resizes_or_all(file: Source | ModelBytes, module: ModuleOp) -> ModuleOp:

@@ -6,7 +6,9 @@ from xdsl.pattern_rewriter import RewritePattern
 from xdsl.traits import Pure
 
 import tosa_ext
+from tests.shared import ROOT
 from tosa_ext import proposal as api
+from tosa_ext.dialects import op_set
 from tosa_ext.proposal import tosa
 
 T = "tensor<3xi32>"
@@ -235,3 +237,14 @@ def test_an_added_attribute_is_printed_whatever_form_the_op_has():
     module = tosa_ext.parse(text.replace("<{", "<{bank = 3 : i32, "), proposals=[proposal])
     (variable,) = tosa_ext.parse(tosa_ext.to_text(module), proposals=[proposal]).ops
     assert variable.bank == 3
+
+
+def test_every_op_can_be_amended_and_keeps_its_form():
+    proposal = api.Proposal()
+    for op in (*tosa.TOSA.ops, *op_set("circle").ops):
+        proposal.amend(type(op.__name__, (op,), {"__module__": __name__}))
+    for name in ("tosa", "circle"):
+        text = (ROOT / f"tests/released/ir/{name}.mlir").read_text()
+        module = tosa_ext.parse(text, proposals=[proposal])
+        assert {type(op).__module__ for op in module.walk() if op.dialect_name() == name} == {__name__}
+        assert tosa_ext.to_text(module) == text

@@ -7,13 +7,19 @@ from typing import Any, ClassVar, TypeVar
 from xdsl.ir import Attribute
 from xdsl.irdl import (
     AnyAttr,
+    AnyOf,
+    BaseAttr,
     OpDef,
     OptPropertyDef,
     ParsePropInAttrDict,
     PropertyDef,
+    attr_def,
     get_accessors_from_op_def,
     irdl_attr_definition,
     operand_def,
+    prop_def,
+    region_def,
+    result_def,
 )
 from xdsl.utils.exceptions import ParseError, PyRDLOpDefinitionError
 
@@ -24,8 +30,10 @@ from tosa_ext.errors import Error
 OpT = TypeVar("OpT", bound=TensorOp)
 AttributeT = TypeVar("AttributeT", bound=Attribute)
 
-_FIELD = type(operand_def()).__base__ or object
-"""What xDSL's `operand_def`, `result_def`, `region_def` and the like return."""
+# xDSL keeps private the classes of what `operand_def` and the like return.
+_VALUE_FIELDS: tuple[Any, ...] = type(operand_def()), type(result_def())
+_FIELDS = *_VALUE_FIELDS, type(region_def()), type(prop_def(AnyAttr())), type(attr_def(AnyAttr()))
+_MOST_REMEMBERED_VALUES = 8
 
 
 class OpSet:
@@ -50,7 +58,7 @@ def define_op(cls: type[OpT]) -> type[OpT]:
     for parent in reversed(cls.__mro__):
         # Defining an op replaces its fields by accessors, so the fields are kept for the classes that derive from it.
         members |= vars(parent) | vars(parent).get("__fields__", {})
-    fields = {key: value for key, value in members.items() if isinstance(value, _FIELD)}
+    fields = {key: value for key, value in members.items() if isinstance(value, _FIELDS)}
     # xDSL would list a class's own operands before those that it inherits.
     for key in fields.keys() & vars(cls).keys():
         delattr(cls, key)
@@ -84,7 +92,7 @@ def _set_all(cls: type, members: dict[str, Any]) -> None:
 def _mark_constants(cls: type) -> None:
     """xDSL passes over a member such as `TYPES` only if it is annotated."""
     for key, value in list(vars(cls).items()):
-        if key.isupper() and not isinstance(value, _FIELD):
+        if key.isupper() and not isinstance(value, _FIELDS):
             cls.__annotations__.setdefault(key, ClassVar[Any])
 
 
@@ -107,10 +115,35 @@ def _custom_form(definition: OpDef, props: dict[str, Prop[Any]]) -> dict[str, An
 
 
 def _verifier(cls: type[OpT], definition: OpDef, own_rules: Callable[[OpT], None]) -> Callable[[OpT], None]:
+    fields = vars(cls)["__fields__"].values()
+    by_classes = not (definition.options or definition.successors) and all(map(_asks_only_for_a_class, fields))
+    passed: set[object] = set()
+
+    def verify_definition(op: OpT) -> None:
+        """xDSL's check is slow, and for most ops it has one answer for all operands and results of the same classes."""
+        classes = [type(value.type) for value in (*op.operands, *op.results)]
+        outline = len(op.results), len(op.regions), len(op.successors), *classes, *op.properties
+        if outline in passed:
+            for trait in definition.traits:
+                trait.verify(op)
+        else:
+            definition.verify(op)
+            if by_classes and len(classes) <= _MOST_REMEMBERED_VALUES:
+                passed.add(outline)
+
     def verify_(op: OpT) -> None:
         # A derived op has been held to its own definition, and may have more than this one allows.
         if type(op) is cls:
-            definition.verify(op)
+            verify_definition(op)
         own_rules(op)
 
     return verify_
+
+
+def _asks_only_for_a_class(field: Any) -> bool:
+    """For an operand or a result. Any other field, such as a region, asks for more."""
+    if not isinstance(field, _VALUE_FIELDS):
+        return False
+    constraint: Any = field.param
+    choices = constraint.attr_constrs if isinstance(constraint, AnyOf) else [constraint]
+    return all(isinstance(each, BaseAttr | AnyAttr | type) for each in choices)
