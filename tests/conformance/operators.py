@@ -58,7 +58,7 @@ _WHOLE_BLOCKS = {
     **dict.fromkeys(
         ["cast", "concat", "dim", "identity", "reshape", "reverse", "slice", "tile", "transpose"], "3,2,64"
     ),
-    **dict.fromkeys(["matmul_t", "row_gather"], "2,32,32"),
+    **dict.fromkeys(["gather", "matmul_t", "row_gather", "scatter"], "2,32,32"),
     **dict.fromkeys(["conv2d", "transpose_conv2d"], "1,12,12,32 --conv-kernel 1,3"),
     "conv3d": "1,4,6,6,32 --conv-kernel 1,1,3",
     "resize": "1,3,4,32",

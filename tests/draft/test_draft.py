@@ -84,6 +84,12 @@ def test_undefined_shape_arithmetic_is_an_error(name, shapes, message):
         tosa_ext.transform(tosa_ext.parse(one_op(name, shapes, "", "!tosa.shape<1>")), "infer-shapes")
 
 
+def test_a_batch_broadcasts_once_its_size_is_given(tmp_path):
+    (path := tmp_path / "m.mlir").write_text(product("matmul", "?x1x2xi8", "1x2x1xi8", "?x1x1xi32"))
+    module = tosa_ext.load(path, {0: (2, 1, 2)})
+    assert tosa_ext.run(module, np.int8([[[1, 2]], [[3, 4]]]), np.int8([[[2], [4]]]))[0].ravel().tolist() == [10, 22]
+
+
 def test_a_row_past_the_end_is_an_error():
     module = tosa_ext.parse(one_op("row_gather", ["1x3x1xi8", "1x1xi32", "2 : 1xi32"], "", "1x2x1xi8"))
     with pytest.raises(tosa_ext.Error, match="indices must be from 0 to 3 - row_count = 1"):

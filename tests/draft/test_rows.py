@@ -129,6 +129,8 @@ def test_arm_has_no_row_that_we_lack():
         known = {tuple(map(str, row.types)) for row in op.ROWS}
         if len(op.ROWS[0].types) <= 2 and name != "cast":
             tried = {(a, *(a if each == row[0] else each for each in row[1:])) for a in ELEMENTS for row in known}
+        elif name in ("gather", "scatter", "row_gather"):
+            tried = {(a, index, a) for a in ELEMENTS for index in ("i32", "i64")}
         else:
             tried = set(product(*map(set, zip(*known, strict=True))))
             # Of the integer and block-scaled types, a few stand for all.

@@ -4,13 +4,17 @@ An op of TOSA 1.0 takes the draft's class only if it cannot do without, so a 1.0
 """
 
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 from xdsl.ir import Operation
 
+from tosa_ext.dialects.base import TensorInfo, TensorOp
 from tosa_ext.dialects.base.op_set import define_op
+from tosa_ext.errors import Error
 
 _MODULE = "tosa_ext.draft"
 _WIDER_SHAPES = "tosa.matmul"
@@ -65,6 +69,18 @@ def apply_draft(module: Operation) -> None:
     for op in module.walk():
         if (op.name in _WIDER_RULES or (any_op and op.name.startswith("tosa."))) and _needs_draft(op):
             op.__class__ = drafted_class(type(op))
+
+
+def inferred_by_either_version(op: TensorOp, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+    """Sizes that inference has only now found may be right by the draft's rule alone."""
+    try:
+        return op.inferred_shapes(operands)
+    except Error as error:
+        with suppress(Error):
+            if op.name == _WIDER_SHAPES:
+                view: TensorOp = as_drafted(op)
+                return view.inferred_shapes(operands)
+        raise error
 
 
 def _needs_draft(op: Any) -> bool:

@@ -21,6 +21,7 @@ from tosa_ext.proposal import Builder, SSAValue, tosa
 
 _FP8 = f8E4M3FN, f8E5M2
 _FLOATS = (*_FP8, f16, bf16, f32)
+_INDEXED = (i1, i8, i16, i32, *_FLOATS)
 
 
 @proposal.module_pass
@@ -115,7 +116,7 @@ def index_of_extreme(op: ArgMinOp | tosa.ArgMaxOp, build: Builder) -> SSAValue |
 
 def gather_each_row(op: RowGatherOp, build: Builder) -> SSAValue | None:
     count, (batch, starts) = api.info_of(op.row_count).ints(), api.info_of(op.indices).dims(2)
-    if count is None or not _narrows(op.indices) or _element(op.values) not in (i1, i8, i16, i32, *_FLOATS):
+    if count is None or not _narrows(op.indices) or _element(op.values) not in _INDEXED:
         return None
     if count != (1,) and batch is None and starts is None:
         return None
@@ -129,7 +130,7 @@ def gather_each_row(op: RowGatherOp, build: Builder) -> SSAValue | None:
 
 def index_released_types(op: tosa.GatherOp | tosa.ScatterOp, build: Builder) -> SSAValue | None:
     element = _element(op.values)
-    if not _is_drafts_row(op) or element == i64 or not _narrows(op.indices):
+    if not _is_drafts_row(op) or element not in _INDEXED or not _narrows(op.indices):
         return None
     values, *updates = (build.cast(x, i8) if element == i1 else x for x in (op.values, *op.operands[2:]))
     return build.cast(build.emit(op.ORIGINAL, values, _narrowed(build, op.indices), *updates), element)

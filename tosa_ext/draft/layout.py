@@ -138,6 +138,16 @@ class TileOp(MovesBlocks, tosa.TileOp):
 
 
 @proposal.amend
+class GatherOp(MovesBlocks, tosa.GatherOp):
+    ROWS = (*tosa.GatherOp.ROWS, *rows.GATHER)
+
+
+@proposal.amend
+class ScatterOp(MovesBlocks, tosa.ScatterOp):
+    ROWS = (*tosa.ScatterOp.ROWS, *rows.GATHER)
+
+
+@proposal.amend
 class SliceOp(MovesBlocks, tosa.SliceOp):
     ROWS = (*tosa.SliceOp.ROWS, *rows.MOVED)
 

@@ -79,7 +79,8 @@ ARGMIN = (*_drafted(tosa.ArgMaxOp.ROWS), *_ARGMAX)
 AVG_POOL = _drafted(tosa.AvgPool2dOp.ROWS)
 MAX_POOL = _drafted(tosa.MaxPool2dOp.ROWS)
 
-_GATHER = (
+GATHER = (
+    *_indexed(BLOCK_SCALED, [i32, i64]),
     *_indexed([i8, i16, i32], [i32], "pro_fp"),
     *_indexed([i1], [i32]),
     *_indexed([i1, i8, i16, i32, i64, *_FP8, bf16], [i64]),
@@ -129,5 +130,4 @@ proposal.add_rows(
 )
 proposal.add_rows(_rows([(i64, i1)]), tosa.EqualOp, tosa.GreaterOp, tosa.GreaterEqualOp)
 proposal.add_rows(_ARGMAX, tosa.ArgMaxOp)
-proposal.add_rows(_GATHER, tosa.GatherOp, tosa.ScatterOp)
 proposal.add_rows(_FP8_TO_F32, tosa.DepthwiseConv2DOp)

@@ -27,6 +27,7 @@ from tosa_ext.dialects.base import (
 )
 from tosa_ext.dialects.base.symbolic import FollowsSizes, SymbolicInfo, symbolic, with_entries
 from tosa_ext.dialects.context import InForce, in_force
+from tosa_ext.dialects.draft import apply_draft, inferred_by_either_version
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
@@ -56,6 +57,7 @@ def infer_shapes(module: ModuleOp, in_force: InForce) -> None:
                 refined = TensorType(info.element, refined.shape, value.type.encoding)
             Rewriter.replace_value_with_new_type(value, refined)
     _fold(module, analysis, in_force)
+    apply_draft(module)
     for function in functions_of(module).values():
         if len(function.body.blocks) == 1:
             function.update_function_type()
@@ -137,7 +139,7 @@ class ShapeAnalysis:
                 if len(region.blocks) == 1 and region.block.last_op:
                     self._region(region)
             operands = [None if isinstance(value.type, NoneType) else self.info(value) for value in op.operands]
-            self._learn(op.results, [info.shape for info in op.inferred_shapes(operands)])
+            self._learn(op.results, [info.shape for info in inferred_by_either_version(op, operands)])
             if isinstance(op, ConstantOp):
                 self.known[op.results[0]] = info_of(op.results[0])
             elif (entries := self._entries(op, operands)) is not None:

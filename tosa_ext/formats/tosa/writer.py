@@ -36,7 +36,8 @@ def _writable_function(module: ModuleOp) -> FuncOp:
         if isinstance(op, CallOp):
             raise op_error(op, f"cannot be written: {_ONE_FUNCTION}")
         if not isinstance(op, tosa.TosaOp) or op.name.removeprefix("tosa.") not in schema.OPERATORS:
-            remedy = "lower the model first, as with -p circle-to-tosa,lower-resize-modes"
+            lowering = "onnx-to-tosa" if op.name.startswith("onnx.") else "circle-to-tosa"
+            remedy = f"lower the model first, as with -p {lowering},lower-resize-modes"
             raise op_error(op, f"is no operator that a .tosa file can hold; {remedy}")
         if not op.ORIGINAL.__module__.startswith("tosa_ext."):
             raise op_error(op, "is a proposal's own, and in a .tosa file it would be the 1.1 draft's; lower it first")
