@@ -55,7 +55,7 @@ def drafted_class(op_type: Any) -> Any:
 
 def as_drafted(op: Any) -> Any:
     """A view of the op as the draft has it, which is no part of the module; or the op, if the draft adds nothing."""
-    op_type = drafted_class(type(op))
+    op_type = drafted_class(op.__class__)
     if op_type in (None, type(op)):
         return op
     view = object.__new__(op_type)

@@ -106,7 +106,7 @@ class BlockScaledType(ParametrizedAttribute, TypeAttribute, api.HasDtype):
         scales = np.where(bits == _NAN_SCALE, np.nan, 2.0 ** (bits.astype(np.int32) - _BIAS))
         unscaled = values.astype(np.float32) * (_MXINT8_STEP if self.value == mxint8 else 1)
         with np.errstate(all="ignore"):
-            return (unscaled.reshape(-1, BLOCK) * scales).astype(np.float32).reshape(values.shape)
+            return np.asarray(unscaled.reshape(-1, BLOCK) * scales, np.float32).reshape(values.shape)
 
     def cast(self, numbers: api.Array) -> api.Array:
         """CAST to this type. A block that holds an infinity or a NaN gets a scale of NaN."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import AnyFloat, ModuleOp, bf16, f8E4M3FN, f8E5M2, f16, f32, i1, i8, i16, i32, i64
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 from xdsl.passes import ModulePass
 
 from tosa_ext import proposal as api
@@ -223,7 +223,7 @@ def _cast_unsigned(op: tosa.CastOp, build: Builder) -> SSAValue:
     return build.emit(tosa.SelectOp, fits, build.cast(x, result), build.emit(tosa.AddOp, half, half))
 
 
-_REWRITES = {
+_REWRITES: dict[tuple[type[Operation], ...], Any] = {
     (ShapeOp,): fold_shape,
     (AdaptivePoolOp,): fix_window,
     (ArgMinOp, tosa.ArgMaxOp): index_of_extreme,

@@ -87,7 +87,7 @@ class ShapeResultOp(ShapeOp):
         return super().make(*operands, **arguments)
 
     def folded(self, *operands: TensorInfo) -> Sequence[Operation] | None:
-        entries = self.infer_entries(*operands)
+        entries: Any = self.infer_entries(*operands)
         return None if entries is None or None in entries else [tosa.ConstShapeOp.of(entries)]
 
 
@@ -250,7 +250,7 @@ class MaxShapeOp(BinaryShapeOp):
     """The greater of each two entries."""
 
     name = "tosa.max_shape"
-    FUNCTION = max
+    FUNCTION = staticmethod(max)
 
 
 @proposal.op
@@ -258,7 +258,7 @@ class MinShapeOp(BinaryShapeOp):
     """The lesser of each two entries."""
 
     name = "tosa.min_shape"
-    FUNCTION = min
+    FUNCTION = staticmethod(min)
 
 
 @proposal.op

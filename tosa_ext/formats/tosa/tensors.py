@@ -21,7 +21,8 @@ _NARROW_FLOATS = {"float4_e2m1fn": 4, "float6_e2m3fn": 6, "float6_e3m2fn": 6}
 
 def element_numbered(number: int) -> Attribute:
     if number == MXINT8:
-        return draft_type("tosa.mxint8")()
+        mxint8: Attribute = draft_type("tosa.mxint8")()
+        return mxint8
     require(number in ELEMENTS, f"element type number {number} is not supported")
     return ELEMENTS[number]
 
