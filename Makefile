@@ -5,14 +5,17 @@ PYTEST := $(BIN)/pytest -q -n auto
 # The tests run side by side, and the benchmarks are on one thread.
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: demo test lint exhaustive conformance mutants bench reference ready clean
+.PHONY: demo test docs lint exhaustive conformance mutants bench reference ready clean
 
 demo: .venv/installed
 	@$(BIN)/python examples/demo.py
 
 test: ready
 	$(BIN)/lit -sv --show-unsupported tests/filecheck examples
-	$(PYTEST) -m "not exhaustive"
+	$(PYTEST) -m "not exhaustive and not docs"
+
+docs: ready
+	$(PYTEST) -m docs
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

@@ -32,6 +32,7 @@ def matches(shown, output):
     return re.fullmatch("".join(lines).replace(re.escape("..."), ".*"), output) is not None
 
 
+@pytest.mark.docs
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path):
     (tmp_path / "build").mkdir()
