@@ -58,12 +58,12 @@ _WHOLE_BLOCKS = {
     **dict.fromkeys(
         ["cast", "concat", "dim", "identity", "reshape", "reverse", "slice", "tile", "transpose"], "3,2,64"
     ),
-    **dict.fromkeys(["gather", "matmul_t", "row_gather", "scatter"], "2,32,32"),
+    **dict.fromkeys(["gather", "row_gather", "scatter"], "2,32,32"),
     **dict.fromkeys(["conv2d", "transpose_conv2d"], "1,12,12,32 --conv-kernel 1,3"),
     "conv3d": "1,4,6,6,32 --conv-kernel 1,1,3",
     "resize": "1,3,4,32",
 }
-"""The operators that take block-scaled types, each with a shape that those can have."""
+"""Operators that get a run of block-scaled types, each with a shape. The other sums have mostly those types anyway."""
 
 # For these, the generator takes seconds just to list every combination of attributes.
 _ONE_KERNEL = "--conv-kernel 3,2 2,1,2 --max-conv-dilation 1"

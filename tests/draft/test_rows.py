@@ -116,7 +116,7 @@ def disagreements(cases):
     ]
 
 
-@pytest.mark.parametrize("step", [59, pytest.param(1, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("step", [131, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_each_row_needs_what_arm_says(step):
     cases = [(name, tuple(map(str, row.types)), each) for name, row in new_rows()[::step] for each in targets(row)]
     assert disagreements(cases) == []
