@@ -25,9 +25,21 @@ def lowered(name, path, **cut):
     return path
 
 
+def by_arm(name, path):
+    if name == "resnet8_i8":  # Its batch is dynamic, and this copy was converted with a batch of 1.
+        path.write_bytes(shared_file("other-tools/resnet8_i8.arm.tosa").read_bytes())
+    else:
+        text = tosa_ext.to_text(as_plain_tosa(converted(name), "cse"), generic=True)
+        arm.call("tosa-translate", "--serialize", "-o", path, text=text)
+    return path
+
+
 @pytest.mark.parametrize("name", ["micro_speech_i8", *LARGE])
 def test_no_more_cycles_than_for_arms_converter(name, tmp_path):
-    text = tosa_ext.to_text(as_plain_tosa(converted(name), "cse"), generic=True)
-    arm.call("tosa-translate", "--serialize", "-o", theirs := tmp_path / "theirs.tosa", text=text)
-    figures = cycles(lowered(name, tmp_path / "ours.tosa")), cycles(theirs)
-    assert figures[0] <= figures[1]
+    assert cycles(lowered(name, tmp_path / "ours.tosa")) <= cycles(by_arm(name, tmp_path / "theirs.tosa"))
+
+
+@pytest.mark.exhaustive
+def test_a_uint8_model_compiles_for_ethos_u55(tmp_path):
+    """Its last resize is by 16, which that NPU cannot do."""
+    assert cycles(lowered("deeplabv3_u8", tmp_path / "m.tosa", to="ResizeBilinear_1"), "ethos-u55-128")
