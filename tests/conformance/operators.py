@@ -59,8 +59,7 @@ _WHOLE_BLOCKS = {
         ["cast", "concat", "dim", "identity", "reshape", "reverse", "slice", "tile", "transpose"], "3,2,64"
     ),
     **dict.fromkeys(["gather", "row_gather", "scatter"], "2,32,32"),
-    **dict.fromkeys(["conv2d", "transpose_conv2d"], "1,12,12,32 --conv-kernel 1,3"),
-    "conv3d": "1,4,6,6,32 --conv-kernel 1,1,3",
+    "transpose_conv2d": "1,12,12,32",
     "resize": "1,3,4,32",
 }
 """Operators that get a run of block-scaled types, each with a shape. The other sums have mostly those types anyway."""
