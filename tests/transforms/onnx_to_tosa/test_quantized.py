@@ -76,3 +76,37 @@ def test_each_layer_is_within_the_declared_step(kind, form, tmp_path):
     model = quantized(tmp_path, quant_format=form, op_types_to_quantize=ops, **KINDS[kind])
     report = tosa_ext.check(load(model, whole_graph=True), PIPELINE)
     assert report.passed, str(report)
+
+
+def test_huge_values_saturate_before_and_after_lowering():
+    model = graph("float[5] x", "y = QuantizeLinear(x, s, z)", "int8 y", s=np.float32(0.01), z=np.int8(-3))
+    x = np.float32([-np.inf, -1e30, 0.02, 1e30, np.inf])
+    for module in load(model, whole_graph=True), lowered(model):
+        assert tosa_ext.run(module, x)[0].tolist() == [-128, -128, -1, 127, 127]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "f = Pad(d, pads)",
+        "f = Pad(d, pads, bound)",
+        "f = Clip(d, , bound)",
+        "f = Sub(bound, d)",
+        "a, f = Split<axis=3, num_outputs=2>(d)",
+        "f = ReduceMean(d, axes)",
+        "a = Tanh(d) f = Neg(a)",
+        "f = AveragePool<kernel_shape=[2,3], pads=[1,1,0,1], count_include_pad=1>(d)",
+        "f = MatMul(d, d)",
+    ],
+)
+def test_a_pair_around_an_op_is_within_a_step(body):
+    model = graph(
+        "uint8[1,2,4,4] x",
+        f"d = DequantizeLinear(x, s, z) {body} y = QuantizeLinear(f, t, u)",
+        "int8 y",
+        **{"s": np.float32(0.02), "z": np.uint8(100), "t": np.float32(0.07), "u": np.int8(-20)},
+        **{"pads": [0, 0, 1, 0, 0, 0, 0, 2], "bound": np.float32(0.9), "axes": [-1]},
+    )
+    feeds, module = random_feeds(model), tosa_ext.transform(lowered(model), "tosa-validate{profiles=pro_int}")
+    (ours,), (expected,) = run_lowered(module, feeds.values(), [np.int8(0)]), onnx_tools.runtime(model, feeds)
+    np.testing.assert_allclose(ours.astype(int), expected.astype(int), atol=1)

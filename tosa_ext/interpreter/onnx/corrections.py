@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from xdsl.dialects.builtin import IntegerType
 
 from tosa_ext.dialects import onnx
 from tosa_ext.dialects.onnx.op import is_present
@@ -89,3 +90,17 @@ def has_element(op: onnx.OnnxOp, value: Any = None) -> Array:
 def get_element(op: onnx.OnnxOp, value: Any) -> Any:
     require(value is not None, "is given an optional that is empty")
     return value
+
+
+@KERNELS.kernel(onnx.QuantizeLinearOp)
+def quantize(op: onnx.OnnxOp, x: Array, scale: Array, *zero: Any) -> Any:
+    """The library rounds to an int32 before it saturates, so a huge value would wrap around."""
+    if x.dtype.kind != "f" or not isinstance(op.result_element(), IntegerType):
+        return library_kernel(op, x, scale, *zero)
+    reach = np.abs(scale.astype(np.float64)) * 2**20
+    if op.block_size:
+        reach = reach.take(np.arange(x.shape[op.axis]) // op.block_size, op.axis, mode="clip")
+    elif scale.size > 1 and op.axis is not None:
+        reach = reach.reshape(-1, *[1] * (x.ndim - 1 - op.axis % x.ndim))
+    reach = np.minimum(reach.reshape(()) if scale.size == 1 else reach, np.finfo(x.dtype).max)
+    return library_kernel(op, np.asarray(x.clip(-reach, reach), x.dtype), scale, *zero)

@@ -175,10 +175,10 @@ class _Walk:
             stand_in = self._stand_in(build, [x.emitted for x in operands if x and x.emitted], op.results)
             self._fail(op, error.message, stand_in if is_side_effect_free(op) else None)
             lowered = stand_in.results
-        values = [
-            refined(held, tensor.info, before) if isinstance(held, SSAValue) else None
-            for tensor, held in zip(build.results, lowered, strict=True)
-        ]
+        # Refining replaces a value, so one that holds two results is refined once.
+        infos = {held: x.info for x, held in zip(build.results, lowered, strict=True) if isinstance(held, SSAValue)}
+        final = {held: refined(held, info, before) for held, info in infos.items()}
+        values = [final[held] if isinstance(held, SSAValue) else None for held in lowered]
         pass_on_names(op, values)
         for result, tensor, held, value in zip(op.results, build.results, lowered, values, strict=True):
             info = TensorInfo(held.shape, tensor.info.element, held) if isinstance(held, np.ndarray) else tensor.info

@@ -78,7 +78,7 @@ def _fold_or_check(op: onnx.OnnxOp, build: Lowering, *operands: Operand | None) 
         return None
     if op.OP_TYPE not in ("Range", "Resize") and _count(build.results) > _count(present) + _FREE_GROWTH:
         return None
-    arrays = build.evaluate_on(op, [operand and operand.constant for operand in operands])
+    arrays = build.evaluate_on(op, [x.constant if x else None for x in operands])
     return arrays and [ABSENT if array is None else array for array in arrays]
 
 

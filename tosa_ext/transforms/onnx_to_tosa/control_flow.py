@@ -113,6 +113,6 @@ def _scan(op: onnx.ScanOp, build: Lowering, *operands: Operand) -> _Values:
     results = list(carried)
     for stack, axis, is_backward in zip(stacks, axes, directions, strict=True):
         rank = len(dims_of(stack))
-        order = inserted(range(1, rank), resolve_axis(axis, rank), 0)
+        order = list(inserted(range(1, rank), resolve_axis(axis, rank), 0))
         results.append(build.transpose(_reversed_if(build, is_backward, stack), order))
     return results

@@ -24,7 +24,7 @@ PATTERNS = OnnxPatterns()
 
 @PATTERNS.computes("Conv ConvTranspose", keeps_f16=True)
 def _conv(op: onnx.OnnxOp, build: Lowering, x: Operand, weights: Operand, bias: Operand | None = None) -> SSAValue:
-    return from_image(build, convolved(op, build, x.value, weights.value, bias and bias.value), len(x.dims))
+    return from_image(build, convolved(op, build, x.value, weights.value, bias.value if bias else None), len(x.dims))
 
 
 def convolved(

@@ -20,6 +20,7 @@ from tosa_ext.transforms.onnx_to_tosa.wide_integers import GROWING
 from tosa_ext.transforms.to_tosa import inexact as recipes
 from tosa_ext.transforms.to_tosa.inexact import EPS, LIBRARY, RECIPROCAL, REORDERED, TINY, ZERO_SIGN, Rule, always, wide
 
+_NEXT_TO_A_HALF = "a quotient next to a half may round the other way"
 _SUMMING = ("Abs", "Add", "CumSum", "Neg", "ReduceL1", "ReduceMean", "ReduceSum", "ReduceSumSquare", "Sub", "Sum")
 
 
@@ -39,6 +40,9 @@ def inexactness(op: Operation, has_pattern: Callable[[Operation], bool], narrows
         found.append(Inexactness("i32 overflow is undefined in TOSA", undefined=True, where=_overflows(op)))
     if op.OP_TYPE.startswith("Scatter"):
         found.append(Inexactness("an index must not repeat", undefined=True, where=partial(_has_repeats, op)))
+    if op.OP_TYPE == "ReverseSequence":
+        where = partial(_is_too_long, axis=op.time_axis)
+        found.append(Inexactness("a length must fit its sequence", undefined=True, where=where))
     if op.OP_TYPE == "MatMul" and all(None in (info_of(x).shape or (None,))[:-2] for x in op.operands):
         found.append(recipes.BATCH_NOT_BROADCAST)
     return found
@@ -105,6 +109,7 @@ def _softmax(op: onnx.OnnxOp) -> Iterator[Inexactness]:
     ulps = 12 + math.ceil(math.log2(max(extent(info_of(op.operands[0]).shape), 2**10)))
     if op.OP_TYPE == "LogSoftmax":
         yield Inexactness("the logarithm of a rounded sum", ulps=4, absolute=lambda *_: ulps * _eps(op))
+        yield replace(_SPREADING, where=lambda result, x: ~(x < np.inf).all())
     else:
         yield Inexactness("divides by a rounded sum through a reciprocal", ulps=ulps)
 
@@ -134,12 +139,43 @@ def _cast(op: onnx.OnnxOp) -> Iterator[Inexactness]:
         yield Inexactness(reason, undefined=True, where=lambda result, x, *_: ~((wide(x) > low) & (wide(x) < high)))
 
 
+def _has_odd_scale(result: Array, x: Array, *others: Array | None) -> bool:
+    sizes = [np.abs(wide(each)) for each in others if each is not None and each.dtype.kind not in "iu"]
+    return not all(((size > 2.0**-40) & (size < 2.0**40)).all() for size in sizes)
+
+
+_ODD_SCALE = Inexactness("a scale must be from 2^-40 to 2^40", undefined=True, where=_has_odd_scale)
+
+
+def _is_too_long(result: Array, x: Array, lengths: Array, axis: int) -> bool:
+    return bool(((lengths < 0) | (lengths > x.shape[axis])).any())
+
+
+def _is_near_a_half(op: onnx.OnnxOp) -> Callable[..., Array]:
+    def where(result: Array, x: Array, scale: Array, *zero: Array) -> Array:
+        spread = scale.reshape(()) if scale.size == 1 else scale.reshape(-1, *[1] * (x.ndim - 1 - op.axis % x.ndim))
+        steps = np.abs(wide(x) / wide(spread))
+        return np.asarray(np.abs(steps % 1 - 0.5) <= 4 * steps * (EPS if scale.itemsize >= 4 else 2.0**-7))
+
+    return where
+
+
 def _quantize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
-    if op.OP_TYPE == "QuantizeLinear" and may_be_in_integers(op):
+    if may_be_in_integers(op):
         yield Inexactness("the ops since the DequantizeLinear are done in integers", steps=1)
     else:
-        yield Inexactness("a quotient next to a half may round the other way", steps=1)
+        yield Inexactness(_NEXT_TO_A_HALF, steps=1, where=None if op.block_size else _is_near_a_half(op))
         yield Inexactness("NaN has no quantized value", undefined=True, where=lambda result, x, *_: x != x)
+    yield _ODD_SCALE
+
+
+def _dynamic_quantize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    def has_no_scale(result: Array, x: Array) -> bool:
+        return _is_extreme(x) or 0 < _largest(x) < 2.0**-100
+
+    yield replace(RECIPROCAL, ulps=1, where=lambda result, x: result.dtype.kind == "f")
+    yield Inexactness(_NEXT_TO_A_HALF, steps=1, where=lambda result, x: result.dtype.kind != "f")
+    yield Inexactness("the range of the input must have a normal scale", undefined=True, where=has_no_scale)
 
 
 def _ranking(op: onnx.OnnxOp) -> Iterator[Inexactness]:
@@ -156,10 +192,11 @@ _FLOAT = _by_name(
         "Conv Gemm MatMul Einsum ReduceSum ReduceL1 ReduceSumSquare CumSum Sum": always(REORDERED),
         "ConvTranspose": _transposed_convolution,
         "AveragePool GlobalAveragePool Mean ReduceMean ReduceL2": always(REORDERED, RECIPROCAL),
-        "Max Min ReduceMax ReduceMin MaxPool GlobalMaxPool Relu Clip PRelu LeakyRelu Round Sign": always(ZERO_SIGN),
+        "Max Min ReduceMax ReduceMin MaxPool GlobalMaxPool Relu Clip LeakyRelu Round Sign": always(ZERO_SIGN),
+        "PRelu": always(ZERO_SIGN, replace(_SPREADING, where=lambda result, x, slope: (x == 0) & ~np.isfinite(slope))),
         "Cos Sin Exp Log Tanh Erf": always(LIBRARY),
         "Sigmoid": always(replace(LIBRARY, ulps=6, absolute=lambda *_: TINY)),
-        "Sqrt Softsign Reciprocal DynamicQuantizeLinear": always(RECIPROCAL),
+        "Sqrt Softsign Reciprocal": always(RECIPROCAL),
         "Acos Acosh Asin Asinh Atan Atanh Cosh Sinh Tan Expm1 Log1p Elu Selu Celu Softplus Mish": always(
             Inexactness("a function is built from TOSA's", ulps=16, absolute=lambda *_: 4 * TINY)
         ),
@@ -181,8 +218,9 @@ _FLOAT = _by_name(
 _INTEGER = _by_name(
     {
         "Cast CastLike": _cast,
-        "QuantizeLinear DynamicQuantizeLinear": _quantize,
-        "QLinearConv QLinearMatMul": always(Inexactness("rounds its scaled sums otherwise", steps=1)),
+        "QuantizeLinear": _quantize,
+        "DynamicQuantizeLinear": _dynamic_quantize,
+        "QLinearConv QLinearMatMul": always(Inexactness("rounds its scaled sums otherwise", steps=1), _ODD_SCALE),
         "ArgMax ArgMin TopK": _ranking,
     }
 )

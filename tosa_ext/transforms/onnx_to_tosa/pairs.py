@@ -112,7 +112,7 @@ class _IntegerPath:
         self._depth = 0
 
     def operands(self, op: onnx.OnnxOp) -> list[Operand]:
-        """An absent one is a stand-in that holds nothing."""
+        """An absent one is there too, and holds nothing."""
         return list(map(self.build.source.operand, op.operands))
 
     def maker(self, value: SSAValue) -> onnx.OnnxOp:
@@ -153,7 +153,7 @@ class _IntegerPath:
 
 def _looked_up(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     """Pointwise ops run now, on all 256 values."""
-    chain = []
+    chain: list[onnx.OnnxOp] = []
     while op.OP_TYPE != "DequantizeLinear":
         require(op.OP_TYPE in _POINTWISE.split() and len(chain) < _MOST_DEPTH, _NOT_POSSIBLE)
         chain.append(op)

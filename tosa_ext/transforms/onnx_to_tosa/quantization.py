@@ -74,7 +74,7 @@ def _quantize(op: onnx.OnnxOp, build: Lowering, x: Operand, scale: Operand, zero
     dividend = build.cast(build.cast(x.value, precision), f32)
     steps = careful_quotient(build, dividend, _spread(op, build, x, scale))
     steps = build.cast(build.cast(steps, precision), f32)
-    return _stored(build, steps, zero and _spread(op, build, x, zero), build.result)
+    return _stored(build, steps, _spread(op, build, x, zero) if zero else None, build.result)
 
 
 @PATTERNS.lowers("DynamicQuantizeLinear")

@@ -144,11 +144,11 @@ def _run(
     ends: SSAValue | None,
 ) -> list[SSAValue]:
     """The hidden state at each step, which is 0 past the end of a sequence, and the last states."""
-    advance: Callable[..., _Values] = {"RNN": cell.rnn, "GRU": cell.gru, "LSTM": cell.lstm}[cell.op.OP_TYPE]
+    cells: Mapping[str, Callable[..., _Values]] = {"RNN": cell.rnn, "GRU": cell.gru, "LSTM": cell.lstm}
     inputs = build.emit(tosa.ReverseOp, inputs, axis=0) if is_backward else inputs
 
     def step(inner: Lowering, number: SSAValue, old: _Values) -> tuple[_Values, _Values]:
-        new = advance(inner, item(inner, inputs, number), *old)
+        new = cells[cell.op.OP_TYPE](inner, item(inner, inputs, number), *old)
         if ends is None:
             return new, new[:1]
         active = greater(inner, ends, sub(inner, steps - 1, number) if is_backward else number)

@@ -25,7 +25,7 @@ _LONGEST_SIDE = 2048
 
 @PATTERNS.lowers("Resize Upsample")
 def _resize(op: onnx.OnnxOp, build: Lowering, x: Operand, *others: Operand | None) -> SSAValue:
-    infos = [x.info, *(each and each.info for each in others)]
+    infos = [x.info, *(each.info if each else None for each in others)]
     if op.mode == "cubic" or (op.mode == "linear" and attribute(op, "antialias")):
         return _by_matrices(op, build, x, infos)
     # The emitter knows no builder, so its ops are made aside and then emitted anew, where their transposes cancel.

@@ -87,9 +87,7 @@ def _pad(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
             value = sliced(build, value, axis, kept)
         amounts[axis] = max(before, 0), max(after, 0)
     if op.mode == "constant":
-        return _filled(
-            build, value, amounts, x, op.value if op.version < 11 else op.argument("constant_value", operands)
-        )
+        return _filled(build, value, amounts, x, op.value if op.version < 11 else (*operands, None)[2])
     for axis, (before, after) in enumerate(amounts):
         if before or after:
             size = known_size(dims_of(value), axis)

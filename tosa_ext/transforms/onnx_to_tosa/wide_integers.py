@@ -23,7 +23,7 @@ _ARITHMETIC: Mapping[str, Callable[[int, int], int]] = {"Add": operator.add, "Su
 _MOVING_FIRST = ("Expand", "Flatten", "Gather", "Identity", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze")
 GROWING = (
     *("Abs", "Add", "BitShift", "CumProd", "CumSum", "Einsum", "Gemm", "MatMul", "Mul", "Neg", "Pow", "PRelu"),
-    *("ReduceMean", "ReduceProd", "ReduceSum", "Sub", "Sum"),
+    *("ReduceL1", "ReduceMean", "ReduceProd", "ReduceSum", "ReduceSumSquare", "Sub", "Sum"),
 )
 
 
@@ -63,8 +63,10 @@ class _ValueBounds:
                 found = self.of_result(op, depth + 1)
             else:
                 found = None
-            is_wide = x.info.element == i64 or (found and _I32[0] <= found[0] and found[1] <= _I32[1])
-            self._known[value] = found if found and is_wide else _I32
+            # A narrower integer may have wrapped around.
+            fits = found is not None and _I32[0] <= found[0] and found[1] <= _I32[1]
+            is_sure = x.info.element in (i1, i64) or (x.info.element == i32 and fits)
+            self._known[value] = found if found and is_sure else _I32
         return self._known[value]
 
     def of_result(self, op: onnx.OnnxOp, depth: int) -> _Bounds | None:
