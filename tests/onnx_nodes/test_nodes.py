@@ -28,6 +28,13 @@ def test_all():
 
 
 @pytest.mark.exhaustive
+def test_all_lowered():
+    tally = sweep(node_cases(), "lower")
+    assert tally.failures == []
+    assert tally.passed.total() >= 1000
+
+
+@pytest.mark.exhaustive
 def test_older_versions_give_what_onnx_runtime_gives():
     cases = [case for case in node_cases() if not any(part in case.name for part in _RUNTIME_DIFFERS)]
     found = {(case.name, opset): difference(case, model) for case in cases for opset, model in older_versions(case)}

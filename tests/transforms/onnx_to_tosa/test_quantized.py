@@ -104,8 +104,13 @@ def test_a_pair_around_an_op_is_within_a_step(body):
         "uint8[1,2,4,4] x",
         f"d = DequantizeLinear(x, s, z) {body} y = QuantizeLinear(f, t, u)",
         "int8 y",
-        **{"s": np.float32(0.02), "z": np.uint8(100), "t": np.float32(0.07), "u": np.int8(-20)},
-        **{"pads": [0, 0, 1, 0, 0, 0, 0, 2], "bound": np.float32(0.9), "axes": [-1]},
+        s=np.float32(0.02),
+        z=np.uint8(100),
+        t=np.float32(0.07),
+        u=np.int8(-20),
+        pads=[0, 0, 1, 0, 0, 0, 0, 2],
+        bound=np.float32(0.9),
+        axes=[-1],
     )
     feeds, module = random_feeds(model), tosa_ext.transform(lowered(model), "tosa-validate{profiles=pro_int}")
     (ours,), (expected,) = run_lowered(module, feeds.values(), [np.int8(0)]), onnx_tools.runtime(model, feeds)
