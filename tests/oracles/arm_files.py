@@ -9,11 +9,16 @@ import numpy as np
 from tests.oracles import arm
 
 
-def run(path, *inputs):
+def _main_block(path, folder):
+    arm.call("flatc", "--json", "--strict-json", "--raw-binary", "-o", folder, arm.tool("tosa.fbs"), "--", path)
+    return json.loads((folder / f"{path.stem}.json").read_text())["regions"][0]["blocks"][0]
+
+
+def run(path, *inputs, names=None):
+    """`names` lists the "inputs" and "outputs", which take minutes to read from a large file."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        arm.call("flatc", "--json", "--strict-json", "--raw-binary", "-o", folder, arm.tool("tosa.fbs"), "--", path)
-        block = json.loads((folder / f"{path.stem}.json").read_text())["regions"][0]["blocks"][0]
+        block = names or _main_block(path, folder)
         sources = [f"input_{index}.npy" for index in range(len(inputs))]
         targets = [f"output_{index}.npy" for index in range(len(block["outputs"]))]
         for file, array in zip(sources, inputs, strict=True):

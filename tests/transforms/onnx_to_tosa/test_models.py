@@ -1,5 +1,7 @@
 """Real models and ONNX's node tests, after lowering."""
 
+from functools import partial
+
 import onnx
 import pytest
 
@@ -34,7 +36,9 @@ def test_the_transformer_on_the_reference_model(tmp_path):
     """From a `.tosa` file, since Arm's serializer takes many minutes to write its weights as JSON."""
     _, module, inputs, expected = lowered_case(TRANSFORMER)
     tosa_ext.save(module, tmp_path / "model.tosa")
-    assert_close(run_lowered(tmp_path / "model.tosa", inputs, expected, arm_files.run), expected)
+    names = {"inputs": ["input_ids", "attention_mask", "token_type_ids"], "outputs": ["last_hidden_state"]}
+    run = partial(arm_files.run, names=names)
+    assert_close(run_lowered(tmp_path / "model.tosa", inputs, expected, run), expected)
 
 
 @pytest.mark.parametrize("name", SHARED)
