@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from xdsl.dialects.builtin import UnknownLoc, f32, i8, i16, i32
+from xdsl.dialects.builtin import UnknownLoc, f16, f32, i8, i16, i32
 
 import tosa_ext
 from tests.lab.pairs import BIAS, BYTES, FLOATS, IMAGE, RIGHT, WRONG, F, program
@@ -54,6 +54,14 @@ def test_rare_faults_are_caught(name, seed):
 def test_other_roundings_are_no_fault(name, seed):
     report = tosa_ext.check(*RIGHT[name](), seed=seed)
     assert report.passed and "seems to differ" not in str(report), report
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_overflow_of_f16_is_found_in_either_program(seed):
+    whole = program(lambda x, y: x.add(y).times(0.5), ((4,), f16), ((4,), f16))
+    halves = program(lambda x, y: x.times(0.5).add(y.times(0.5)), ((4,), f16), ((4,), f16))
+    assert tosa_ext.check(whole, halves, seed=seed).mismatch
+    assert tosa_ext.check(halves, whole, seed=seed).mismatch
 
 
 @settings(max_examples=8)

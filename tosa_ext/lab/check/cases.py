@@ -35,6 +35,7 @@ REMARKABLE = Kind("extreme values and values from the program", ArgumentValues.r
 LEAST = Kind("the least values", ArgumentValues.least, 0)
 GREATEST = Kind("the greatest values", ArgumentValues.greatest, 0)
 WITH_NAN = Kind("infinities, NaN and -0", partial(ArgumentValues.special, with_nan=True), 0.5, special=True)
+NEAR_OVERFLOW = Kind("values near overflow", ArgumentValues.near_overflow, 0.5, special=True)
 LATE_PEAKS = Kind("extremes near the end", ArgumentValues.late_peaks, 0.25)
 
 ESSENTIAL = (RANDOM, SCALED, REMARKABLE)

@@ -72,6 +72,10 @@ class FunctionCheck:
         has_floats = not all(values.bounds for values in maker.arguments)
         special = has_floats and (settings.non_finite or all(map(op_kinds.moves_data, comparison.source.ops)))
         kinds = [kind for kind in cases.ALL_KINDS if special or not kind.special]
+        # Whether a sum overflows depends on its order, which is free.
+        has_sums = any(op.name in op_kinds.ACCUMULATING for op in comparison.source.ops)
+        if special and not has_sums and any(values.overflows_early for values in maker.arguments):
+            kinds.append(cases.NEAR_OVERFLOW)
         effort = _QUICK if settings.quick or comparison.is_easy() else 1
         dynamic = any(static(shape) is None for shape in declared)
         searches: list[Search] = []

@@ -128,6 +128,19 @@ class ArgumentValues:
         remarkable = np.concatenate([self.ends, self.ends, self.stored(np.array([self.zero, 0, 1, -1]))])
         return np.where(kind > 5, remarkable[generator.integers(len(remarkable), size=shape)], values)
 
+    @property
+    def overflows_early(self) -> bool:
+        """Whether it is a float such as f16, whose largest value real data reach."""
+        return not self.bounds and float(float_info(self.dtype).max) < 2**20
+
+    def near_overflow(self, shape: Rows) -> Array:
+        if not self.overflows_early:
+            return self.extreme(shape)
+        sizes = self._largest * 2 ** -self._generator.exponential(
+            self._generator.choice([1, 6], _per_row(shape)), shape
+        )
+        return self.stored(sizes * self._generator.choice([-1, 1], shape))
+
     def least(self, shape: Rows) -> Array:
         return np.full(shape, self.ends[0])
 

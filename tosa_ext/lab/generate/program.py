@@ -65,7 +65,8 @@ _FOLLOWERS: Mapping[type[object], Sequence[Recipe]] = {
 _KEEP_THE_TYPE: Sequence[OpType] = (*_ARITHMETIC, *_BOUNDS, *_LOGIC, *_BITS, *_POWERS, tosa.SelectOp)
 _ALL = sorted(RECIPES.values(), key=lambda each: each.op_type.name)
 
-_FOLDED = [RECIPES[each] for each in dict.fromkeys((*_ARITHMETIC, *_BOUNDS, *_TESTS, *_ROUNDINGS, tosa.ReciprocalOp))]
+_FOLDED_OPS: Sequence[OpType] = (*_ARITHMETIC, *_BOUNDS, *_TESTS, *_ROUNDINGS, tosa.ReciprocalOp)
+_FOLDED = [RECIPES[each] for each in dict.fromkeys(_FOLDED_OPS)]
 
 _HELPERS: Sequence[OpType] = (tosa.ConstOp, tosa.ConstShapeOp, tosa.VariableReadOp, tosa.VariableWriteOp, tosa.YieldOp)
 GENERATED_OPS = frozenset(op_type.name for op_type in (*RECIPES, *_HELPERS))
