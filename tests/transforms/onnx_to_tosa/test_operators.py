@@ -10,6 +10,8 @@ from tests.formats.onnx.models import load
 from tests.onnx_nodes.lowered import PIPELINE
 from tests.oracles import arm
 from tests.transforms.onnx_to_tosa.graphs import assert_like_runtime, graph, lowered, op_counts, random_feeds
+from tosa_ext.dialects import onnx
+from tosa_ext.proposal import Proposal
 
 LOOP_BODY = "b (int64 i, bool c, float[2] a) => (bool d, float[2] e, float[2] f)"
 CASES = {
@@ -187,3 +189,16 @@ def test_i64_arithmetic_is_narrowed_on_request():
 def test_a_failure_in_a_function_body_names_the_node():
     with pytest.raises(tosa_ext.Error, match=r"'onnx.CastLike' op .* onnx.Cast in its function body: TOSA has no i64"):
         lowered(graph("float[4] x, int64[1] i", "y = CastLike(x, i)", "int64 y"))
+
+
+def test_a_proposal_adds_a_pattern():
+    proposal = Proposal()
+
+    @proposal.conversion("onnx-to-tosa", onnx.DetOp)
+    def determinant_of_one_element(op, build, x):
+        return build.reshape(x.value, build.result.dims)
+
+    model = graph("float[3,1,1] x", "y = Det(x)")
+    with pytest.raises(tosa_ext.Error, match="there is no pattern for it"):
+        lowered(model)
+    assert_like_runtime(model, tosa_ext.transform(load(model, whole_graph=True), PIPELINE, proposals=[proposal]))
