@@ -92,7 +92,7 @@ class ConstantParser(AttributeParser):
 
     def parse_dense_body(self, given: Attribute | None = None) -> Attribute:
         self.parse_punctuation("<")
-        if self.token.text == "tensor":
+        if self.token.kind == MLIRTokenKind.BARE_IDENT and self.token.text == "tensor":
             return self._parse_typed_elements()
         if self.token.kind == MLIRTokenKind.STRING_LIT:
             start, data = self.pos, self._parse_hex()
