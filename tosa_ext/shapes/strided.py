@@ -10,7 +10,7 @@ _TO_THE_END = 2**31 - 1
 
 
 @dataclass(frozen=True)
-class Cut:
+class AxisSlice:
     """What a slice does at one place: it keeps some of an axis, drops the axis for one element, or adds an axis."""
 
     axis: int | None
@@ -36,7 +36,7 @@ class Masks:
     """`end` counts from `begin`."""
 
 
-def strided_cuts(dims: Dims, begin: Dims, end: Dims, strides: Dims, masks: Masks) -> list[Cut]:
+def strided_cuts(dims: Dims, begin: Dims, end: Dims, strides: Dims, masks: Masks) -> list[AxisSlice]:
     entries = range(len(begin))
     ellipses = [entry for entry in entries if masks.ellipsis >> entry & 1]
     require(len(ellipses) <= 1, f"ellipsis_mask may have one bit set, got {masks.ellipsis}")
@@ -44,22 +44,22 @@ def strided_cuts(dims: Dims, begin: Dims, end: Dims, strides: Dims, masks: Masks
     require(sliced <= len(dims), f"slices {sliced} axes, but the input has rank {len(dims)}")
     axes = iter(enumerate(dims))
 
-    def whole_axes(count: int) -> list[Cut]:
+    def whole_axes(count: int) -> list[AxisSlice]:
         kept = [next(axes) for _ in range(count)]
-        return [Cut(axis, None if dim is None else range(dim), whole=True) for axis, dim in kept]
+        return [AxisSlice(axis, None if dim is None else range(dim), whole=True) for axis, dim in kept]
 
     cuts = []
     for entry in entries:
         if entry in ellipses:
             cuts += whole_axes(len(dims) - sliced)
         elif masks.new_axis >> entry & 1:
-            cuts.append(Cut(None, range(1)))
+            cuts.append(AxisSlice(None, range(1)))
         else:
             cuts.append(_cut(*next(axes), begin[entry], end[entry], strides[entry], masks, entry))
     return cuts if ellipses else cuts + whole_axes(len(dims) - sliced)
 
 
-def strided_shape(cuts: list[Cut]) -> Dims:
+def strided_shape(cuts: list[AxisSlice]) -> Dims:
     return tuple(None if cut.picks is None else len(cut.picks) for cut in cuts if cut.dropped_by is None)
 
 
@@ -68,20 +68,20 @@ def as_slice(picks: range) -> slice:
     return slice(picks.start, None if picks.stop < 0 else picks.stop, picks.step) if picks else slice(0)
 
 
-def _cut(axis: int, dim: Dim, begin: Dim, end: Dim, stride: Dim, masks: Masks, entry: int) -> Cut:
+def _cut(axis: int, dim: Dim, begin: Dim, end: Dim, stride: Dim, masks: Masks, entry: int) -> AxisSlice:
     require(stride != 0, f"strides must not be 0, as on axis {axis}")
     open_begin, open_end, shrink = (bool(mask >> entry & 1) for mask in (masks.begin, masks.end, masks.shrink))
     if dim is None or stride is None or (begin is None and not open_begin):
         whole = stride == 1 and (open_begin or begin == 0) and (open_end or (end or 0) >= _TO_THE_END)
-        return Cut(axis, None, entry) if shrink else Cut(axis, None, whole=whole)
+        return AxisSlice(axis, None, entry) if shrink else AxisSlice(axis, None, whole=whole)
     start = slice(None if open_begin else begin, None, stride).indices(dim)[0]
     if shrink:
         index = start if open_begin or begin is None else begin
         if not -dim <= index < dim:
             raise Error(f"index {index} is outside axis {axis}, of size {dim}")
-        return Cut(axis, range(index % dim, index % dim + 1), dropped_by=entry)
+        return AxisSlice(axis, range(index % dim, index % dim + 1), dropped_by=entry)
     if end is None and not open_end:
-        return Cut(axis, None)
+        return AxisSlice(axis, None)
     stop = None if open_end or end is None else end + start if masks.offset else end
     picks = range(start, slice(None, stop, stride).indices(dim)[1], stride)
-    return Cut(axis, picks, whole=picks == range(dim))
+    return AxisSlice(axis, picks, whole=picks == range(dim))

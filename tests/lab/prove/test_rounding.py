@@ -12,7 +12,7 @@ from tosa_ext.cli import main
 from tosa_ext.errors import Error
 from tosa_ext.lab.prove.rounding import Verdict, builtin, find_shift, prove_builtin_shifts, prove_equal
 from tosa_ext.lab.prove.rounding.formula import Formula
-from tosa_ext.lab.prove.rounding.terms import Term, Translation, integer
+from tosa_ext.lab.prove.rounding.terms import IntegerTerm, Translation, integer
 from tosa_ext.sampling.axis import Axis
 from tosa_ext.sampling.modes import SHIFT, NearestMode
 
@@ -52,7 +52,7 @@ def test_a_wrong_condition_for_legality_is_refuted(monkeypatch):
 def test_legal_means_what_the_verifier_means():
     edges = [-49, -48, -4, -3, 2, 3, 47, 48]
     for offset, border in itertools.product(edges, edges):
-        term = builtin.in_range(Axis(Term(3), 1, Term(offset), Term(border)))
+        term = builtin.in_range(Axis(IntegerTerm(3), 1, IntegerTerm(offset), IntegerTerm(border)))
         assert z3.is_true(z3.simplify(term)) == (not list(Axis(3, 1, offset, border).range_faults()))
 
 

@@ -10,7 +10,7 @@ from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array, Stage
 from tosa_ext.shapes import Dim, Dims, meet_dims
-from tosa_ext.shapes.strided import Cut, Masks, as_slice, strided_cuts, strided_shape
+from tosa_ext.shapes.strided import AxisSlice, Masks, as_slice, strided_cuts, strided_shape
 
 
 @CIRCLE.op
@@ -65,7 +65,7 @@ class StridedSliceOp(LayoutOp):
     shrink_axis_mask = int_prop(default=0)
     offset = bool_prop(default=False)
 
-    def cuts(self, dims: Dims, begin: Dims, end: Dims, strides: Dims) -> list[Cut]:
+    def cuts(self, dims: Dims, begin: Dims, end: Dims, strides: Dims) -> list[AxisSlice]:
         masks = Masks(
             self.begin_mask, self.end_mask, self.ellipsis_mask, self.new_axis_mask, self.shrink_axis_mask, self.offset
         )

@@ -18,7 +18,7 @@ from tosa_ext.dialects.tensor_names import results_location
 from tosa_ext.errors import Error, Place, require
 from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
 from tosa_ext.formats.circle.operators import attributes, builtin_options, raw_options
-from tosa_ext.formats.circle.tensors import Constants, declared_shape, element_type
+from tosa_ext.formats.circle.tensors import ModelConstants, declared_shape, element_type
 from tosa_ext.mistakes import Mistake
 from tosa_ext.shapes import Shape, element_count, static
 
@@ -36,7 +36,7 @@ class GraphReader:
         table: Table,
         passed: Sequence[Shape] | None,
         regions: RegionReader,
-        constants: Constants,
+        constants: ModelConstants,
     ) -> None:
         """`passed` are the shapes that an enclosing op passes in, which overrule the file's."""
         self.table = table

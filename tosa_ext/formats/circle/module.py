@@ -16,7 +16,7 @@ from tosa_ext.errors import require
 from tosa_ext.formats.circle.graph import GraphReader
 from tosa_ext.formats.circle.model_file import ModelFile, entry, numbers, text
 from tosa_ext.formats.circle.operators import op_types_in
-from tosa_ext.formats.circle.tensors import Constants
+from tosa_ext.formats.circle.tensors import ModelConstants
 from tosa_ext.shapes import Shape, join
 
 _MAX_COPIES = 32
@@ -29,7 +29,7 @@ class ModelReader:
         self._op_types = op_types_in(context)
         self._used: set[int] = set()
         self._open: list[int] = []
-        self._constants = Constants(file)
+        self._constants = ModelConstants(file)
         self._budget = _MAX_COPIES * (file.table_count + 100)
 
     def module(self) -> ModuleOp:

@@ -68,7 +68,7 @@ def declared_shape(tensor: Table) -> Shape:
     return tuple(None if dim == -1 else dim for dim in signature or shape)
 
 
-class Constants:
+class ModelConstants:
     """Tensors that share a buffer, as the signatures of one model do, share one copy of it."""
 
     def __init__(self, file: ModelFile) -> None:

@@ -10,13 +10,13 @@ from tosa_ext.dialects import new_context
 from tosa_ext.dialects.draft import apply_draft
 from tosa_ext.errors import Error, Place
 from tosa_ext.formats.registry import ModelBytes
-from tosa_ext.formats.tosa.reader import GraphReader
+from tosa_ext.formats.tosa.reader import TosaFileReader
 from tosa_ext.formats.tosa.writer import GraphWriter
 
 
 def read(file: ModelBytes, context: Context, input_shapes: object) -> ModuleOp:
     try:
-        return GraphReader(file.data, context).module()
+        return TosaFileReader(file.data, context).module()
     except Error as error:
         raise Error(error.message, replace(error.place or Place(), file=file.name)) from None
 
@@ -24,7 +24,7 @@ def read(file: ModelBytes, context: Context, input_shapes: object) -> ModuleOp:
 def write(module: ModuleOp, tosa_version: Callable[[ModuleOp], str]) -> bytes:
     data = GraphWriter(module).file(draft=False)
     # What the file holds is judged, and not the module: quantized types and sizes of -1 are gone from it.
-    apply_draft(held := GraphReader(data, new_context()).module())
+    apply_draft(held := TosaFileReader(data, new_context()).module())
     if tosa_version(held) == "1.0":
         return data
     return GraphWriter(module).file(draft=True)

@@ -29,7 +29,7 @@ _MOST_USES_OF_A_GRAPH = 64
 """Several operators may name one graph, and each gets a copy. Nested, that could grow without bound."""
 
 
-class GraphReader:
+class TosaFileReader:
     def __init__(self, data: bytes, context: Context) -> None:
         require(data[4:8] == schema.IDENTIFIER, "the file is no .tosa file: it lacks the identifier TOSA")
         self.data, self.context = data, context
@@ -68,7 +68,7 @@ def _check_version(graph: Table) -> None:
 
 
 class _BlockReader:
-    def __init__(self, graph: GraphReader, table: Table, depth: int) -> None:
+    def __init__(self, graph: TosaFileReader, table: Table, depth: int) -> None:
         self._graph, self._table, self._depth = graph, table, depth
         self._entries = {entry["name"]: entry for entry in (*table["tensors"], *table["shapes"])}
         require(len(self._entries) == len(table["tensors"]) + len(table["shapes"]), "two tensors have one name")

@@ -18,7 +18,7 @@ from tosa_ext.lab.check.batch import ROW_WORK, Batch, can_batch
 from tosa_ext.lab.check.drift import Drift
 from tosa_ext.lab.check.report import Case, Fault, Layer
 from tosa_ext.lab.check.sides import FEW_ITERATIONS, Refused, Side
-from tosa_ext.lab.check.step import Differs, Request, Step, first_line, pairs
+from tosa_ext.lab.check.step import Differs, ProgramPair, Request, first_line, pairs
 from tosa_ext.shapes import extent
 
 LARGE_INPUT = 512
@@ -26,7 +26,7 @@ _REPEATED_CALLS = 3
 
 
 class Comparison:
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[ProgramPair]) -> None:
         self.steps, self.sides = steps, [steps[0].source, *(step.target for step in steps)]
         self.source, self.target = self.sides[0], self.sides[-1]
         self.layers = sum(op.name in op_kinds.WEIGHTED for op in self.source.ops)
@@ -59,7 +59,9 @@ class Comparison:
             return None
         sides = list(map(Batch, self.sides))
         steps = zip(self.steps, sides, sides[1:], strict=False)
-        return BatchComparison([Step(a, b, step.declared, step.settings, step.same_text) for step, a, b in steps])
+        return BatchComparison(
+            [ProgramPair(a, b, step.declared, step.settings, step.same_text) for step, a, b in steps]
+        )
 
     def confirm_batch(self, taken: Case) -> None:
         """Do without batches if a kernel cannot cope with them, on an input on which the programs agree."""
@@ -141,7 +143,7 @@ class Comparison:
 
 
 class BatchComparison(Comparison):
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[ProgramPair]) -> None:
         super().__init__(steps)
         self.is_model = False
         batches = [side for side in self.sides if isinstance(side, Batch)]

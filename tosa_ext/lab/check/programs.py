@@ -14,7 +14,7 @@ from tosa_ext.errors import require
 from tosa_ext.lab.check.comparison import Comparison
 from tosa_ext.lab.check.report import Case, Fault, Mismatch, Settings
 from tosa_ext.lab.check.sides import Refused, Side
-from tosa_ext.lab.check.step import Step
+from tosa_ext.lab.check.step import ProgramPair
 from tosa_ext.transforms.inexact import DeclaresInexactness, declared
 from tosa_ext.workbench import Workbench
 
@@ -60,14 +60,14 @@ class Programs:
         modules: Sequence[ModuleOp],
     ) -> Comparison:
         """What a pass declares holds for it alone, so such a pass is a step by itself. The others are joined."""
-        steps: list[Step] = []
+        steps: list[ProgramPair] = []
         source = Side(self._workbench, self.first, name)
         for group, module in zip(groups, modules[1:], strict=True):
             allowed = {op: found for op in source.ops if op.operands and (found := declared(group, op))}
             target = Side(self._workbench, module, other_name)
             if steps and not allowed and not steps[-1].declared:
                 source = steps.pop().source
-            steps.append(Step(source, target, allowed, settings, same_text=bool(self.passes)))
+            steps.append(ProgramPair(source, target, allowed, settings, same_text=bool(self.passes)))
             source = target
         return Comparison(steps)
 

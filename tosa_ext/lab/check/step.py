@@ -44,7 +44,7 @@ class Request:
     """Without it, the first program's results may be those of the run in lockstep."""
 
 
-class Step:
+class ProgramPair:
     """A program, and what some passes make of it."""
 
     def __init__(

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from tosa_ext.lab.explain.subjects import Side
+from tosa_ext.lab.explain.subjects import ImageSide
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode
 from tosa_ext.sampling.shift import index_table
 
@@ -20,14 +20,14 @@ class Picks:
     """For each mode, and for the runtime if there is one, the source pixel of each output."""
 
 
-def departures(side: Side, mode: NearestMode) -> list[int]:
+def departures(side: ImageSide, mode: NearestMode) -> list[int]:
     """The outputs where the runtime picks another pixel than exact arithmetic does."""
     if side.runtime_picks is None or side.size is None:
         return []
     return [int(o) for o in np.flatnonzero(side.runtime_picks != index_table(side.axis, side.size, mode))]
 
 
-def picks_of(side: Side, outputs: list[int]) -> Picks:
+def picks_of(side: ImageSide, outputs: list[int]) -> Picks:
     n, last = side.axis.n, None if side.size is None else side.size - 1
     positions = [output * side.axis.d + side.axis.offset for output in outputs]
 
@@ -41,11 +41,11 @@ def picks_of(side: Side, outputs: list[int]) -> Picks:
     return Picks(outputs, [Fraction(position, n) for position in positions], rows)
 
 
-def length_of(side: Side) -> int | None:
+def length_of(side: ImageSide) -> int | None:
     return None if side.size is None else side.axis.output_length(side.size, side.label)
 
 
-def heading(side: Side) -> str:
+def heading(side: ImageSide) -> str:
     axis, sign = side.axis, "-" if side.axis.offset < 0 else "+"
     line = f"output o samples the input at ({axis.d}*o {sign} {abs(axis.offset)})/{axis.n}"
     return f"{side.label}: {side.size or '?'} -> {length_of(side) or '?'}, {line}"

@@ -9,7 +9,7 @@ from tosa_ext.dialects import tosa
 from tosa_ext.errors import Error
 from tosa_ext.formats.mlir import print_module
 from tosa_ext.lab.explain.picks import departures, heading, length_of, picks_of
-from tosa_ext.lab.explain.subjects import Side, Subject
+from tosa_ext.lab.explain.subjects import ImageSide, Subject
 from tosa_ext.sampling.axis import Axis, side_faults
 from tosa_ext.sampling.lowering import plan_nearest
 from tosa_ext.sampling.modes import NearestMode
@@ -47,7 +47,7 @@ def report(subject: Subject, workbench: Workbench) -> Iterator[str]:
         yield textwrap.indent(_body(lowered), "    ")
 
 
-def _table(side: Side, modes: Sequence[NearestMode]) -> Iterator[str]:
+def _table(side: ImageSide, modes: Sequence[NearestMode]) -> Iterator[str]:
     """All outputs if they are few; else both ends, and the first places where the runtime departs."""
     length = length_of(side)
     shown = set(range(min(length or _COLUMNS, _COLUMNS)))
@@ -62,7 +62,7 @@ def _table(side: Side, modes: Sequence[NearestMode]) -> Iterator[str]:
         yield f"  {name:18}" + "".join(f"{cell:>{width}}{gap}" for cell, gap in zip(cells, gaps, strict=True))
 
 
-def _reason(side: Side, mode: NearestMode, max_n: int) -> str:
+def _reason(side: ImageSide, mode: NearestMode, max_n: int) -> str:
     if (places := departures(side, mode)) and side.runtime_picks is not None and side.size:
         cause = f"float32 takes TFLite off the exact line at {len(places)} of its outputs, first at {places[0]}"
         return f"{cause}; {_steps(plan_table(side.runtime_picks, side.size, max_n))}"

@@ -28,7 +28,7 @@ from tosa_ext.transforms.infer_shapes import infer_shapes
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class ImageSide:
     """One axis of a nearest resize."""
 
     label: str
@@ -42,7 +42,7 @@ class Side:
 class Subject:
     title: str
     element: Attribute
-    sides: Sequence[Side]
+    sides: Sequence[ImageSide]
     """Empty for a bilinear resize, which picks no pixels."""
     programs: Sequence[tuple[NearestMode | None, ModuleOp]]
     """The resize alone in a function, for each mode asked about."""
@@ -54,7 +54,7 @@ def from_sizes(sizes: Sequence[int], lengths: Sequence[int], sampling: str, mode
     sides = []
     for label, size, length in zip("yx"[-len(sizes) :], sizes, lengths, strict=True):
         limits.RESIZE_SIDE.check(max(size, length))
-        sides.append(Side(label, size, static_axis(sampling, Fraction(length, size), size, length)))
+        sides.append(ImageSide(label, size, static_axis(sampling, Fraction(length, size), size, length)))
     y, x = [IDENTITY, *(side.axis for side in sides)][-2:]
     image = tensor_type((1, *(1, *sizes)[-2:], 1), f32)
     programs = []
@@ -94,7 +94,7 @@ def _tosa_subject(op: tosa.ResizeOp | tosa_ext.ResizeOp) -> Subject:
     if op.mode == tosa.ResizeMode.BILINEAR:
         return Subject(_title(op), image.element, [], [(None, _alone(op, constants))])
     mode = op.nearest_mode if isinstance(op, tosa_ext.ResizeOp) else NearestMode.ROUND_PREFER_CEIL
-    sides = list(map(Side, "yx", image.dims(4)[1:3], axes))
+    sides = list(map(ImageSide, "yx", image.dims(4)[1:3], axes))
     return Subject(_title(op), image.element, sides, [(mode, _alone(op, constants))])
 
 
@@ -111,7 +111,7 @@ def _circle_subject(op: CircleResizeOp) -> Subject:
         return Subject(_title(op), element, [], [(None, program)], pipeline)
     flags = op.align_corners, op.half_pixel_centers
     sides = [
-        Side(label, size, exact_line(size, length, *flags), nearest_indices(size, length, *flags))
+        ImageSide(label, size, exact_line(size, length, *flags), nearest_indices(size, length, *flags))
         for label, size, length in zip("yx", sizes, lengths, strict=True)
     ]
     return Subject(_title(op), element, sides, [(rounding(op.align_corners), program)], pipeline)

@@ -37,7 +37,7 @@ class Divergence:
     text: str
 
 
-class Outcome(NamedTuple):
+class Replayed(NamedTuple):
     undefined: str | None = None
     """Why the first program has no result for the first call."""
     divergence: Divergence | None = None
@@ -67,7 +67,7 @@ class Replayer:
 
     def replay(
         self, arrays: Sequence[Array], seconds: float, slack: float | None = None, listener: Listener | None = None
-    ) -> Outcome:
+    ) -> Replayed:
         """`seconds` bounds loops. With `slack`, floats differ only if they are finite, and relatively further apart."""
         self._budget, self._listener, remaining = Budget(seconds), listener, iter(arrays)
         for executor in self._executors:
@@ -79,21 +79,21 @@ class Replayer:
             except Mistake:
                 raise
             except (Error, OutOfTime) as error:
-                return Outcome(_brief(error) if number == 1 else None)
+                return Replayed(_brief(error) if number == 1 else None)
             try:
                 lowered = [each.recoding.forward(array) for each, array in zip(call.inputs, given, strict=True)]
                 actual = self._executors[1].run(call.second, lowered)
             except Mistake:
                 raise
             except (OverLimit, OutOfTime):
-                return Outcome()
+                return Replayed()
             except Error as error:
                 text = f"the first program is defined, but the second is not: {_brief(error)}"
-                return Outcome(divergence=Divergence(number, text))
+                return Replayed(divergence=Divergence(number, text))
             for index, (a, b) in enumerate(zip(expected, actual, strict=True)):
                 if differs := _difference(a, Recoding(a.dtype, b.dtype).back(b), slack):
-                    return Outcome(divergence=Divergence(number, f"result {index} {differs}"), finished=True)
-        return Outcome(finished=True)
+                    return Replayed(divergence=Divergence(number, f"result {index} {differs}"), finished=True)
+        return Replayed(finished=True)
 
 
 def _require_runnable(executor: Executor, function: FuncOp) -> None:

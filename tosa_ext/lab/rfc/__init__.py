@@ -13,7 +13,7 @@ from tosa_ext.lab.check import Settings, check_module
 from tosa_ext.lab.progress import Progress
 from tosa_ext.lab.prove import ProofSettings, prove_module
 from tosa_ext.lab.rfc import readme
-from tosa_ext.lab.rfc.examples import Example, run_example, vector_files
+from tosa_ext.lab.rfc.examples import RunExample, run_example, vector_files
 from tosa_ext.lab.rfc.operators import proposed_ops
 from tosa_ext.lab.rfc.spec_xml import spec_xml
 from tosa_ext.workbench import Workbench
@@ -55,7 +55,7 @@ def make_rfc(workbench: Workbench, module: ModuleOp, passes: Sequence[ModulePass
     return rfc
 
 
-def _add_vectors(rfc: Rfc, workbench: Workbench, lowered: ModuleOp, example: Example, number: int) -> str:
+def _add_vectors(rfc: Rfc, workbench: Workbench, lowered: ModuleOp, example: RunExample, number: int) -> str:
     """Gives the paragraph about them."""
     if not example.results:
         return "It returns nothing, so it has no test vectors."

@@ -26,7 +26,7 @@ _GRAPH = "test.tosa"
 
 
 @dataclass(frozen=True)
-class Example:
+class RunExample:
     function: FuncOp
     inputs: Sequence[Array]
     results: Sequence[Array]
@@ -37,13 +37,13 @@ class Example:
         return self.function.sym_name.data
 
 
-def run_example(workbench: Workbench, module: ModuleOp, function: FuncOp) -> Example:
+def run_example(workbench: Workbench, module: ModuleOp, function: FuncOp) -> RunExample:
     """On the inputs that it pins, or else on the first seeded ones for which it is defined."""
     *earlier, last = _candidates(function)
     for inputs in earlier:
         with suppress(Error):
-            return Example(function, inputs, workbench.executor(module).run(function, inputs))
-    return Example(function, last, workbench.executor(module).run(function, last))
+            return RunExample(function, inputs, workbench.executor(module).run(function, inputs))
+    return RunExample(function, last, workbench.executor(module).run(function, last))
 
 
 def _candidates(function: FuncOp) -> Iterator[Sequence[Array]]:
@@ -62,7 +62,7 @@ def _candidates(function: FuncOp) -> Iterator[Sequence[Array]]:
             yield [np.asarray(x % count + low, x.dtype) if x.dtype.kind in "iu" else x for x in inputs]
 
 
-def vector_files(workbench: Workbench, lowered: ModuleOp, example: Example) -> dict[str, bytes]:
+def vector_files(workbench: Workbench, lowered: ModuleOp, example: RunExample) -> dict[str, bytes]:
     """`Error` if the lowered function is not legal TOSA."""
     graph = workbench.encoded(_alone(workbench, lowered, example), _GRAPH)
     written = entry_function(workbench.read(formats.recognized(_GRAPH, graph)))
@@ -88,7 +88,7 @@ def vector_files(workbench: Workbench, lowered: ModuleOp, example: Example) -> d
     return {"desc.json": json.dumps(description, indent=2).encode() + b"\n", _GRAPH: graph, **arrays}
 
 
-def _alone(workbench: Workbench, module: ModuleOp, example: Example) -> ModuleOp:
+def _alone(workbench: Workbench, module: ModuleOp, example: RunExample) -> ModuleOp:
     """The example's function, with its calls inlined and the shapes of its inputs."""
     if example.name not in functions_of(module):
         raise Error("the lowering drops the function")

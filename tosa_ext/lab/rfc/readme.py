@@ -14,7 +14,7 @@ from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.formats.mlir import print_module
 from tosa_ext.kernels import Array
-from tosa_ext.lab.rfc.examples import Example
+from tosa_ext.lab.rfc.examples import RunExample
 from tosa_ext.lab.rfc.operators import ProposedOp, kind_of, source_of
 
 # An underscore within a word means nothing to Markdown.
@@ -77,7 +77,7 @@ def _mark(op: ProposedOp, part: str | tosa.TypeRow) -> str:
     return "new" if op.original and op.is_new(part) else ""
 
 
-def example_section(example: Example, lowered: ModuleOp | None, vectors: str) -> Iterator[str]:
+def example_section(example: RunExample, lowered: ModuleOp | None, vectors: str) -> Iterator[str]:
     yield f"### {escaped(example.name)}"
     yield fenced(_text(example.function), "mlir")
     values = [*_shown("input", example.inputs), *_shown("result", example.results)]

@@ -6,7 +6,7 @@ from xdsl.ir import SSAValue
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.shapes import Dim, Dims
 from tosa_ext.shapes.axes import replaced
-from tosa_ext.shapes.strided import Cut
+from tosa_ext.shapes.strided import AxisSlice
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.gather import take
@@ -72,7 +72,7 @@ def _from_the_end(build: Lowering, index: SSAValue, size: int) -> SSAValue:
     return build.elementwise(tosa.SelectOp, negative, build.elementwise(tosa.AddOp, index, size), index)
 
 
-def _span(cut: Cut, dim: Dim) -> tuple[int, Dim]:
+def _span(cut: AxisSlice, dim: Dim) -> tuple[int, Dim]:
     """The start and the size of the block that holds all the picks."""
     if cut.picks is None:
         return 0, dim

@@ -9,8 +9,8 @@ from tosa_ext.lab.prove.rounding.answer import Answer, Sample, concrete_resize, 
 from tosa_ext.lab.prove.rounding.builtin import picks_differently
 from tosa_ext.lab.prove.rounding.fitting import shortest_formula
 from tosa_ext.lab.prove.rounding.formula import Formula
-from tosa_ext.lab.prove.rounding.search import Search
-from tosa_ext.lab.prove.rounding.terms import Term, Translation
+from tosa_ext.lab.prove.rounding.search import SampleSearch
+from tosa_ext.lab.prove.rounding.terms import IntegerTerm, Translation
 from tosa_ext.lab.prove.verdict import Undecided, Verdict
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode
 
@@ -23,7 +23,7 @@ _UNDECIDED = Answer(
 
 def prove_equal(text: str, mode: NearestMode, seconds: float) -> Answer:
     """Whether the rule takes the upper neighbour exactly where `mode` does."""
-    rule, search = Formula(text), Search(seconds)
+    rule, search = Formula(text), SampleSearch(seconds)
     here = Translation(rule, n=search.n, r=search.r, i=search.i)
     try:
         sample = search.smallest(z3.Or(here.divides_by_zero, here.holds != TAKES_UPPER[mode](search.r, search.n)))
@@ -51,7 +51,7 @@ def find_shift(text: str, seconds: float) -> Answer:
     A shift only moves the threshold on `r` from which on the upper neighbour is taken, and can move it to anywhere
     from 0 to `n`. So one exists exactly when the rule ignores `i`, and never turns from true to false as `r` grows.
     """
-    rule, search = Formula(text), Search(seconds)
+    rule, search = Formula(text), SampleSearch(seconds)
     n, r, i = search.n, search.r, search.i
     here, origin = Translation(rule, n=n, r=r, i=i), Translation(rule, n=n, r=r, i=0)
     before = Translation(rule, n=n, r=r - 1, i=0)
@@ -77,12 +77,14 @@ def find_shift(text: str, seconds: float) -> Answer:
 _WHERE = "offset and border (which must then still lie in [-n, 16*n) and [-16*n, n)):"
 
 
-def _proved_formula(rule: Formula, here: Translation, search: Search) -> str | None:
+def _proved_formula(rule: Formula, here: Translation, search: SampleSearch) -> str | None:
     formula = shortest_formula(partial(_shift_at, rule))
     if formula is None:
         return None
     try:
-        wrong = search.smallest(picks_differently(search, here.holds, Term(Translation(formula, n=search.n).value)))
+        wrong = search.smallest(
+            picks_differently(search, here.holds, IntegerTerm(Translation(formula, n=search.n).value))
+        )
     except Undecided:
         return None
     return None if wrong else formula.text
@@ -93,7 +95,7 @@ def _shift_at(rule: Formula, n: int) -> int:
     return (n + 1) // 2 - bisect_left(range(n), True, key=lambda r: bool(rule(n=n, r=r, i=0)))
 
 
-def _no_shift(rule: Formula, sample: Sample, search: Search) -> Answer:
+def _no_shift(rule: Formula, sample: Sample, search: SampleSearch) -> Answer:
     if sample.i:
         other, why = sample._replace(i=0), "the rule depends on i, but a shift treats every pixel alike"
     else:
@@ -109,7 +111,7 @@ def _no_shift(rule: Formula, sample: Sample, search: Search) -> Answer:
     return Answer(Verdict.REFUTED, "\n".join(lines) + search.caveat, sample)
 
 
-def _undefined(sample: Sample, search: Search) -> Answer:
+def _undefined(sample: Sample, search: SampleSearch) -> Answer:
     resize, (output,) = concrete_resize(sample)
     explanation = f"the rule divides by zero at {sample}\n  That is output {output} of a resize of {resize}."
     return Answer(Verdict.REFUTED, explanation + search.caveat, sample)

@@ -11,7 +11,7 @@ from tosa_ext.lab.prove.verdict import Undecided
 _SMALL_N, _SMALL_I = 16, 64
 
 
-class Search:
+class SampleSearch:
     """Questions about the sample (`n`, `r`, `i`), which share one time limit."""
 
     def __init__(self, seconds: float) -> None:

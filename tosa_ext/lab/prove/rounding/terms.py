@@ -15,15 +15,15 @@ Z3: TypeAlias = Any
 """An integer or boolean term of Z3, which has no type annotations."""
 
 
-def integer(value: Term | Z3 | int) -> Z3:
-    if isinstance(value, Term):
+def integer(value: IntegerTerm | Z3 | int) -> Z3:
+    if isinstance(value, IntegerTerm):
         return value.z3
     if isinstance(value, int):
         return z3.IntVal(int(value))
     return z3.If(value, 1, 0) if z3.is_bool(value) else value
 
 
-def truth(value: Term | Z3 | int) -> Z3:
+def truth(value: IntegerTerm | Z3 | int) -> Z3:
     return value if z3.is_bool(value) else integer(value) != 0
 
 
@@ -35,26 +35,28 @@ def _modulo(a: Z3, b: Z3) -> Z3:
     return z3.If(b > 0, a % b, -((-a) % (-b)))
 
 
-def _arithmetic(function: Callable[[Z3, Z3], Z3]) -> tuple[Callable[[Term, Any], Term], Callable[[Term, Any], Term]]:
+def _arithmetic(
+    function: Callable[[Z3, Z3], Z3],
+) -> tuple[Callable[[IntegerTerm, Any], IntegerTerm], Callable[[IntegerTerm, Any], IntegerTerm]]:
     """An operator, and its reflected form."""
-    return lambda a, b: Term(function(a.z3, integer(b))), lambda a, b: Term(function(integer(b), a.z3))
+    return lambda a, b: IntegerTerm(function(a.z3, integer(b))), lambda a, b: IntegerTerm(function(integer(b), a.z3))
 
 
-def _comparison(function: Callable[[Z3, Z3], Z3]) -> Callable[[Term, Any], Z3]:
+def _comparison(function: Callable[[Z3, Z3], Z3]) -> Callable[[IntegerTerm, Any], Z3]:
     return lambda a, b: function(a.z3, integer(b))
 
 
-class Term:
+class IntegerTerm:
     """An unknown integer that code written for Python's integers can compute with."""
 
-    def __init__(self, value: Term | Z3 | int) -> None:
+    def __init__(self, value: IntegerTerm | Z3 | int) -> None:
         self.z3 = integer(value)
 
     def __bool__(self) -> bool:
         raise TypeError("an unknown integer cannot decide a branch")
 
-    def __neg__(self) -> Term:
-        return Term(-self.z3)
+    def __neg__(self) -> IntegerTerm:
+        return IntegerTerm(-self.z3)
 
     __add__, __radd__ = _arithmetic(operator.add)
     __sub__, __rsub__ = _arithmetic(operator.sub)
@@ -66,34 +68,34 @@ class Term:
     __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
 
 
-def unknowns(names: str) -> list[Term]:
-    return [Term(variable) for variable in z3.Ints(names)]
+def unknowns(names: str) -> list[IntegerTerm]:
+    return [IntegerTerm(variable) for variable in z3.Ints(names)]
 
 
 class Translation:
     """A formula's `value` at unknown arguments, and the condition under which it `divides_by_zero` instead."""
 
-    def __init__(self, formula: Formula, **arguments: Term | int) -> None:
-        self._arguments: Mapping[str, Term | int] = arguments
+    def __init__(self, formula: Formula, **arguments: IntegerTerm | int) -> None:
+        self._arguments: Mapping[str, IntegerTerm | int] = arguments
         self._faults = [z3.BoolVal(False)]
         self.value = self._translate(formula.tree, z3.BoolVal(True))
         self.holds = truth(self.value)
         self.divides_by_zero = z3.Or(self._faults)
 
-    def _translate(self, node: ast.expr, reached: Z3) -> Term | Z3:
+    def _translate(self, node: ast.expr, reached: Z3) -> IntegerTerm | Z3:
         """`reached` is the condition under which short-circuiting lets Python evaluate this node."""
         match node:
             case ast.Constant(value=int(value)):
-                return Term(value)
+                return IntegerTerm(value)
             case ast.Name():
-                return Term(self._arguments[node.id])
+                return IntegerTerm(self._arguments[node.id])
             case ast.UnaryOp(op=ast.Not()):
                 return z3.Not(truth(self._translate(node.operand, reached)))
             case ast.UnaryOp():
-                operand = Term(self._translate(node.operand, reached))
+                operand = IntegerTerm(self._translate(node.operand, reached))
                 return -operand if isinstance(node.op, ast.USub) else operand
             case ast.BinOp():
-                left, right = (Term(self._translate(side, reached)) for side in (node.left, node.right))
+                left, right = (IntegerTerm(self._translate(side, reached)) for side in (node.left, node.right))
                 if isinstance(node.op, ast.FloorDiv | ast.Mod):
                     self._faults.append(z3.And(reached, right == 0))
                 return ARITHMETIC[type(node.op)](left, right)
@@ -103,9 +105,9 @@ class Translation:
         return self._and_or(node, reached)
 
     def _chain(self, node: ast.Compare, reached: Z3) -> Z3:
-        holds, left = z3.BoolVal(True), Term(self._translate(node.left, reached))
+        holds, left = z3.BoolVal(True), IntegerTerm(self._translate(node.left, reached))
         for op, operand in zip(node.ops, node.comparators, strict=True):
-            right = Term(self._translate(operand, z3.And(reached, holds)))
+            right = IntegerTerm(self._translate(operand, z3.And(reached, holds)))
             holds, left = z3.And(holds, COMPARISONS[type(op)](left, right)), right
         return holds
 

@@ -12,7 +12,7 @@ import numpy as np
 from tosa_ext.kernels import Array
 from tosa_ext.lab.prove.solver.term import Term
 from tosa_ext.lab.prove.solver.terms import Terms
-from tosa_ext.lab.prove.symbolic.graph import Batch, Graph, check_size
+from tosa_ext.lab.prove.symbolic.graph import Graph, TermBatch, check_size
 
 
 class _Parting(Exception):
@@ -36,7 +36,7 @@ class Template:
 
     def term(self, numbers: Array) -> Term:
         made, root = self._made, numbers.tobytes()
-        pending: list[tuple[bytes, Batch | None, list[bytes]]] = [(root, None, [])]
+        pending: list[tuple[bytes, TermBatch | None, list[bytes]]] = [(root, None, [])]
         while pending:
             key, batch, operands = pending.pop()
             if batch is not None:
@@ -62,7 +62,7 @@ class Template:
         """A row for each element, of its variables' numbers."""
         return np.array([*self.variables.values(), *self.hidden], np.int32).reshape(-1, count).T
 
-    def _constant(self, batch: Batch, values: Array) -> Term:
+    def _constant(self, batch: TermBatch, values: Array) -> Term:
         bits = values.view(f"u{values.itemsize}")
         if (bits == bits[0]).all():
             return self._terms.constant(values[0], batch.sort)

@@ -30,7 +30,7 @@ def check_size(count: int) -> None:
         )
 
 
-class Batch(NamedTuple):
+class TermBatch(NamedTuple):
     """The results of one operation."""
 
     op: str
@@ -64,7 +64,7 @@ class Graph:
         self.required: list[Any] = []
         """The symbolic conditions that `require` has been given, until someone takes them."""
         self.unknown_functions: set[str] = set()
-        self._batches: list[Batch] = []
+        self._batches: list[TermBatch] = []
         self._firsts: list[int] = []
         self._count = 0
 
@@ -78,12 +78,12 @@ class Graph:
         # Copies, since a kernel may yet write to an array that it has computed with.
         kept = [np.broadcast_to(each.copy(), (*shape, each.shape[-1])) for each in operands]
         if size:
-            self._batches.append(Batch(op, sort, first, shape, kept, parameter))
+            self._batches.append(TermBatch(op, sort, first, shape, kept, parameter))
             self._firsts.append(first)
             self._count += size
         return np.arange(first, first + size, dtype=np.int32).reshape(shape)
 
-    def batch_of(self, numbers: Array) -> Batch | None:
+    def batch_of(self, numbers: Array) -> TermBatch | None:
         """The batch that all of these elements are in, if there is one."""
         index = bisect_right(self._firsts, int(numbers.min())) - 1
         last = self._firsts[index + 1] if index + 1 < len(self._firsts) else self._count
@@ -92,7 +92,7 @@ class Graph:
     def batch_indices(self, numbers: Array) -> Array:
         return np.searchsorted(self._firsts, numbers, "right") - 1
 
-    def batches_of(self, numbers: Array) -> list[Batch]:
+    def batches_of(self, numbers: Array) -> list[TermBatch]:
         if numbers.size and (batch := self.batch_of(numbers)):
             return [batch]
         return [self._batches[index] for index in np.flatnonzero(np.bincount(self.batch_indices(numbers.ravel())))]
