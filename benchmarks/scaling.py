@@ -19,7 +19,9 @@ from tosa_ext.interpreter.inputs import random_inputs
 _ROUNDS = 3
 _SECONDS = 0.4
 """A quick stage gets more rounds, until they have taken this long."""
-_STAGES = ("load", "print", "run", "compile and run", "pickle", *transforms.PASSES)
+_PASSES = [name for name in transforms.PASSES if name != "onnx-extract-resizes"]
+"""That one is a part of loading an ONNX model."""
+_STAGES = ("load", "print", "run", "compile and run", "pickle", *_PASSES)
 
 
 class _Job(NamedTuple):
@@ -85,6 +87,6 @@ def _stages(job: _Job, size: int, folder: Path) -> dict[str, Callable[[], object
         "compile and run": lambda: tosa_ext.compile(module)(*inputs),
         "pickle": lambda: pickle.loads(pickle.dumps(module)),
     }
-    for name in transforms.PASSES:
+    for name in _PASSES:
         stages[name] = partial(tosa_ext.transform, legal if name == "tosa-validate" else module, name)
     return {name: stages[name] for name in job.stages}

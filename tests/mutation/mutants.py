@@ -79,7 +79,8 @@ def change_constant(op, random):
     at = random.randrange(array.size)
     old = array.flat[at]
     with np.errstate(all="ignore"):
-        array.flat[at] = not old if array.dtype == bool else nudged(old.item(), array.dtype.kind not in "iu", random)
+        new = not old if array.dtype == bool else nudged(old.item(), array.dtype.kind not in "iu", random)
+        array.reshape(-1)[at] = new  # Past the type's range this raises OverflowError, and there is no mutant.
     op.properties["values"] = DenseAttr.of(array, op.dense().type.element_type)
     return f"element {at} of a constant becomes {array.flat[at]} for {old}"
 
