@@ -55,7 +55,8 @@ class OpSet:
 def define_op(cls: type[OpT]) -> type[OpT]:
     """xDSL's `irdl_op_definition`, for a class that has `Prop`s and may derive from an op that is defined already."""
     members: dict[str, Any] = {}
-    for parent in reversed(cls.__mro__):
+    lineage = [parent for parent in cls.__mro__ if parent not in TensorOp.__mro__]
+    for parent in reversed(lineage):
         # Defining an op replaces its fields by accessors, so the fields are kept for the classes that derive from it.
         members |= vars(parent) | vars(parent).get("__fields__", {})
     fields = {key: value for key, value in members.items() if isinstance(value, _FIELDS)}
@@ -91,9 +92,9 @@ def _set_all(cls: type, members: dict[str, Any]) -> None:
 
 def _mark_constants(cls: type) -> None:
     """xDSL passes over a member such as `TYPES` only if it is annotated."""
-    for key, value in list(vars(cls).items()):
-        if key.isupper() and not isinstance(value, _FIELDS):
-            cls.__annotations__.setdefault(key, ClassVar[Any])
+    for key in [*filter(str.isupper, vars(cls))]:
+        if key not in cls.__annotations__ and not isinstance(vars(cls)[key], _FIELDS):
+            cls.__annotations__[key] = ClassVar[Any]
 
 
 def _custom_form(definition: OpDef, props: dict[str, Prop[Any]]) -> dict[str, Any]:
