@@ -66,6 +66,9 @@ def try_invalid(case, operator, version):
         lost_result = case.error == "WrongOutputList" and "which nothing writes" in error.message
         # So may a constant that has the same broken blocks.
         in_constant = case.error == "WrongScaledBlockShapeDimension" and "multiple of 32" in error.message
-        assert name in str(error) or lost_result or in_constant, f"refused, but not for its operator: {error}"
+        # The generator reshapes a tensor to the unequal shape, which the verifier refuses before any assertion runs.
+        in_reshape = case.error == "AssertShapesNotEqual" and "'tosa.reshape' op cannot reshape" in error.message
+        elsewhere = lost_result or in_constant or in_reshape
+        assert name in str(error) or elsewhere, f"refused, but not for its operator: {error}"
         return REFUSED
     raise AssertionError("accepted")
