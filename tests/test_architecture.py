@@ -8,7 +8,7 @@ from tests.shared import ROOT
 
 PACKAGE = ROOT / "tosa_ext"
 LAYERS = [
-    ["errors"],
+    ["errors", "families"],
     ["limits", "mistakes"],
     ["shapes"],
     ["kernels"],

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tosa_ext.kernels import Form
+from tosa_ext.kernels import ArrayType
 from tosa_ext.kernels.resize import picking
 
 sides = st.integers(1, 5)
@@ -16,5 +16,5 @@ def test_picking_copies_the_bits_in_any_layout(shape, down, across, code, data):
     rows, columns = np.arange(shape[1]).repeat(down), np.arange(shape[2]).repeat(across)
     if data.draw(st.booleans()):
         columns = columns[::-1][1:]
-    picked, expected = picking(Form.of(image), rows, columns)(image), image[:, rows][:, :, columns]
+    picked, expected = picking(ArrayType.of(image), rows, columns)(image), image[:, rows][:, :, columns]
     assert (picked.shape, picked.dtype, picked.tobytes()) == (expected.shape, expected.dtype, expected.tobytes())

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ml_dtypes import bfloat16
 
 from tosa_ext.errors import Error
-from tosa_ext.kernels import Form, blocks
+from tosa_ext.kernels import ArrayType, blocks
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
 from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.matmul import matmul
@@ -24,7 +24,7 @@ seeds = st.integers(0, 2**32)
 
 
 def at_once(prepare):
-    return lambda image, *filter: prepare(Form.of(image), Filter(*filter))(image)
+    return lambda image, *filter: prepare(ArrayType.of(image), Filter(*filter))(image)
 
 
 convolve, convolve_transposed = at_once(convolution), at_once(transposed_convolution)

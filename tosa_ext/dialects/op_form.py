@@ -26,7 +26,7 @@ def check_form(op: Operation) -> None:
         return
     definition = op.get_irdl_definition()
     # What an older version of the op had explains the rest.
-    for key, hint in getattr(op, "FOREIGN", {}).items():
+    for key, hint in getattr(op, "ATTRIBUTE_HINTS", {}).items():
         require(key not in op.attributes and key not in op.properties, hint)
     _check_count("operand", definition.operands, len(op.operands))
     _check_count("result", definition.results, len(op.results))

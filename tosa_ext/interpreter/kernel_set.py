@@ -39,8 +39,8 @@ class KernelSet:
     ) -> Callable[[KernelT], KernelT]:
         """A decorator. With `needs_executor`, the kernel takes the `Executor` first, for its state and its output.
 
-        A `staged` kernel takes only the `Form` of its first operand, and returns a `Stage` for the array itself. If
-        the other operands are constants, the stage serves later runs too, so it must hold nothing large of its own.
+        A `staged` kernel takes only the `ArrayType` of its first operand, and returns a `PreparedKernel` for the array
+        itself. If the other operands are constants, that serves later runs too, so it must hold nothing large.
         """
 
         def register(function: KernelT) -> KernelT:

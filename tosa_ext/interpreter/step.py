@@ -15,7 +15,7 @@ from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.interpreter.control_flow import constant
 from tosa_ext.interpreter.kernel_set import Runner
 from tosa_ext.interpreter.shape_checks import ExpectedResults, array_info, is_constant_of_its_type
-from tosa_ext.kernels import Form
+from tosa_ext.kernels import ArrayType
 from tosa_ext.shapes import extent, static
 
 Prepared: TypeAlias = Callable[[Sequence[Any], Sequence[Any]], Sequence[Any] | None]
@@ -88,7 +88,7 @@ class Step:
 
         compute: Prepared
         if staged and fixed.issuperset(others := range(1, len(operands))):
-            stage = kernel(op, Form.of(operands[0]), *operands[1:])
+            stage = kernel(op, ArrayType.of(operands[0]), *operands[1:])
             compute = lambda operands, _: checked(stage(operands[0]))  # noqa: E731
             built_in.update(others)
         elif staged:
@@ -105,7 +105,7 @@ class Step:
 
 def run_staged(kernel: Callable[..., Any], op: Operation, first: Any, *others: Any) -> Any:
     """Both stages of a staged kernel at once."""
-    return kernel(op, Form.of(first), *others)(first)
+    return kernel(op, ArrayType.of(first), *others)(first)
 
 
 def _guarded(compute: Prepared, op: Operation, operands: Sequence[Any], same: set[int], equal: set[int]) -> Prepared:

@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 
-class Form(NamedTuple):
+class ArrayType(NamedTuple):
     """An array's shape and type, without its contents."""
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
 
     @staticmethod
-    def of(array: Array) -> "Form":
-        return Form(array.shape, array.dtype)
+    def of(array: Array) -> "ArrayType":
+        return ArrayType(array.shape, array.dtype)
 
 
-Stage: TypeAlias = Callable[[Array], Array]
-"""A computation that is prepared for arrays of one form."""
+PreparedKernel: TypeAlias = Callable[[Array], Array]
+"""A computation that is prepared for arrays of one shape and type."""

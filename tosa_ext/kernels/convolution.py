@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_ext import limits
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.matmul import centered, sum_types
 from tosa_ext.kernels.patches import MOST_SCRATCH, output_shape, padded_shape, padding, patch_strides, taps
-from tosa_ext.kernels.store import Store
+from tosa_ext.kernels.sum_writer import SumWriter
 from tosa_ext.shapes.windows import Window
 
 _BLAS_ROWS = 256
@@ -32,11 +32,11 @@ class Filter(NamedTuple):
     weight_zero: int = 0
 
 
-def convolution(form: Form, filter: Filter, store: Store | None = None) -> Stage:
+def convolution(form: ArrayType, filter: Filter, store: SumWriter | None = None) -> PreparedKernel:
     """Weights are `[outputs, *window, inputs]`. With fewer inputs than the image has channels, it is grouped."""
     weights, windows, zero, weight_zero = filter
     work, dtype = sum_types(form, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
-    shape, store = output_shape(form, windows, len(weights)), store or Store.plain(dtype)
+    shape, store = output_shape(form, windows, len(weights)), store or SumWriter.plain(dtype)
     limits.WORK.check(math.prod(shape[:-1]) * weights.size)
     if weights.shape[-1] != form.shape[-1]:
         return _grouped(form, filter, store)
@@ -51,7 +51,7 @@ def convolution(form: Form, filter: Filter, store: Store | None = None) -> Stage
         return by_taps
     depth = math.prod(weights.shape[1:])
     sizes = (*shape[:-1], *weights.shape[1:])
-    strides = patch_strides(Form(padded_shape(form, windows), form.dtype), windows, shape)
+    strides = patch_strides(ArrayType(padded_shape(form, windows), form.dtype), windows, shape)
     bands = list(blocks(shape[:-1], max(depth, len(weights)) // 2, min(_BLAS_ROWS, MOST_SCRATCH // depth + 1)))
 
     def by_matrix(image: Array) -> Array:
@@ -66,9 +66,9 @@ def convolution(form: Form, filter: Filter, store: Store | None = None) -> Stage
     return by_matrix
 
 
-def _grouped(form: Form, filter: Filter, store: Store) -> Stage:
+def _grouped(form: ArrayType, filter: Filter, store: SumWriter) -> PreparedKernel:
     groups = form.shape[-1] // filter.weights.shape[-1]
-    part = Form((*form.shape[:-1], filter.weights.shape[-1]), form.dtype)
+    part = ArrayType((*form.shape[:-1], filter.weights.shape[-1]), form.dtype)
     stages = [convolution(part, filter._replace(weights=own)) for own in np.split(filter.weights, groups)]
 
     def by_groups(image: Array) -> Array:
@@ -78,7 +78,7 @@ def _grouped(form: Form, filter: Filter, store: Store) -> Stage:
     return by_groups
 
 
-def transposed_convolution(form: Form, filter: Filter, store: Store | None = None) -> Stage:
+def transposed_convolution(form: ArrayType, filter: Filter, store: SumWriter | None = None) -> PreparedKernel:
     """Weights are `[outputs, *window, inputs]`. The windows slide over the output, so padding crops it."""
     weights, windows, zero, weight_zero = filter
     work, dtype = sum_types(form, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
@@ -89,6 +89,6 @@ def transposed_convolution(form: Form, filter: Filter, store: Store | None = Non
         sums, image, factors = np.zeros(shape, work), centered(image, zero, work), centered(weights, weight_zero, work)
         for tap, read, written in taps(windows, shape, image.shape):
             sums[written] += np.tensordot(image[read], factors[:, *tap], (-1, -1))
-        return (store or Store.plain(dtype)).whole(sums)
+        return (store or SumWriter.plain(dtype)).whole(sums)
 
     return by_taps

@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 
 from tosa_ext import limits
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.convolution import Filter
 from tosa_ext.kernels.matmul import centered, sum_types
 from tosa_ext.kernels.patches import MOST_SCRATCH, Index, output_shape, padded_shape, padding, steps, taps
-from tosa_ext.kernels.store import Store
+from tosa_ext.kernels.sum_writer import SumWriter
 from tosa_ext.shapes.windows import Window
 
 
-def depthwise_convolution(form: Form, filter: Filter, store: Store | None = None) -> Stage:
+def depthwise_convolution(form: ArrayType, filter: Filter, store: SumWriter | None = None) -> PreparedKernel:
     """Weights are `[height, width, channels * multiplier]`; output channel `c` reads channel `c // multiplier`."""
     weights, windows, zero, weight_zero = filter
     if weights.shape[-1] != form.shape[-1]:
-        repeated = Form((*form.shape[:-1], weights.shape[-1]), form.dtype)
+        repeated = ArrayType((*form.shape[:-1], weights.shape[-1]), form.dtype)
         limits.TENSOR_BYTES.check(math.prod(repeated.shape) * form.dtype.itemsize)
         stage = depthwise_convolution(repeated, filter, store)
         return lambda image: stage(image.repeat(weights.shape[-1] // image.shape[-1], -1))
     work, dtype = sum_types(form, zero, weights, weight_zero, (0, 1))
-    shape, store = output_shape(form, windows, weights.shape[-1]), store or Store.plain(dtype)
+    shape, store = output_shape(form, windows, weights.shape[-1]), store or SumWriter.plain(dtype)
     limits.WORK.check(math.prod(shape[:-1]) * weights.size)
 
     def by_taps(image: Array) -> Array:
@@ -63,7 +63,7 @@ def _bands(windows: Sequence[Window], shape: Sequence[int]) -> Iterator[tuple[In
             yield (alone, rows), (alone, slice(rows.start * down.stride, reach))
 
 
-def _lines(form: Form, filter: Filter, shape: Sequence[int], work: np.dtype[Any]) -> Stage:
+def _lines(form: ArrayType, filter: Filter, shape: Sequence[int], work: np.dtype[Any]) -> PreparedKernel:
     """From a padded band to `[batch, y, *window, x and channel]`.
 
     What a tap reads for a line of the output is then one run of memory, and numpy's inner loop is that long.

@@ -10,7 +10,7 @@ import numpy as np
 
 from tosa_ext import limits
 from tosa_ext.errors import require
-from tosa_ext.kernels import Array, Form
+from tosa_ext.kernels import Array, ArrayType
 
 
 class SumTypes(NamedTuple):
@@ -18,9 +18,9 @@ class SumTypes(NamedTuple):
     result: np.dtype[Any]
 
 
-def magnitude(values: Array | Form, zero: int = 0) -> int:
+def magnitude(values: Array | ArrayType, zero: int = 0) -> int:
     """A bound on `abs(values - zero)` for integers. Bytes are not worth a scan."""
-    if isinstance(values, Form) or values.itemsize == 1:
+    if isinstance(values, ArrayType) or values.itemsize == 1:
         count = 1 << 8 * values.dtype.itemsize
         low, high = (-count // 2, count // 2 - 1) if values.dtype.kind == "i" else (0, count - 1)
     else:
@@ -28,7 +28,9 @@ def magnitude(values: Array | Form, zero: int = 0) -> int:
     return max(high - zero, zero - low)
 
 
-def sum_types(values: Array | Form, zero: int, weights: Array, weight_zero: int, axes: tuple[int, ...]) -> SumTypes:
+def sum_types(
+    values: Array | ArrayType, zero: int, weights: Array, weight_zero: int, axes: tuple[int, ...]
+) -> SumTypes:
     """The fastest type that is exact for sums of `values` times `weights`, over these axes of the weights."""
     if values.dtype.kind not in "iu":
         wide = np.dtype(np.float64 if values.dtype.itemsize == 8 else np.float32)

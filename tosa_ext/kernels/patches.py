@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tosa_ext import limits
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.shapes.windows import Window
 
 Index: TypeAlias = tuple[Any, ...]
@@ -24,11 +24,11 @@ def check_steps(count: int) -> None:
     limits.WORK.check(count * _STEP_WORK)
 
 
-def output_shape(image: Form, windows: Sequence[Window], channels: int) -> tuple[int, ...]:
+def output_shape(image: ArrayType, windows: Sequence[Window], channels: int) -> tuple[int, ...]:
     return (image.shape[0], *map(Window.output_length, windows, image.shape[1:-1]), channels)
 
 
-def padded_shape(image: Form, windows: Sequence[Window]) -> tuple[int, ...]:
+def padded_shape(image: ArrayType, windows: Sequence[Window]) -> tuple[int, ...]:
     space = [window.before + length + window.after for window, length in zip(windows, image.shape[1:-1], strict=True)]
     return (image.shape[0], *space, image.shape[-1])
 
@@ -42,7 +42,9 @@ def taps(windows: Sequence[Window], under: Sequence[int], over: Sequence[int]) -
         yield tap, (slice(None), *grid), (slice(None), *covered)
 
 
-def padding(image: Form, weights: Array, windows: Sequence[Window], shape: Sequence[int], zero: int) -> Stage | None:
+def padding(
+    image: ArrayType, weights: Array, windows: Sequence[Window], shape: Sequence[int], zero: int
+) -> PreparedKernel | None:
     """Gives the padded image, in C order. None if sums over that would be wrong, or it is far larger than the job."""
     if 0 in (*shape, *image.shape, weights.size) or any(min(window.before, window.after) < 0 for window in windows):
         return None
@@ -69,7 +71,7 @@ def steps(window: Window, pixel: int, count: int) -> tuple[int, int]:
     return pixel * window.stride if count > 1 else pixel, pixel * window.dilation if window.size > 1 else pixel
 
 
-def patch_strides(padded: Form, windows: Sequence[Window], shape: Sequence[int]) -> tuple[int, ...]:
+def patch_strides(padded: ArrayType, windows: Sequence[Window], shape: Sequence[int]) -> tuple[int, ...]:
     """Of the view `[batch, *output space, *window, channels]` of an array in C order."""
     batch, *space, channel = (
         math.prod(padded.shape[axis + 1 :]) * padded.dtype.itemsize for axis in range(len(padded.shape))

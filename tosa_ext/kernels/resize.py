@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.blocks import blocks
 
 _FEW_CHANNELS = 4
@@ -22,7 +22,7 @@ def clamp_indices(indices: Array, size: int) -> Array:
     return np.asarray(np.minimum(np.maximum(indices, 0), size - 1), np.intp)
 
 
-def picking(form: Form, rows: Array, columns: Array) -> Stage:
+def picking(form: ArrayType, rows: Array, columns: Array) -> PreparedKernel:
     """Gives `image[:, rows][:, :, columns]`, as a new array."""
     batch, height, width, channels = form.shape
     down, across = (0, 0) if 0 in form.shape else (_repeats(rows, height), _repeats(columns, width))

@@ -37,7 +37,7 @@ class TensorOp(IRDLOperation):
     PROPS: ClassVar[Mapping[str, Prop[Any]]]
     ORIGINAL: ClassVar[type[TensorOp]]
     """The first defined op among the class's ancestors: itself, unless it amends or derives from another op."""
-    FOREIGN: ClassVar[Mapping[str, str]] = {}
+    ATTRIBUTE_HINTS: ClassVar[Mapping[str, str]] = {}
     """Attributes that users may expect on this op but that it lacks, each with the error to give."""
 
     def infer(self, *operands: Any, **_: Any) -> TensorInfo | Sequence[TensorInfo]:
@@ -105,8 +105,8 @@ class TensorOp(IRDLOperation):
 
     def verify_(self) -> None:
         for key in self.attributes:
-            if key in self.FOREIGN:
-                raise Error(self.FOREIGN[key])
+            if key in self.ATTRIBUTE_HINTS:
+                raise Error(self.ATTRIBUTE_HINTS[key])
             # A mistyped attribute would leave its default in force. Other tools' attributes carry a prefix.
             if "." not in key and key not in self.PROPS and (hint := suggestion(key, self.PROPS)):
                 raise Error(f"has no attribute '{key}'{hint}")
@@ -162,7 +162,7 @@ class TensorOp(IRDLOperation):
 
     @classmethod
     def parse_attributes(cls, parser: Parser) -> dict[str, Attribute]:
-        return parse_attributes(parser, cls.PROPS, cls.FOREIGN)
+        return parse_attributes(parser, cls.PROPS, cls.ATTRIBUTE_HINTS)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

@@ -65,7 +65,7 @@ def define_op(cls: type[OpT]) -> type[OpT]:
         delattr(cls, key)
     props = {key: value for key, value in members.items() if isinstance(value, Prop)}
     _set_all(cls, {**fields, "__fields__": fields, "PROPS": props, "ORIGINAL": getattr(cls, "ORIGINAL", cls)})
-    cls.FOREIGN = {key: hint for key, hint in cls.FOREIGN.items() if key not in props}
+    cls.ATTRIBUTE_HINTS = {key: hint for key, hint in cls.ATTRIBUTE_HINTS.items() if key not in props}
     for parent in cls.__mro__[: cls.__mro__.index(TensorOp)]:
         _mark_constants(parent)
 

@@ -92,7 +92,9 @@ class CircleOp(TensorOp):
     """The position of the main operand."""
     PER_AXIS: ClassVar[tuple[int, ...]] = ()
     """The positions of the operands that may be quantized per axis."""
-    FOREIGN: ClassVar[Mapping[str, str]] = {"activation": "a fused activation is named fused_activation_function"}
+    ATTRIBUTE_HINTS: ClassVar[Mapping[str, str]] = {
+        "activation": "a fused activation is named fused_activation_function"
+    }
 
     def verify_types(self) -> None:
         for result in self.results:

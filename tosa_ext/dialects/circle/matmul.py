@@ -83,7 +83,7 @@ class BatchMatMulOp(SingleResultOp):
     asymmetric_quantize_inputs = bool_prop(default=False)
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qi16")
-    FOREIGN: ClassVar[Mapping[str, str]] = dict.fromkeys(
+    ATTRIBUTE_HINTS: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("adj_x", "adj_y"), "TFLite's adj_x and adj_y are named adjoint_lhs and adjoint_rhs in Circle"
     )
 

@@ -116,7 +116,7 @@ class TosaOp(TensorOp):
 
     @classmethod
     def parse_attributes(cls, parser: Parser) -> dict[str, Attribute]:
-        return parse_inline_attributes(parser, cls.PROPS, cls.FOREIGN, super().parse_attributes)
+        return parse_inline_attributes(parser, cls.PROPS, cls.ATTRIBUTE_HINTS, super().parse_attributes)
 
     def row_types(self) -> tuple[Attribute, ...]:
         """The stored element types that pick a row; the main input's comes first."""

@@ -129,7 +129,7 @@ class ResizeOp(ResizeLikeOp):
     name = "tosa.resize"
 
     UNVERIFIED_AXES: ClassVar[Container[int]] = (0, 3)
-    FOREIGN: ClassVar[Mapping[str, str]] = dict.fromkeys(
+    ATTRIBUTE_HINTS: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("nearest_mode", "tosa_ext.nearest_mode"),
         "nearest_mode is no attribute of tosa.resize, and other tools would silently ignore it; "
         "use tosa_ext.resize, which lower-resize-modes turns into legal TOSA",

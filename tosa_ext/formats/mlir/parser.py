@@ -140,7 +140,7 @@ class _Parser(ConstantParser, FunctionParser):
     def _parse_generic_form(self, op_type: type[Operation], name: str) -> Operation:
         def parse_entries() -> dict[str, Attribute]:
             if issubclass(op_type, TensorOp):
-                return parse_attributes(self, op_type.PROPS, op_type.FOREIGN)
+                return parse_attributes(self, op_type.PROPS, op_type.ATTRIBUTE_HINTS)
             return self.parse_optional_attr_dict()
 
         operands = self.parse_op_args_list()

@@ -12,7 +12,7 @@ from tosa_ext.dialects.circle.numerics import scales_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.blocks import along_line, blocks
 from tosa_ext.kernels.quantized import binary
 from tosa_ext.kernels.quantized.binary import Scales
@@ -117,7 +117,7 @@ def squared_difference(op: circle.SquaredDifferenceOp, x: Array, y: Array) -> Ar
 
 
 @KERNELS.kernel(circle.PreluOp, staged=True)
-def prelu(op: circle.PreluOp, form: Form, alpha: Array) -> Stage:
+def prelu(op: circle.PreluOp, form: ArrayType, alpha: Array) -> PreparedKernel:
     if is_quantized(op.output):
         return lambda x: _quantized(op, binary.prelu, x, alpha)
     if not np.isfinite(alpha).all():

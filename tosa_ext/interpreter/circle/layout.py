@@ -8,7 +8,7 @@ from tosa_ext.dialects.circle.numerics import Pointwise
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.quantized.unary import concatenated
 
 
@@ -22,13 +22,13 @@ def move(op: circle.MoveOp, *operands: Array | None) -> Array | list[Array]:
 
 
 @KERNELS.kernel(*_family(circle.ReshapingOp), staged=True)
-def reshape(op: circle.ReshapingOp, form: Form, *rest: Array | None) -> Stage:
+def reshape(op: circle.ReshapingOp, form: ArrayType, *rest: Array | None) -> PreparedKernel:
     shape = op.result_shape(np.broadcast_to(np.zeros((), form.dtype), form.shape), *rest)
     return lambda x: x.reshape(shape)
 
 
 @KERNELS.kernel(circle.StridedSliceOp, staged=True)
-def strided_slice(op: circle.StridedSliceOp, form: Form, *bounds: Array) -> Stage:
+def strided_slice(op: circle.StridedSliceOp, form: ArrayType, *bounds: Array) -> PreparedKernel:
     return op.cutting(form.shape, *bounds)
 
 
@@ -59,7 +59,7 @@ def range_(op: circle.RangeOp, start: Array, limit: Array, delta: Array) -> Arra
 
 
 @KERNELS.kernel(circle.PadOp, circle.PadV2Op, staged=True)
-def pad(op: circle.PaddingOp, form: Form, paddings: Array, value: Array | None = None) -> Stage:
+def pad(op: circle.PaddingOp, form: ArrayType, paddings: Array, value: Array | None = None) -> PreparedKernel:
     spans = list(zip(form.shape, paddings.tolist(), strict=True))
     shape = [size + sum(ends) for size, ends in spans]
     inside = tuple(slice(before, before + size) for size, (before, _) in spans)

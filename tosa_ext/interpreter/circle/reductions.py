@@ -12,7 +12,7 @@ from tosa_ext.dialects.circle.numerics import windows_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.pooling import window_counts, window_max, window_sum
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
@@ -74,7 +74,7 @@ def arg_extreme(op: circle.ArgExtremeOp, x: Array, axis: Array) -> Array:
 
 
 @KERNELS.kernel(circle.MaxPool2DOp, staged=True)
-def max_pool_2d(op: circle.MaxPool2DOp, form: Form) -> Stage:
+def max_pool_2d(op: circle.MaxPool2DOp, form: ArrayType) -> PreparedKernel:
     windows = windows_of(op, form.shape, op.kernel())
     return lambda x: activated(window_max(x, windows), op)
 

@@ -12,7 +12,7 @@ from tosa_ext.dialects.circle.numerics import CLAMPS, pointwise_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
-from tosa_ext.kernels import Array, Form, Stage, activations
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel, activations
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.quantized import normalization
 
@@ -48,7 +48,7 @@ def function(op: circle.UnaryOp, x: Array) -> Array:
 
 
 @KERNELS.kernel(*CLAMPS, staged=True)
-def clamp(op: circle.UnaryOp, form: Form) -> Stage:
+def clamp(op: circle.UnaryOp, form: ArrayType) -> PreparedKernel:
     return partial(mapped, pointwise_of(op)) if is_quantized(op.input) else methodcaller("clip", *CLAMPS[op.ORIGINAL])
 
 

@@ -12,12 +12,12 @@ from tosa_ext.dialects.circle.numerics import stored_bounds, sums_are_wide, tran
 from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.circle.base import FLOAT_ACTIVATIONS, KERNELS, activated
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
 from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.matmul import matmul
 from tosa_ext.kernels.quantized import sums as scaling
-from tosa_ext.kernels.store import Store
+from tosa_ext.kernels.sum_writer import SumWriter
 
 
 class _Factors(NamedTuple):
@@ -26,7 +26,7 @@ class _Factors(NamedTuple):
     weight_zero: int = 0
 
 
-def _factors(source: SSAValue, of_weights: SSAValue, x: Array | Form, weights: Array) -> _Factors:
+def _factors(source: SSAValue, of_weights: SSAValue, x: Array | ArrayType, weights: Array) -> _Factors:
     if x.dtype.kind == "f":
         return _Factors(weights if weights.dtype.kind == "f" else affine_of(of_weights).dequantize(weights))
     zeros = affine_of(of_weights).zeros
@@ -34,22 +34,22 @@ def _factors(source: SSAValue, of_weights: SSAValue, x: Array | Form, weights: A
     return _Factors(weights, affine_of(source).zero, zeros[0])
 
 
-def _float_store(op: circle.WeightedOp, dtype: np.dtype[Any], bias: Array | None) -> Store:
-    _, add = Store.plain(dtype) if bias is None else Store.biased(bias.ravel(), dtype)
+def _float_store(op: circle.WeightedOp, dtype: np.dtype[Any], bias: Array | None) -> SumWriter:
+    _, add = SumWriter.plain(dtype) if bias is None else SumWriter.biased(bias.ravel(), dtype)
     activate = FLOAT_ACTIVATIONS[op.fused_activation_function]
 
     def write(out: Array, sums: Array) -> None:
         add(out, sums)
         activate(out)
 
-    return Store(dtype, write)
+    return SumWriter(dtype, write)
 
 
 def _integer_bias(bias: Array | None) -> Array:
     return np.zeros(1, np.int64) if bias is None else bias.ravel().astype(np.int64)
 
 
-def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: Form, bias: Array | None) -> Store:
+def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: ArrayType, bias: Array | None) -> SumWriter:
     if x.dtype.kind == "f":
         return _float_store(op, x.dtype, bias)
     target, bias = affine_of(op.output), _integer_bias(bias)
@@ -61,13 +61,15 @@ def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: Form, bias: Arr
     def write(out: Array, sums: Array) -> None:
         out[...] = target.stored(multiplier.times_wide(sums.astype(np.int64) + bias)).clip(*bounds)
 
-    return Store(target.dtype, write)
+    return SumWriter(target.dtype, write)
 
 
-def _staged(op: circle.ConvolutionOp, x: Form, weights: Array, prepare: Callable[[Filter], Stage]) -> Stage:
+def _staged(
+    op: circle.ConvolutionOp, x: ArrayType, weights: Array, prepare: Callable[[Filter], PreparedKernel]
+) -> PreparedKernel:
     windows = windows_of(op, x.shape, weights.shape[1:3])
 
-    def stage() -> Stage:
+    def stage() -> PreparedKernel:
         factors, *zeros = _factors(op.input, op.weights, x, weights)
         return prepare(Filter(factors, windows, *zeros))
 
@@ -76,13 +78,15 @@ def _staged(op: circle.ConvolutionOp, x: Form, weights: Array, prepare: Callable
 
 
 @KERNELS.kernel(circle.Conv2DOp, staged=True)
-def conv_2d(op: circle.Conv2DOp, x: Form, weights: Array, bias: Array | None = None) -> Stage:
+def conv_2d(op: circle.Conv2DOp, x: ArrayType, weights: Array, bias: Array | None = None) -> PreparedKernel:
     return _staged(op, x, weights, lambda filter: convolution(x, filter, _store(op, x, bias)))
 
 
 @KERNELS.kernel(circle.DepthwiseConv2DOp, staged=True)
-def depthwise_conv_2d(op: circle.DepthwiseConv2DOp, x: Form, weights: Array, bias: Array | None = None) -> Stage:
-    def prepare(filter: Filter) -> Stage:
+def depthwise_conv_2d(
+    op: circle.DepthwiseConv2DOp, x: ArrayType, weights: Array, bias: Array | None = None
+) -> PreparedKernel:
+    def prepare(filter: Filter) -> PreparedKernel:
         return depthwise_convolution(x, filter._replace(weights=filter.weights[0]), _store(op, x, bias))
 
     return _staged(op, x, weights, prepare)
@@ -92,7 +96,7 @@ def depthwise_conv_2d(op: circle.DepthwiseConv2DOp, x: Form, weights: Array, bia
 def transpose_conv(
     op: circle.TransposeConvOp, shape: Array, weights: Array, x: Array, bias: Array | None = None
 ) -> Array:
-    form, (weights, *zeros) = Form.of(x), _factors(op.input, op.weights, x, weights)
+    form, (weights, *zeros) = ArrayType.of(x), _factors(op.input, op.weights, x, weights)
     windows = transposed_windows(op, x.shape, weights.shape[1:3], tuple(shape.tolist()))
     return transposed_convolution(form, Filter(weights, windows, *zeros), _store(op, form, bias))(x)
 

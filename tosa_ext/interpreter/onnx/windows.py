@@ -16,16 +16,16 @@ from tosa_ext.dialects.onnx.op import is_present
 from tosa_ext.dialects.onnx.windows import averaged_spans, transposed_windows, windows_of
 from tosa_ext.errors import require
 from tosa_ext.interpreter.onnx.base import KERNELS, channels_first, channels_last, widened
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
 from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.patches import output_shape, taps
 from tosa_ext.kernels.pooling import window_max, window_sum
-from tosa_ext.kernels.store import Store
+from tosa_ext.kernels.sum_writer import SumWriter
 from tosa_ext.shapes.windows import Window
 
 
-def _convolving(op: onnx.OnnxOp, image: Form, weights: Array, store: Store | None = None) -> Stage:
+def _convolving(op: onnx.OnnxOp, image: ArrayType, weights: Array, store: SumWriter | None = None) -> PreparedKernel:
     """For images with the channels last."""
     windows, groups = windows_of(op, image.shape[1:-1], weights.shape[2:]), image.shape[-1] // max(weights.shape[1], 1)
     if 0 in image.shape or 0 in weights.shape:
@@ -34,11 +34,11 @@ def _convolving(op: onnx.OnnxOp, image: Form, weights: Array, store: Store | Non
     if groups > 1 and weights.shape[1] == 1 and weights.ndim == 4:
         return depthwise_convolution(image, Filter(weights[:, 0].transpose(1, 2, 0), windows), store)
     if image.dtype.kind == "f" and all(window == Window(1) for window in windows):
-        return partial(_pointwise, weights.reshape(groups, -1, weights.shape[1]), store or Store.plain(image.dtype))
+        return partial(_pointwise, weights.reshape(groups, -1, weights.shape[1]), store or SumWriter.plain(image.dtype))
     return convolution(image, Filter(channels_last(weights), windows), store)
 
 
-def _pointwise(weights: Array, store: Store, image: Array) -> Array:
+def _pointwise(weights: Array, store: SumWriter, image: Array) -> Array:
     """One product for each group, which BLAS computes from the image as it lies. Weights are `[group, out, in]`."""
     (groups, outputs, inputs), batch = weights.shape, len(image)
     limits.WORK.check(image.size * outputs)
@@ -52,12 +52,12 @@ def _pointwise(weights: Array, store: Store, image: Array) -> Array:
 
 
 @KERNELS.kernel(onnx.ConvOp, staged=True)
-def conv(op: onnx.OnnxOp, x: Form, weights: Array, bias: Array | None = None) -> Stage:
+def conv(op: onnx.OnnxOp, x: ArrayType, weights: Array, bias: Array | None = None) -> PreparedKernel:
     if x.dtype.itemsize < 4:
-        wide = Form(x.shape, np.dtype(np.float32))
+        wide = ArrayType(x.shape, np.dtype(np.float32))
         return lambda array: conv(op, wide, widened(weights), bias)(widened(array)).astype(x.dtype)
-    store = None if bias is None else Store.biased(widened(bias), x.dtype)
-    stage = _convolving(op, Form((x.shape[0], *x.shape[2:], x.shape[1]), x.dtype), weights, store)
+    store = None if bias is None else SumWriter.biased(widened(bias), x.dtype)
+    stage = _convolving(op, ArrayType((x.shape[0], *x.shape[2:], x.shape[1]), x.dtype), weights, store)
     return lambda array: channels_first(stage(channels_last(array)))
 
 
@@ -74,7 +74,7 @@ def conv_integer(
 ) -> Array:
     image = channels_last(_centered(x, zero))
     return channels_first(
-        _convolving(op, Form.of(image), _centered(weights, weight_zero, True))(image).astype(np.int32)
+        _convolving(op, ArrayType.of(image), _centered(weights, weight_zero, True))(image).astype(np.int32)
     )
 
 
@@ -96,7 +96,8 @@ def conv_transpose(op: onnx.OnnxOp, x: Array, weights: Array, bias: Array | None
     windows = transposed_windows(op, x.shape[2:], weights.shape[2:])
     groups = zip(np.split(channels_last(widened(x)), op.group, -1), np.split(widened(weights), op.group), strict=True)
     sums = [
-        transposed_convolution(Form.of(image), Filter(np.moveaxis(own, 0, -1), windows))(image) for image, own in groups
+        transposed_convolution(ArrayType.of(image), Filter(np.moveaxis(own, 0, -1), windows))(image)
+        for image, own in groups
     ]
     return channels_first(
         (np.concatenate(sums, -1) + (0 if bias is None else widened(bias))).astype(x.dtype, copy=False)
@@ -105,7 +106,7 @@ def conv_transpose(op: onnx.OnnxOp, x: Array, weights: Array, bias: Array | None
 
 def _by_taps(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: Any) -> Array:
     """For dilated windows, which the shared pools do not take."""
-    pooled = np.full(output_shape(Form.of(image), windows, image.shape[-1]), initial, image.dtype)
+    pooled = np.full(output_shape(ArrayType.of(image), windows, image.shape[-1]), initial, image.dtype)
     limits.WORK.check(pooled.size * math.prod(window.size for window in windows))
     for _, written, read in taps(windows, image.shape, pooled.shape):
         combine(pooled[written], image[read], out=pooled[written])

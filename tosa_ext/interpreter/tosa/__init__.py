@@ -1,29 +1,8 @@
 """The kernels of the `tosa` dialect, written from the spec's pseudocode."""
 
-from tosa_ext.interpreter.tosa import (
-    conversion,
-    convolution,
-    elementwise,
-    fft,
-    layout,
-    pooling,
-    reductions,
-    resize,
-    scaling,
-    variables,
-)
+from tosa_ext.families import import_families
 from tosa_ext.interpreter.tosa.base import KERNELS
 
-__all__ = [
-    "KERNELS",
-    "conversion",
-    "convolution",
-    "elementwise",
-    "fft",
-    "layout",
-    "pooling",
-    "reductions",
-    "resize",
-    "scaling",
-    "variables",
-]
+__all__ = ["KERNELS"]
+
+import_families(__name__)

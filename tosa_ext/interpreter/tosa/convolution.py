@@ -22,11 +22,11 @@ from tosa_ext.interpreter.tosa.base import (
     widened_for,
     working_float,
 )
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
 from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.matmul import magnitude, matmul
-from tosa_ext.kernels.store import Store
+from tosa_ext.kernels.sum_writer import SumWriter
 
 _DIGIT_BITS = 15
 
@@ -35,17 +35,17 @@ Sum = Callable[[Array, Array, int, int], Array]
 
 
 @typed_kernel(tosa.Conv2DOp, tosa.Conv3DOp, staged=True)
-def conv(op: ConvolutionOp, image: Form, weights: Array, *rest: Array) -> Stage:
+def conv(op: ConvolutionOp, image: ArrayType, weights: Array, *rest: Array) -> PreparedKernel:
     return _biased(op, convolution, tuple(range(1, weights.ndim)), image, weights, *rest)
 
 
 @typed_kernel(tosa.TransposeConv2DOp, staged=True)
-def transpose_conv2d(op: ConvolutionOp, image: Form, *rest: Array) -> Stage:
+def transpose_conv2d(op: ConvolutionOp, image: ArrayType, *rest: Array) -> PreparedKernel:
     return _biased(op, transposed_convolution, (1, 2, 3), image, *rest)
 
 
 @typed_kernel(tosa.DepthwiseConv2DOp, staged=True)
-def depthwise_conv2d(op: ConvolutionOp, image: Form, weights: Array, *rest: Array) -> Stage:
+def depthwise_conv2d(op: ConvolutionOp, image: ArrayType, weights: Array, *rest: Array) -> PreparedKernel:
     return _biased(op, depthwise_convolution, (0, 1), image, weights.reshape(*weights.shape[:2], -1), *rest)
 
 
@@ -62,28 +62,28 @@ def matrix_product(op: tosa.MatMulOp, a: Array, b: Array, a_zp: Array, b_zp: Arr
 
 def _biased(
     op: ConvolutionOp,
-    prepare: Callable[[Form, Filter, Store | None], Stage],
+    prepare: Callable[[ArrayType, Filter, SumWriter | None], PreparedKernel],
     axes: tuple[int, ...],
-    form: Form,
+    form: ArrayType,
     weights: Array,
     bias: Array,
     input_zp: Array,
     weight_zp: Array,
-) -> Stage:
+) -> PreparedKernel:
     """`axes` are those of the weights that a sum runs over; the window's come first."""
     windows = op.windows([weights.shape[axis] for axis in axes[: len(form.shape) - 2]])
     if not is_integer(weights):
         work = working_float(form.dtype, weights.dtype, bias.dtype)
-        store = Store.biased(bias.astype(work, copy=False), bias.dtype)
-        stage = prepare(Form(form.shape, work), Filter(weights, windows), store)
+        store = SumWriter.biased(bias.astype(work, copy=False), bias.dtype)
+        stage = prepare(ArrayType(form.shape, work), Filter(weights, windows), store)
         return lambda image: stage(image.astype(work, copy=False))
     zero, weight_zero, element = input_zp.item(), weight_zp.item(), op.result_element()
     fits = _greatest_sum(axes, form, weights, zero, weight_zero) + magnitude(bias) < 2**31
     if fits and op.acc_type == op.row_types()[2] and _is_narrow(form, weights):
-        return prepare(form, Filter(weights, windows, zero, weight_zero), Store.biased(bias, bias.dtype))
+        return prepare(form, Filter(weights, windows, zero, weight_zero), SumWriter.biased(bias, bias.dtype))
 
     def add_up(values: Array, weights: Array, zero: int, weight_zero: int) -> Array:
-        return prepare(Form.of(values), Filter(weights, windows, zero, weight_zero), None)(values)
+        return prepare(ArrayType.of(values), Filter(weights, windows, zero, weight_zero), None)(values)
 
     def checked(image: Array) -> Array:
         sums, bound = (
@@ -97,12 +97,12 @@ def _biased(
     return checked
 
 
-def _is_narrow(*factors: Array | Form) -> bool:
+def _is_narrow(*factors: Array | ArrayType) -> bool:
     """Whether the shared kernels take these integers as they are."""
     return all(each.dtype.itemsize <= 2 for each in factors)
 
 
-def _greatest_sum(axes: tuple[int, ...], values: Array | Form, weights: Array, zero: int, weight_zero: int) -> int:
+def _greatest_sum(axes: tuple[int, ...], values: Array | ArrayType, weights: Array, zero: int, weight_zero: int) -> int:
     terms = math.prod(weights.shape[axis] for axis in axes)
     return terms * magnitude(values, zero) * magnitude(weights, weight_zero)
 

@@ -11,7 +11,7 @@ from tosa_ext.dialects.tosa.resize import ResizeLikeOp
 from tosa_ext.dialects.tosa.type_rows import integer_range
 from tosa_ext.errors import require
 from tosa_ext.interpreter.tosa.base import KERNELS, working_float
-from tosa_ext.kernels import Array, Form, Stage
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.resize import blend_pixels, clamp_indices, picking, sample_points
 from tosa_ext.sampling.axis import split_axes
 
@@ -19,7 +19,7 @@ Rule: TypeAlias = Callable[[Array, int], Array]
 
 
 @KERNELS.kernel(tosa.ResizeOp, staged=True)
-def resize(op: tosa.ResizeOp, image: Form, scale: Array, offset: Array, border: Array) -> Stage:
+def resize(op: tosa.ResizeOp, image: ArrayType, scale: Array, offset: Array, border: Array) -> PreparedKernel:
     def takes_upper(r: Array, n: int) -> Array:
         if image.dtype.kind in "biu" or image.dtype.itemsize == 1:
             return np.asarray(2 * r >= n)
@@ -36,10 +36,12 @@ def resample(op: ResizeLikeOp, image: Array, scale: Array, offset: Array, border
         from tosa_ext.interpreter.meanings.resize import resampled
 
         return resampled(op, image, scale, offset, border, takes_upper)
-    return resampling(op, Form.of(image), scale, offset, border, takes_upper)(image)
+    return resampling(op, ArrayType.of(image), scale, offset, border, takes_upper)(image)
 
 
-def resampling(op: ResizeLikeOp, image: Form, scale: Array, offset: Array, border: Array, takes_upper: Rule) -> Stage:
+def resampling(
+    op: ResizeLikeOp, image: ArrayType, scale: Array, offset: Array, border: Array, takes_upper: Rule
+) -> PreparedKernel:
     op.require_meaning()
     _, height, width, _ = image.shape
     y, x = split_axes(scale.tolist(), offset.tolist(), border.tolist())

@@ -10,7 +10,7 @@ from tosa_ext.kernels.matmul import magnitude
 from tosa_ext.kernels.quantized.affine import Affine, Bounds, round_half_away
 from tosa_ext.kernels.quantized.fixed_point import bit_length
 from tosa_ext.kernels.quantized.multiplier import Multiplier
-from tosa_ext.kernels.store import Store
+from tosa_ext.kernels.sum_writer import SumWriter
 
 
 def product_scales(source: Affine, weights: Affine, target: Affine) -> Array:
@@ -34,7 +34,7 @@ def dense_rounded(sums: Array, scales: Array) -> Array:
     return round_half_away(sums * scales)
 
 
-def requantizing(bias: Array, multiplier: Multiplier, target: Affine, bounds: Bounds) -> Store:
+def requantizing(bias: Array, multiplier: Multiplier, target: Affine, bounds: Bounds) -> SumWriter:
     """Stores `multiplier.times(sums + bias)`, clamped, in few passes over the sums."""
     mantissa, exponent = multiplier
     # The two roundings are one shift, with a nudge away from zero if the exponent is negative.
@@ -65,4 +65,4 @@ def requantizing(bias: Array, multiplier: Multiplier, target: Affine, bounds: Bo
             stored[block] = totals.clip(low, high, out=totals)
         out += target.zero  # What wrapped around in the narrow type now wraps back.
 
-    return Store(target.dtype, write)
+    return SumWriter(target.dtype, write)

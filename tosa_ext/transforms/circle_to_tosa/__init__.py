@@ -11,30 +11,8 @@ from xdsl.passes import ModulePass
 
 from tosa_ext.dialects.circle import CircleOp
 from tosa_ext.dialects.context import in_force
-from tosa_ext.transforms.circle_to_tosa import (
-    binary,
-    casts,
-    common,
-    constants,
-    control_flow,
-    convolutions,
-    division,
-    gathers,
-    inexact,
-    joins,
-    layout,
-    logic,
-    matmul,
-    normalization,
-    pads,
-    quantization,
-    reductions,
-    resize_bilinear,
-    resize_nearest,
-    slices,
-    unary,
-    windows,
-)
+from tosa_ext.families import import_families
+from tosa_ext.transforms.circle_to_tosa import common, inexact, normalization
 from tosa_ext.transforms.circle_to_tosa.edges import CircleEdges
 from tosa_ext.transforms.conversion import Conversion, PatternSet, convert_module
 from tosa_ext.transforms.inexact import Inexactness
@@ -42,21 +20,7 @@ from tosa_ext.transforms.to_tosa.types import SignlessTypes
 
 
 def own_patterns() -> PatternSet:
-    families = (
-        *(binary, casts, constants, control_flow, convolutions, division, gathers, joins, layout, logic),
-        *(
-            matmul,
-            normalization,
-            pads,
-            quantization,
-            reductions,
-            resize_bilinear,
-            resize_nearest,
-            slices,
-            unary,
-            windows,
-        ),
-    )
+    families = [family for family in import_families(__name__) if family is not common and hasattr(family, "PATTERNS")]
     return PatternSet.union(*(family.PATTERNS for family in families))
 
 

@@ -10,23 +10,23 @@ from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import along_line
 
 
-class Store(NamedTuple):
+class SumWriter(NamedTuple):
     dtype: np.dtype[Any]
     write: Callable[[Array, Array], object]
     """Fills its first argument from sums of that shape, channels last. Sums of integers may come as whole floats."""
 
     @staticmethod
-    def plain(dtype: np.dtype[Any]) -> "Store":
-        return Store(dtype, partial(np.copyto, casting="unsafe"))
+    def plain(dtype: np.dtype[Any]) -> "SumWriter":
+        return SumWriter(dtype, partial(np.copyto, casting="unsafe"))
 
     @staticmethod
-    def biased(bias: Array, dtype: np.dtype[Any]) -> "Store":
+    def biased(bias: Array, dtype: np.dtype[Any]) -> "SumWriter":
         """Adds the bias, in the bias's type."""
 
         def write(out: Array, sums: Array) -> None:
             np.add(sums, along_line(bias, sums.shape), out=out, dtype=bias.dtype, casting="unsafe")
 
-        return Store(dtype, write)
+        return SumWriter(dtype, write)
 
     def whole(self, sums: Array) -> Array:
         out = np.empty(sums.shape, self.dtype)

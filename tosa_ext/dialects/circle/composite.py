@@ -1,0 +1,1 @@
+"""An op that is defined by a subgraph of other ops."""

@@ -1,0 +1,1 @@
+"""Constants that are stored without their zeros."""
