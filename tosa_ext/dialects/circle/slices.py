@@ -8,7 +8,7 @@ from tosa_ext.dialects.circle.base import CIRCLE, CopyingOp, SingleResultOp, ind
 from tosa_ext.dialects.circle.layout import LayoutOp
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
-from tosa_ext.kernels import Array, Stage
+from tosa_ext.kernels import Array, PreparedKernel
 from tosa_ext.shapes import Dim, Dims, meet_dims
 from tosa_ext.shapes.strided import AxisSlice, Masks, as_slice, strided_cuts, strided_shape
 
@@ -81,7 +81,7 @@ class StridedSliceOp(LayoutOp):
     def move(self, x: Array, *bounds: Array) -> Array:
         return self.cutting(x.shape, *bounds)(x)
 
-    def cutting(self, shape: tuple[int, ...], *bounds: Array) -> Stage:
+    def cutting(self, shape: tuple[int, ...], *bounds: Array) -> PreparedKernel:
         cuts = self.cuts(shape, *(tuple(bound.tolist()) for bound in bounds))
         index = tuple(as_slice(cut.picks) for cut in cuts if cut.axis is not None and cut.picks is not None)
         result = [dim or 0 for dim in strided_shape(cuts)]
