@@ -1,8 +1,13 @@
-"""Where a lowered op's result may differ from the Circle kernel's. An op that is not named here is exact."""
+"""Where a lowered op's result may differ from the Circle kernel's.
+
+An op is exact unless it is named here or in the `INEXACT` table of another file of this package. Such a table maps a
+tuple of op classes to a `Rule`, which is asked about every such op, whatever its types.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from xdsl.dialects.builtin import AnyFloat
@@ -11,7 +16,8 @@ from xdsl.ir import Operation
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of, info_of
 from tosa_ext.dialects.circle.numerics import bilinear_neighbours
-from tosa_ext.dialects.quantized_values import is_quantized
+from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.families import import_families
 from tosa_ext.kernels import Array
 from tosa_ext.transforms.circle_to_tosa.resize_bilinear import NEAR, line_of
 from tosa_ext.transforms.inexact import Inexactness
@@ -36,12 +42,19 @@ _EXACT_FRACTION_BITS = 7
 """With weights of so few bits on each axis, float32 interpolates bytes with no rounding error."""
 
 
+@cache
+def _family_rules() -> list[tuple[tuple[type[Operation], ...], Rule]]:
+    return [entry for family in import_families(__package__) for entry in getattr(family, "INEXACT", {}).items()]
+
+
 def inexactness(op: Operation) -> list[Inexactness]:
     if not isinstance(op, circle.CircleOp) or op.ORIGINAL not in circle.CIRCLE.ops or not op.results:
         return []
-    is_float = isinstance(op.result_element(), AnyFloat)
-    rules = _FLOAT if is_float else _QUANTIZED if is_quantized(op.results[0]) else _INTEGER
-    found = [each for op_types, rule in rules.items() if isinstance(op, op_types) for each in rule(op)]
+    element = getattr(op.results[0].type, "element_type", op.results[0].type)
+    is_float = isinstance(element, AnyFloat)
+    rules = _FLOAT if is_float else _QUANTIZED if quantization_of(element) else _INTEGER
+    entries = [*rules.items(), *_family_rules()]
+    found = [each for op_types, rule in entries if isinstance(op, op_types) for each in rule(op)]
     if isinstance(op, circle.BatchMatMulOp) and all(None in (info_of(x).shape or (None,))[:-2] for x in op.operands):
         found.append(BATCH_NOT_BROADCAST)
     if is_float and getattr(op, "fused_activation_function", None) == "TANH":
