@@ -39,8 +39,8 @@ if TYPE_CHECKING:
     from tosa_ext.interpreter import Executor, KernelSet, Listener
     from tosa_ext.proposal import Proposal
 
-InputShapes: TypeAlias = Mapping[Any, Sequence[int]]
-"""From an input's name or index to its shape."""
+InputShapes: TypeAlias = Mapping[Any, Sequence[int | None]]
+"""From an input's name or index to its shape, in which None is a size that stays open."""
 
 Proposals: TypeAlias = Sequence["Proposal | str | os.PathLike[str]"]
 """Proposals, or the paths of their files."""
@@ -227,12 +227,13 @@ def _resizes_or_all(file: Source | ModelBytes, module: ModuleOp) -> ModuleOp:
     return extracted_resizes(module, file.name)
 
 
-def _checked_shapes(input_shapes: InputShapes | None) -> dict[str | int, tuple[int, ...]]:
+def _checked_shapes(input_shapes: InputShapes | None) -> dict[str | int, tuple[int | None, ...]]:
     shapes = {}
     for key, shape in (input_shapes or {}).items():
         try:
-            shapes[key] = sizes = tuple(map(operator.index, shape))
+            shapes[key] = sizes = tuple(None if size is None else operator.index(size) for size in shape)
         except TypeError:
             raise Error(f"the shape of input {key!r} must be a sequence of integers, got {shape!r}") from None
-        require(all(0 <= size < 2**63 for size in sizes), f"the shape of input {key!r} has a bad size: {list(sizes)}")
+        in_range = all(size is None or 0 <= size < 2**63 for size in sizes)
+        require(in_range, f"the shape of input {key!r} has a bad size: {list(sizes)}")
     return shapes
