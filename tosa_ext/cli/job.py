@@ -91,7 +91,7 @@ def add_input_shape(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=_input_shape,
         metavar="NAME=1x3x320x320",
-        help="fix a dynamic input, given by its name or index",
+        help="fix a dynamic input, given by its name or index; a size of ? stays as it is",
     )
 
 
@@ -120,7 +120,7 @@ def _add_shared(parser: CommandParser, pass_names: Sequence[str]) -> None:
     parser.add_argument("--whole-graph", action="store_true", help="read all of an ONNX model, not only its resizes")
     add_input_shape(parser)
     for flag, key, summary in ("--from", "sources", "an input"), ("--to", "targets", "an output"):
-        help = f"cut the graph at this tensor, which becomes {summary}; may be repeated"
+        help = f"cut the graph at this tensor or ONNX node, which becomes {summary}; may be repeated"
         parser.add_argument(flag, dest=key, action="append", default=[], metavar="NAME", help=help)
     _add_load(parser)
     listing = textwrap.fill(", ".join(pass_names), initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
@@ -137,8 +137,9 @@ def _respelled(argument: str, flags: Sequence[str], is_pass: Callable[[str], boo
     return argument
 
 
-def _input_shape(text: str) -> tuple[str, tuple[int, ...]]:
+def _input_shape(text: str) -> tuple[str, tuple[int | None, ...]]:
     name, _, shape = text.rpartition("=")
-    if not name or not re.fullmatch(r"([0-9]{1,18}([x,][0-9]{1,18})*)?", shape):
+    sizes = re.split("[x,]", shape) if shape else []
+    if not name or not all(re.fullmatch(r"[0-9]{1,18}|\?", size) for size in sizes):
         raise argparse.ArgumentTypeError(f"expected NAME=1x3x320x320, got '{text}'")
-    return name, tuple(map(int, re.findall("[0-9]+", shape)))
+    return name, tuple(None if size == "?" else int(size) for size in sizes)

@@ -11,7 +11,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator
 
-from tosa_ext.dialects.base import op_error
+from tosa_ext.dialects.base import op_error, place_of
 from tosa_ext.dialects.functions import NAME_KEY, entry_function, public_functions
 from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.dialects.tensor_names import TensorNames
@@ -102,12 +102,13 @@ def _named(name: str) -> DictionaryAttr:
 
 
 def _value(function: FuncOp, names: TensorNames, name: str) -> SSAValue:
-    """By the model's name, by a trace's key, or by the name in the text."""
+    """By the model's name, by a trace's key, by the name in the text, or by the name of the node that computes it."""
     values = names.meant_by(name) or ([names.keys[name]] if name in names.keys else [])
     base, _, number = name.rpartition("#")
     if not values and number in (numbered := {str(at): each for at, each in enumerate(names.bearers.get(base, ()))}):
         values = [numbered[number]]
     values = values or [each for each in dict.fromkeys(names.keys.values()) if written_name(each) == name]
+    values = values or _node_result(function, name)
     if not values:
         hint = suggestion(name, names.bearers) or "; `tosa-ext opt` prints the names"
         raise UnknownTensor(f"{quoted(function.sym_name.data)} has no tensor {quoted(name)}{hint}")
@@ -123,6 +124,16 @@ def _value(function: FuncOp, names: TensorNames, name: str) -> SSAValue:
             f"{len(bearers)} ops have the name {quoted(name)}; the cut is at the last"
         )
     return value
+
+
+def _node_result(function: FuncOp, name: str) -> list[SSAValue]:
+    """The result of the ONNX node of this name, if there is one. `check` and errors report nodes, and not tensors."""
+    nodes = [op for op in function.walk() if op.dialect_name() == "onnx" and place_of(op.location).name == name]
+    results: list[SSAValue] = [result for node in nodes for result in node.results]
+    require(
+        len(results) < 2, f"the node {quoted(name)} computes several tensors; name one, as `tosa-ext opt` prints it"
+    )
+    return results
 
 
 def _needed_ops(module: ModuleOp, block: Block, given: set[SSAValue], keeps_effects: bool) -> set[Operation]:

@@ -11,11 +11,11 @@ from tosa_ext.dialects.base import TensorInfo, tensor_type
 from tosa_ext.dialects.context import InForce
 from tosa_ext.dialects.functions import called_names, input_names, public_functions, unknown_input
 from tosa_ext.errors import quoted, require
-from tosa_ext.shapes import compatible, format_shape
+from tosa_ext.shapes import Dim, Dims, compatible, format_shape, meet
 from tosa_ext.transforms.infer_shapes import infer_shapes
 
 
-def fix_input_shapes(module: ModuleOp, shapes: Mapping[str | int, Sequence[int]], in_force: InForce) -> None:
+def fix_input_shapes(module: ModuleOp, shapes: Mapping[str | int, Sequence[Dim]], in_force: InForce) -> None:
     """Give inputs these shapes, and infer all that follows.
 
     A key means the inputs that can take the shape: by name, of each public function; by index, of `main` or, without a
@@ -42,9 +42,9 @@ def fix_input_shapes(module: ModuleOp, shapes: Mapping[str | int, Sequence[int]]
     infer_shapes(module, in_force)
 
 
-def _fix(function: FuncOp, index: int, shape: tuple[int, ...]) -> None:
+def _fix(function: FuncOp, index: int, given: Dims) -> None:
     argument = function.args[index]
     declared = TensorInfo.of_type(argument.type)
-    if declared.shape != shape:
+    if (shape := meet(declared.shape, given)) != declared.shape:
         Rewriter.replace_value_with_new_type(argument, tensor_type(shape, declared.element))
         function.update_function_type()

@@ -166,3 +166,29 @@ def test_check_names_the_layer_that_torch_mlir_gets_wrong(capsys):
     files = shared_file("models/yunet_n_320.onnx"), shared_file("other-tools/yunet_n_320.torch-mlir.mlir")
     assert main(["check", *map(str, files)]) == 1
     assert "Resize_43" in capsys.readouterr().out
+
+
+def test_a_cut_takes_the_name_of_a_node_with_one_result():
+    (total,) = tosa_ext.run(load(from_text(NAMED), to="sum"), np.float32([1, 2, 3, 4]))
+    assert total.tolist() == [4, 6]
+    with pytest.raises(tosa_ext.Error, match='the node "halves" computes several tensors'):
+        load(from_text(NAMED), to="halves")
+
+
+@pytest.mark.parametrize(("given", "read"), [("?x?x5", "?x3x5"), ("2x?x?", "2x3x?")])
+def test_an_input_shape_may_leave_a_size_as_it_is(given, read, tmp_path, capsys):
+    model, text = saved("g (float[N, 3, W] x) => (y) { y = Relu (x) }", tmp_path), str(tmp_path / "model.mlir")
+    assert main(["opt", model, "-o", text]) == 0
+    for path in model, text:
+        assert main(["opt", path, "--input-shape", f"x={given}"]) == 0
+        assert f"-> tensor<{read}xf32>" in capsys.readouterr().out
+
+
+def test_an_unknown_attribute_before_a_resize_matters_only_to_the_whole_graph():
+    model = from_text("""g (float[4] x) => (y) <float[1] scales = {2}> {
+        positive = Relu <vendor_hint = 1> (x)
+        y = Resize (positive, , scales)
+    }""")
+    assert tosa_ext.run(load(model), np.float32([1, 2, 3, 4]))[0].tolist() == [1, 1, 2, 2, 3, 3, 4, 4]
+    with pytest.raises(tosa_ext.Error, match="vendor_hint"):
+        load(model, whole_graph=True)

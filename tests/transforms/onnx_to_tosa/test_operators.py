@@ -21,6 +21,7 @@ CASES = {
     "depthwise conv": graph(
         "float[1,3,9] x", 'y = Conv<group=3, strides=[2], auto_pad="SAME_LOWER">(x, w)', w=(6, 1, 4)
     ),
+    "affine grid": graph("float[2,2,3] x", "y = AffineGrid<align_corners=1>(x, size)", opset=20, size=[2, 3, 4, 5]),
     "conv3d": graph("float[1,2,4,5,5] x", "y = Conv<group=2, dilations=[1,2,1]>(x, w)", w=(4, 1, 2, 2, 3)),
     "f16 conv": graph("float16[1,2,4,4] x, float16[3,2,3,3] w", "c = Conv(x, w) y = Relu(c)", "float16 y"),
     "conv of any size": graph(

@@ -13,9 +13,10 @@ from tosa_ext.formats.onnx.main_graph import whole_graph
 from tosa_ext.formats.onnx.model import parsed_model, read_model
 from tosa_ext.formats.onnx.resize_part import resize_part
 from tosa_ext.formats.registry import ModelBytes
+from tosa_ext.shapes import Dim
 
 
-def read(file: ModelBytes, context: Context, input_shapes: Mapping[str | int, Sequence[int]]) -> ModuleOp:
+def read(file: ModelBytes, context: Context, input_shapes: Mapping[str | int, Sequence[Dim]]) -> ModuleOp:
     """The function `main`: the whole graph, or else as much of it as the resizes depend on."""
     with in_file(file.name):
         model = read_model(file.data, Path(file.name).parent)

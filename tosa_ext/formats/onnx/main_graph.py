@@ -20,10 +20,10 @@ from tosa_ext.dialects.onnx.types import is_unknown, read_type
 from tosa_ext.errors import quoted, require
 from tosa_ext.formats.onnx.external_data import read_tensor
 from tosa_ext.formats.onnx.model import Model
-from tosa_ext.shapes import compatible, format_shape
+from tosa_ext.shapes import Dim, compatible, format_shape, meet
 
 
-def whole_graph(model: Model, context: Context, input_shapes: Mapping[str | int, Sequence[int]]) -> ModuleOp:
+def whole_graph(model: Model, context: Context, input_shapes: Mapping[str | int, Sequence[Dim]]) -> ModuleOp:
     declared = declared_inputs(model.graph)
     inputs = with_shapes(declared, input_shapes)
     for name, info in inputs.items():
@@ -62,7 +62,7 @@ def declared_inputs(graph: GraphProto) -> dict[str, TensorInfo]:
     return {value.name: read_type(value.type) for value in graph.input if value.name not in weights}
 
 
-def with_shapes(declared: Mapping[str, TensorInfo], shapes: Mapping[str | int, Sequence[int]]) -> dict[str, TensorInfo]:
+def with_shapes(declared: Mapping[str, TensorInfo], shapes: Mapping[str | int, Sequence[Dim]]) -> dict[str, TensorInfo]:
     inputs, names = dict(declared), list(declared)
     by_key = {str(index): name for index, name in enumerate(names)} | {name: name for name in names}
     for key, shape in shapes.items():
@@ -75,5 +75,5 @@ def with_shapes(declared: Mapping[str, TensorInfo], shapes: Mapping[str | int, S
             f"and cannot take the shape {format_shape(tuple(shape))}",
         )
         limits.RANK.check(len(shape))
-        inputs[name] = inputs[name].with_shape(tuple(shape))
+        inputs[name] = inputs[name].with_shape(meet(inputs[name].shape, tuple(shape)))
     return inputs

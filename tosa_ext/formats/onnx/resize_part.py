@@ -24,10 +24,10 @@ from tosa_ext.errors import Error, quoted, require
 from tosa_ext.formats.onnx.external_data import read_tensor
 from tosa_ext.formats.onnx.main_graph import declared_inputs, main_function, with_shapes
 from tosa_ext.formats.onnx.model import Model
-from tosa_ext.shapes import compatible, static
+from tosa_ext.shapes import Dim, compatible, static
 
 
-def resize_part(model: Model, input_shapes: Mapping[str | int, Sequence[int]]) -> ModuleOp:
+def resize_part(model: Model, input_shapes: Mapping[str | int, Sequence[Dim]]) -> ModuleOp:
     nodes = list(all_nodes(model.graph.node))
     require(
         any(node.op_type in RESIZES for node in nodes),
@@ -63,6 +63,8 @@ class _PartBuilder(GraphBuilder):
         try:
             if node.op_type in RESIZES:
                 self._check_supported(node)
+            else:
+                self._drop_unknown_attributes(node)
             op, is_numbered = super().op_of(node, scope), node.op_type in RESIZES
         except Error as error:
             types, is_numbered = [UNTYPED] * len(node.output), _holds_resize(node)
@@ -77,6 +79,12 @@ class _PartBuilder(GraphBuilder):
             self.opset >= OLDEST_OPSET and find_schema(node.op_type, self.opset),
             f"{node.op_type} of opset {self.opset} is not supported; Upsample is from opset 7, and Resize from 10",
         )
+
+    def _drop_unknown_attributes(self, node: NodeProto) -> None:
+        """Only the node's shapes are needed, and ONNX infers those from the attributes that it knows."""
+        if node.domain in STANDARD_DOMAINS and (schema := find_schema(node.op_type, self.opset)):
+            for unknown in [each for each in node.attribute if each.name not in schema.attributes]:
+                node.attribute.remove(unknown)
 
     def constant(self, name: str, proto: TensorProto | SparseTensorProto | AttributeProto) -> Operation:
         """Contents that cannot be read are no error until something needs them."""

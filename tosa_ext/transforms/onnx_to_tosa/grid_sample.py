@@ -1,10 +1,11 @@
-"""GridSample: the pixels around each point are gathered and blended."""
+"""AffineGrid, which makes a grid of points, and GridSample, which gathers and blends the pixels around each point."""
 
 import itertools
 import math
 from functools import partial, reduce
 
-from xdsl.dialects.builtin import i32
+import numpy as np
+from xdsl.dialects.builtin import f32, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import onnx, tosa
@@ -17,6 +18,19 @@ from tosa_ext.transforms.to_tosa.shorthand import add, mul, select, sub
 from tosa_ext.transforms.to_tosa.transposes import channels_first, channels_last
 
 PATTERNS = OnnxPatterns()
+
+
+@PATTERNS.computes("AffineGrid")
+def _affine_grid(op: onnx.OnnxOp, build: Lowering, theta: Operand, size: Operand) -> SSAValue:
+    """Each matrix of `theta` multiplies the pixels' own coordinates, which run from -1 to 1, with a 1 appended."""
+    batch, _, *sides = size.known("the size").tolist()
+    require(theta.size(0) == batch, "the batch of `theta` must be the first entry of the size")
+    lines = [np.linspace(-1, 1, side) if op.align_corners else (2 * np.arange(side) + 1) / side - 1 for side in sides]
+    # The grid lists its coordinates from the last axis to the first.
+    points = np.stack([*np.meshgrid(*lines, indexing="ij")[::-1], np.ones(sides)]).reshape(1, len(sides) + 1, -1)
+    rows, zero = build.reshape(theta.value, (1, batch * len(sides), len(sides) + 1)), build.zero_point(0, f32)
+    moved = build.emit(tosa.MatMulOp, rows, build.const(points.astype(np.float32)), zero, zero, element=f32)
+    return channels_last(build, build.reshape(moved, (batch, len(sides), *sides)))
 
 
 @PATTERNS.computes("GridSample")

@@ -210,6 +210,7 @@ _FLOAT = _by_name(
         "BatchNormalization InstanceNormalization GroupNormalization LayerNormalization RMSNormalization "
         "LpNormalization LRN": _formula("normalizes with other roundings"),
         "ReduceProd CumProd ReduceLogSum ReduceLogSumExp LpPool GlobalLpPool": _formula("reduces with other roundings"),
+        "AffineGrid": _formula("the pixels' coordinates round otherwise"),
         "RNN GRU LSTM": _formula("each step rounds otherwise", 128),
         "Resize Upsample GridSample": _resize,
         "TopK Hardmax": _ranking,
