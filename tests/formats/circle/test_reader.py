@@ -138,16 +138,15 @@ def test_every_op_that_cannot_run_is_listed(tmp_path):
     model.op("ADD", [x, x], y("fifth"), "Mul")
     model.op("SIN", [model.constant([1, 2, 3])], y("sixth"))
     model.op("FULLY_CONNECTED", [x, x], y("seventh"), "FullyConnected", quantSpec=[1])
-    model.output("state", [3], isVariable=True)
     model.output("few", [3], sparsity=table("SparsityParameters"))
     model.output("words", [3], "STRING")
     module = model.load(tmp_path, b"CIR0")
     assert_round_trips(module)
-    assert inferred_shapes(module) == [(3,)] * 10
+    assert inferred_shapes(module) == [(3,)] * 9
     with pytest.raises(tosa_ext.Error) as caught:
         tosa_ext.run(module, _X[:3])
     expected = ["MyOp", "RMS_NORM", "operator 5000", "SIGN_BIT", "MulOptions", "got i32", "schema lacks"]
-    for error, words in zip(caught.value.each(), [*expected, "variable", "sparse", "STRING"], strict=True):
+    for error, words in zip(caught.value.each(), [*expected, "sparse", "STRING"], strict=True):
         assert words in error.message
 
 

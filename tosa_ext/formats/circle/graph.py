@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from xdsl.dialects.builtin import NoneType
+from xdsl.dialects.builtin import ArrayAttr, NoneType
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import VerifyException
@@ -37,10 +37,12 @@ class GraphReader:
         passed: Sequence[Shape] | None,
         regions: RegionReader,
         constants: ModelConstants,
+        variable_names: Mapping[int, str],
     ) -> None:
         """`passed` are the shapes that an enclosing op passes in, which overrule the file's."""
         self.table = table
         self._file, self._op_types, self._regions, self._constants = file, op_types, regions, constants
+        self._variable_names = variable_names
         self._values: dict[int, SSAValue] = {}
         self._known: dict[SSAValue, TensorInfo] = {}
         inputs = numbers(table.inputs)
@@ -55,6 +57,11 @@ class GraphReader:
         return [text(self._tensor(index).name) for index in numbers(indices)]
 
     def value(self, index: int) -> SSAValue:
+        if (name := self._variable_name(index)) is not None:
+            # The runtime gives a variable tensor the sizes of `shape`, even where its signature leaves them open.
+            type = tensor_type(tuple(numbers(self._tensor(index).shape)), self._declared(index).element)
+            read = circle.ReadVariableTensorOp.make(tensor_name=name, result_types=[type])
+            return self._insert(read, [index]).results[0]
         if index not in self._values:
             with self._about([index]):
                 self._define([index], self._insert(self._source(index), [index]).results)
@@ -78,13 +85,29 @@ class GraphReader:
             self._settle_shapes(op, [self._tensor(index) for index in outputs])
         except Error as error:
             raise attach(error, op) from None
-        self._define(outputs, op.results)
+        self._define(outputs, op.results[: len(outputs)])
+        if isinstance(op, circle.RecurrentOp):
+            self._keep_states(op, operator)
+
+    def _keep_states(self, op: circle.RecurrentOp, operator: Table) -> None:
+        inputs, outputs = numbers(operator.inputs), self.names(operator.outputs)
+        states = {inputs[position]: value for position, value in op.new_states().items()}
+        added = [f"{text(self._tensor(index).name)}/next" for index in states][: len(op.results) - len(outputs)]
+        op.location = results_location([*outputs, *added])
+        for index, value in states.items():
+            self._write_if_variable(index, value)
+
+    def _write_if_variable(self, index: int, value: SSAValue) -> bool:
+        if (name := self._variable_name(index)) is not None:
+            self._insert(circle.WriteVariableTensorOp.make(value, tensor_name=name, result_types=[]), [index])
+        return name is not None
+
+    def _variable_name(self, index: int) -> str | None:
+        return self._variable_names.get(id(self._tensor(index)))
 
     def _source(self, index: int) -> circle.CircleOp:
         """The op for a tensor that no operator has computed."""
         tensor, element = self._tensor(index), self._declared(index).element
-        if tensor.isVariable:
-            return _opaque("variable tensor", [], [self._type(index)])
         if tensor.sparsity is not None:
             return _opaque("sparse tensor", [], [self._type(index)])
         if isinstance(element, circle.OpaqueType):
@@ -115,16 +138,20 @@ class GraphReader:
 
         if op_type is None:
             return opaque()
-        if issubclass(op_type, circle.TwoRegionOp):
+        if issubclass(op_type, circle.TwoRegionOp | circle.CallOnceOp):
             options = builtin_options(self._file, operator, op_type)
             regions = self._regions(op_type, options, [info_of(operand).shape for operand in operands])
-            return _well_formed(opcode, op_type.make(*operands, result_types=types, regions=regions))
+            named = {"subgraph": f"subgraph_{options['init_subgraph_index']}"} if "subgraph" in op_type.PROPS else {}
+            return _well_formed(opcode, op_type.make(*operands, result_types=types, regions=regions, **named))
         try:
             props = attributes(self._file, operator, op_type, self._infos(operands), types)
         except Error as error:
             return opaque(reason=error.message)
         used = operands[:1] if issubclass(op_type, circle.ReshapeOp) and "new_shape" in props else operands
-        op = _well_formed(opcode, op_type.make(*used, result_types=types, **props))
+        states = op_type.state_types(operands) if issubclass(op_type, circle.RecurrentOp) else []
+        if "intermediates" in op_type.PROPS and (intermediates := numbers(operator.intermediates)):
+            props["intermediates"] = ArrayAttr(map(self._type, intermediates))
+        op = _well_formed(opcode, op_type.make(*used, result_types=[*types, *states], **props))
         if isinstance(op, circle.CopyingOp):
             self._relabel_input(op)
         try:
@@ -177,6 +204,8 @@ class GraphReader:
 
     def _define(self, indices: Sequence[int], values: Sequence[SSAValue]) -> None:
         for index, value in zip(indices, values, strict=True):
+            if self._write_if_variable(index, value):
+                continue
             if index in self._values:
                 with self._about([index]):
                     raise Error("a tensor is written twice, or after it was read as a constant")

@@ -16,6 +16,7 @@ from tosa_ext.errors import require
 from tosa_ext.formats.circle.graph import GraphReader
 from tosa_ext.formats.circle.model_file import ModelFile, entry, numbers, text
 from tosa_ext.formats.circle.operators import op_types_in
+from tosa_ext.formats.circle.state import variable_tensor_names
 from tosa_ext.formats.circle.tensors import ModelConstants
 from tosa_ext.shapes import Shape, join
 
@@ -30,6 +31,7 @@ class ModelReader:
         self._used: set[int] = set()
         self._open: list[int] = []
         self._constants = ModelConstants(file)
+        self._variable_names = variable_tensor_names(file)
         self._budget = _MAX_COPIES * (file.table_count + 100)
 
     def module(self) -> ModuleOp:
@@ -67,6 +69,8 @@ class ModelReader:
         return Region(graph.block), [info_of(value).shape for value in outputs]
 
     def _regions(self, op_type: type[circle.CircleOp], options: Mapping[str, Any], shapes: list[Shape]) -> list[Region]:
+        if issubclass(op_type, circle.CallOnceOp):
+            return [self._region(options["init_subgraph_index"], [])[0]]
         if issubclass(op_type, circle.IfOp):
             return [self._region(options[key], shapes[1:])[0] for key in ("then_subgraph_index", "else_subgraph_index")]
         while True:
@@ -84,7 +88,9 @@ class ModelReader:
         self._used.add(index)
         self._open.append(index)
         limits.NESTING.check(2 * len(self._open))
-        graph = GraphReader(self.file, self._op_types, table, arguments, self._regions, self._constants)
+        graph = GraphReader(
+            self.file, self._op_types, table, arguments, self._regions, self._constants, self._variable_names
+        )
         for operator in table.operators or ():
             graph.add(operator)
         self._open.pop()

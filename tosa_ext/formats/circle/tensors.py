@@ -11,7 +11,7 @@ from xdsl.ir import Attribute
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import DenseAttr, dtype_of, element_of, storage_of
-from tosa_ext.dialects.circle import OpaqueType
+from tosa_ext.dialects.circle import OpaqueType, ResourceType
 from tosa_ext.dialects.quant import Quantization, UniformType
 from tosa_ext.errors import Error, require
 from tosa_ext.formats.circle.model_file import ModelFile, Table, enum_names, numbers
@@ -20,7 +20,8 @@ from tosa_ext.shapes import Shape, extent, format_shape
 _NUMPY_NAMES = "BOOL FLOAT16 FLOAT32 FLOAT64 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64"
 _ELEMENTS: Mapping[str, Attribute] = {
     **{name: element_of(name.lower()) for name in _NUMPY_NAMES.split()},
-    **{name: OpaqueType(StringAttr(name)) for name in ("STRING", "RESOURCE", "VARIANT", "COMPLEX64", "COMPLEX128")},
+    **{name: OpaqueType(StringAttr(name)) for name in ("STRING", "VARIANT", "COMPLEX64", "COMPLEX128")},
+    "RESOURCE": ResourceType(),
     "BFLOAT16": builtin.bf16,
     "INT4": IntegerType(4),
     "UINT4": IntegerType(4, Signedness.UNSIGNED),
