@@ -35,7 +35,7 @@ class Place:
     name: str | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A file's name may lead back to its whole text, which need not travel.
+        # The file's name may be a string subclass that refers to the whole source text, which must not be pickled.
         return Place, (self.file and str(self.file), self.line, self.column, self.name)
 
 
@@ -98,7 +98,7 @@ class ErrorList(Error):
 
 @dataclass(frozen=True)
 class Cause:
-    """Errors that say the same of different ops, but for sizes and other numbers."""
+    """A group of errors about different ops whose messages differ only in sizes and other numbers."""
 
     errors: Sequence[Error]
 
@@ -122,7 +122,7 @@ def _in_brief(place: Place) -> str:
 
 
 def by_cause(errors: Iterable[Error]) -> list[Cause]:
-    """In the order of their first errors. An error that is about no op stands alone."""
+    """Group the errors, in the order of each group's first. An error that is not about an op is a group by itself."""
     groups: dict[object, list[Error]] = {}
     for error in errors:
         match = _ABOUT_OP.match(error.message)
@@ -136,6 +136,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def require(condition: object, message: str) -> None:
+    """Raise `Error` with this message unless the condition is true."""
     if not condition:
         raise Error(message)
 

@@ -23,7 +23,7 @@ class Origin:
 
     @staticmethod
     def of_caller() -> "Origin":
-        """The line that called the function that asks."""
+        """The line from which the calling function was itself called."""
         frame = sys._getframe(2)
         return Origin(frame.f_code.co_filename, frame.f_lineno)
 
@@ -36,7 +36,7 @@ class Origin:
         return mistake
 
     def blame(self, error: BaseException, what: str) -> Mistake:
-        """`error` at the innermost line of this file that it passed through, or else at this one."""
+        """`error` as a `Mistake`, placed at the last line of this file in its traceback, or else at this origin."""
         if isinstance(error, SyntaxError) and error.filename == self.file:
             return Origin(self.file, error.lineno or 1).mistake(f"{what}: {error.msg}", error.offset or 0)
         message = error.message if isinstance(error, Error) else f"{type(error).__name__}: {error}"

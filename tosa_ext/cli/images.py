@@ -1,4 +1,7 @@
-"""A PNG or JPEG file as a model's input. A model does not say how it wants its pixels, so all that is done is told."""
+"""Reading a PNG or JPEG file as a model's input.
+
+A model does not say how it wants its pixels, so each step is logged.
+"""
 
 import logging
 import warnings
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
 
 _LAYOUTS = {4: ("NHWC", "NCHW"), 3: ("HWC", "CHW"), 2: ("HW",)}
 _MODES: dict[Dim, str] = {3: "RGB", 1: "L", 4: "RGBA", None: "RGB"}
-"""By the number of channels, the likeliest first."""
+"""Pillow's mode for each number of channels. The likeliest number is tried first."""
 
 
 def read_image(stream: BinaryIO, name: str, info: TensorInfo, bounds: Sequence[float] | None) -> Array:

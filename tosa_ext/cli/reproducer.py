@@ -69,7 +69,7 @@ def _lit_test(path: Path, options: argparse.Namespace) -> LitTest:
 
 
 def _write(files: Mapping[Path, bytes]) -> None:
-    """All of them, or none."""
+    """Write all of the files, or none if one cannot be written."""
     with ExitStack() as stack:
         for path, contents in files.items():
             stack.enter_context(output_file(str(path))).write(contents)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tosa_ext.cli.job import parse_job
 from tosa_ext.cli.usage import CommandParser
-from tosa_ext.errors import Error, Place
+from tosa_ext.errors import Error, Place, counted
 from tosa_ext.formats.output import output_file
 from tosa_ext.lab.progress import Progress
 from tosa_ext.lab.rfc import MARK, VECTORS, make_rfc
@@ -36,9 +36,7 @@ def main(arguments: Sequence[str]) -> int:
             stream.write(data)
     sys.stderr.writelines(f"note: {note}\n" for note in rfc.notes)
     tests = sum(name.endswith("desc.json") for name in rfc.files)
-    print(
-        *rfc.verdicts.values(), f"wrote README.md, tosa.xml and {tests} test{'s' * (tests != 1)} to {folder}", sep="\n"
-    )
+    print(*rfc.verdicts.values(), f"wrote README.md, tosa.xml and {counted(tests, 'test')} to {folder}", sep="\n")
     return int(rfc.is_refuted)
 
 

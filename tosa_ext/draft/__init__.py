@@ -1,84 +1,11 @@
-"""The TOSA 1.1 draft, written with the public proposal API alone. It is loaded on first need. See docs/draft.md."""
+"""The TOSA 1.1 draft, written with the public proposal API alone. It is loaded on first need. See docs/tosa.md."""
 
-from tosa_ext.draft import rows
-from tosa_ext.draft.base import proposal
-from tosa_ext.draft.block_scaled import BlockScaledType, MxInt8Type
-from tosa_ext.draft.downgrade import DowngradePass
-from tosa_ext.draft.layout import (
-    CastOp,
-    ConcatOp,
-    ConstOp,
-    GatherOp,
-    IdentityOp,
-    ReshapeOp,
-    ResizeOp,
-    ReverseOp,
-    RowGatherOp,
-    ScatterOp,
-    SliceOp,
-    TileOp,
-    TransposeOp,
-)
-from tosa_ext.draft.pooling import ArgMinOp, AvgPool2dAdaptiveOp, MaxPool2dAdaptiveOp
-from tosa_ext.draft.products import Conv2DOp, Conv3DOp, MatMulOp, MatMulTOp, TransposeConv2DOp
-from tosa_ext.draft.shapes import (
-    AddShapeOp,
-    AssertEqualShapeOp,
-    ConcatShapeOp,
-    DimOp,
-    DivCeilShapeOp,
-    DivFloorShapeOp,
-    Exp2ShapeOp,
-    Log2CeilShapeOp,
-    Log2FloorShapeOp,
-    MaxShapeOp,
-    MinShapeOp,
-    ModShapeOp,
-    MulShapeOp,
-    SliceShapeOp,
-    SubShapeOp,
-)
-
-__all__ = [
-    "AddShapeOp",
-    "ArgMinOp",
-    "AssertEqualShapeOp",
-    "AvgPool2dAdaptiveOp",
-    "BlockScaledType",
-    "CastOp",
-    "ConcatOp",
-    "ConcatShapeOp",
-    "ConstOp",
-    "Conv2DOp",
-    "Conv3DOp",
-    "DimOp",
-    "DivCeilShapeOp",
-    "DivFloorShapeOp",
-    "DowngradePass",
-    "Exp2ShapeOp",
-    "GatherOp",
-    "IdentityOp",
-    "Log2CeilShapeOp",
-    "Log2FloorShapeOp",
-    "MatMulOp",
-    "MatMulTOp",
-    "MaxPool2dAdaptiveOp",
-    "MaxShapeOp",
-    "MinShapeOp",
-    "ModShapeOp",
-    "MulShapeOp",
-    "MxInt8Type",
-    "ReshapeOp",
-    "ResizeOp",
-    "ReverseOp",
-    "RowGatherOp",
-    "ScatterOp",
-    "SliceOp",
-    "SliceShapeOp",
-    "SubShapeOp",
-    "TileOp",
-    "TransposeConv2DOp",
-    "TransposeOp",
-    "proposal",
-    "rows",
-]
+# ruff: noqa: F403
+from tosa_ext.draft.base import *
+from tosa_ext.draft.block_scaled import *
+from tosa_ext.draft.downgrade import *
+from tosa_ext.draft.layout import *
+from tosa_ext.draft.pooling import *
+from tosa_ext.draft.products import *
+from tosa_ext.draft.shape_arithmetic import *
+from tosa_ext.draft.shapes import *

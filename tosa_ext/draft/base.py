@@ -16,7 +16,7 @@ for _name in "mxfp", "mxfp_conv":
     proposal.extension(_name, profiles=["pro_fp"])
 
 
-class Drafted(tosa.TosaOp):
+class DraftOp(tosa.TosaOp):
     """An op that the draft adds, or whose rules it changes."""
 
     SINCE: ClassVar[str] = tosa.DRAFT
@@ -28,14 +28,14 @@ class Drafted(tosa.TosaOp):
         return bool(self.matching_rows()) or super().has_plain_meaning()
 
 
-class NewOp(Drafted):
-    """Like an op of TOSA 1.0, it is read with any types, and `tosa-validate` holds it to its rows."""
+class AddedOp(DraftOp):
+    """An op that the draft adds. As in TOSA 1.0, it is read with any types, and `tosa-validate` checks them."""
 
     def verify_types(self) -> None:
         pass
 
 
-def stretched(a: int | None, b: int | None) -> int | None:
+def broadcast_size(a: int | None, b: int | None) -> int | None:
     """The size that two sizes broadcast to."""
     if a not in (1, None) and b not in (1, None) and a != b:
         raise tosa.ErrorIf(f"sizes must be equal or 1, got {a} and {b}")

@@ -121,15 +121,18 @@ class BlockScaledType(ParametrizedAttribute, TypeAttribute, api.HasDtype):
         with np.errstate(all="ignore"):
             blocks = array.astype(np.float64).reshape(-1, BLOCK)
             finite = np.where(np.isfinite(blocks), blocks, 0)
-            # The least mxint8 is -2 and the greatest is less than 2, so CAST takes a larger scale than it must.
+            # mxint8 holds -2 but not 2, so CAST may choose twice the scale that a block needs. Try both.
             held = [(self._rounded(finite, less) == finite).all(1) for less in (0, 1)]
-        # An infinity may be a product that overflowed f32.
+        # An infinity is kept, since a value times its scale may overflow f32.
         may_hold_nan = self.value in (f8E4M3FN, f8E5M2)
         kept = (held[0] | held[1]) & (may_hold_nan | ~np.isnan(blocks).any(1))
         return np.where(kept.repeat(BLOCK).reshape(array.shape), array, self.cast(array))
 
     def _rounded(self, blocks: api.Array, less: int = 0) -> api.Array:
-        """With the spec's `calc_block_scale`: the least scale at which the block's greatest value does not overflow."""
+        """The blocks rounded to this type, each at the least scale that avoids overflow, as in `calc_block_scale`.
+
+        `less` lowers the scale's exponent.
+        """
         fraction, exponent = np.frexp(np.abs(blocks).max(1, keepdims=True) / _HALFWAY_PAST_GREATEST[self.value])
         if self.value == f8E4M3FN:
             exponent -= fraction == 0.5  # Only in this type does the tie round down.
@@ -165,7 +168,7 @@ def require_whole_blocks(*tensors: api.TensorInfo) -> None:
             api.require(whole, f"the last size of a block-scaled tensor must be a multiple of {BLOCK}, got {last}")
 
 
-def as_read(tensor: api.TensorInfo) -> api.TensorInfo:
-    """The tensor as arithmetic reads it, and as its zero point must be."""
+def as_arithmetic_operand(tensor: api.TensorInfo) -> api.TensorInfo:
+    """The tensor as a product reads it: a block-scaled one counts as f32, and so does its zero point."""
     require_whole_blocks(tensor)
     return api.TensorInfo(tensor.shape, f32) if isinstance(tensor.element, BlockScaledType) else tensor

@@ -1,4 +1,4 @@
-"""`tosa-downgrade`. Each rewrite gives the same results as the op, and leaves an op that it cannot take to 1.0."""
+"""`tosa-downgrade`. Each rewrite keeps the op's results exactly, and returns None if TOSA 1.0 cannot express the op."""
 
 import math
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from tosa_ext.draft.base import proposal
 from tosa_ext.draft.block_scaled import BlockScaledType
 from tosa_ext.draft.layout import RowGatherOp
 from tosa_ext.draft.pooling import AdaptivePoolOp, ArgMinOp
-from tosa_ext.draft.shapes import ShapeOp
+from tosa_ext.draft.shape_base import ShapeOp
 from tosa_ext.proposal import Builder, SSAValue, tosa
 
 _FP8 = f8E4M3FN, f8E5M2
@@ -48,18 +48,18 @@ def _static(value: SSAValue) -> tuple[int, ...] | None:
     return None if shape is None or None in shape else tuple(size or 0 for size in shape)
 
 
-def _has_released_row(op_type: type[tosa.TosaOp], op: tosa.TosaOp) -> bool:
+def _has_row_of(op_type: type[tosa.TosaOp], op: tosa.TosaOp) -> bool:
     return any(row.types == op.row_types() for row in op_type.ROWS)
 
 
-def _is_drafts_row(op: tosa.TosaOp) -> bool:
+def _needs_draft_row(op: tosa.TosaOp) -> bool:
     """Whether its types are legal in the draft, and not in TOSA 1.0."""
     amended: Any = next(each for each in proposal.amendments if each.name == op.name)
-    return _has_released_row(amended, op) and not _has_released_row(amended.ORIGINAL, op)
+    return _has_row_of(amended, op) and not _has_row_of(amended.ORIGINAL, op)
 
 
-def _widens(value: SSAValue) -> bool:
-    """Whether TOSA 1.0 can give the same numbers as f32."""
+def _can_widen(value: SSAValue) -> bool:
+    """Whether TOSA 1.0 can convert the value to f32 without loss."""
     info = api.info_of(value)
     return info.element in _FLOATS or (isinstance(info.element, BlockScaledType) and info.value is not None)
 
@@ -71,8 +71,8 @@ def _widened(build: Builder, value: SSAValue) -> SSAValue:
     return build.cast(value, f32)
 
 
-def _narrows(indices: SSAValue) -> bool:
-    """Whether these integers are known to fit i32, and can be had as that."""
+def _can_narrow(indices: SSAValue) -> bool:
+    """Whether these integers are i32, or are a constant or a cast that can be turned into i32 without loss."""
     info, cast = api.info_of(indices), api.producer(indices, tosa.CastOp)
     if info.element != i64:
         return info.element == i32
@@ -89,7 +89,7 @@ def _narrowed(build: Builder, indices: SSAValue) -> SSAValue:
 
 
 def fold_shape(op: ShapeOp, build: Builder) -> list[SSAValue] | None:
-    constants = op.folded_as_it_stands()
+    constants = op.folded_constants()
     return None if constants is None else [build.insert(each).results[0] for each in constants]
 
 
@@ -100,7 +100,7 @@ def fix_window(op: AdaptivePoolOp, build: Builder) -> SSAValue | None:
 
 
 def index_of_extreme(op: ArgMinOp | tosa.ArgMaxOp, build: Builder) -> SSAValue | None:
-    """An i64 result becomes a cast from i32, which goes away if only indices are made of it."""
+    """ARGMIN becomes ARGMAX of the mirrored input. An i64 result becomes an i32 result and a cast."""
     x, result = op.input, op.result_element()
     is_released = isinstance(op, tosa.ArgMaxOp) and result != i64
     if is_released or _element(x) not in (i8, i16, *_FLOATS) or result not in (i32, i64):
@@ -116,7 +116,7 @@ def index_of_extreme(op: ArgMinOp | tosa.ArgMaxOp, build: Builder) -> SSAValue |
 
 def gather_each_row(op: RowGatherOp, build: Builder) -> SSAValue | None:
     count, (batch, starts) = api.info_of(op.row_count).ints(), api.info_of(op.indices).dims(2)
-    if count is None or not _narrows(op.indices) or _element(op.values) not in _INDEXED:
+    if count is None or not _can_narrow(op.indices) or _element(op.values) not in _INDEXED:
         return None
     if count != (1,) and batch is None and starts is None:
         return None
@@ -130,22 +130,23 @@ def gather_each_row(op: RowGatherOp, build: Builder) -> SSAValue | None:
 
 def index_released_types(op: tosa.GatherOp | tosa.ScatterOp, build: Builder) -> SSAValue | None:
     element = _element(op.values)
-    if not _is_drafts_row(op) or element not in _INDEXED or not _narrows(op.indices):
+    if not _needs_draft_row(op) or element not in _INDEXED or not _can_narrow(op.indices):
         return None
     values, *updates = (build.cast(x, i8) if element == i1 else x for x in (op.values, *op.operands[2:]))
     return build.cast(build.emit(op.ORIGINAL, values, _narrowed(build, op.indices), *updates), element)
 
 
 def one_batch_axis(op: tosa.MatMulOp | products.MatMulTOp, build: Builder) -> SSAValue | None:
+    """A product becomes TOSA 1.0's MATMUL, which has one batch axis, no broadcasting and fewer types."""
     transposed, result = isinstance(op, products.MatMulTOp), op.result_element()
-    (a, b, *zero_points), keeps_types = op.operands, _has_released_row(tosa.MatMulOp, op)
+    (a, b, *zero_points), keeps_types = op.operands, _has_row_of(tosa.MatMulOp, op)
     left, right = api.info_of(a).shape or (), api.info_of(b).shape or ()
     is_amended = isinstance(op, products.MatMulOp)
     keeps_axes = not (transposed or is_amended) or (len(left) == len(right) == 3 and left[0] == right[0] is not None)
     if keeps_types and keeps_axes and not transposed:
         return None
-    is_legal = bool(op.matching_rows()) if transposed else keeps_types or _is_drafts_row(op)
-    if not is_legal or not (keeps_types or (_widens(a) and _widens(b))):
+    is_legal = bool(op.matching_rows()) if transposed else keeps_types or _needs_draft_row(op)
+    if not is_legal or not (keeps_types or (_can_widen(a) and _can_widen(b))):
         return None
     left_sizes, right_sizes = _static(a) or (), _static(b) or ()
     batch = np.broadcast_shapes(left_sizes[:-2], right_sizes[:-2])
@@ -180,7 +181,7 @@ def _batched(build: Builder, value: SSAValue, sizes: tuple[int, ...], batch: tup
 
 
 def convolve_in_f32(op: tosa.ConvolutionOp, build: Builder) -> SSAValue | None:
-    if not _is_drafts_row(op) or not all(map(_widens, op.operands[:3])):
+    if not _needs_draft_row(op) or not all(map(_can_widen, op.operands[:3])):
         return None
     tensors, zero = [_widened(build, each) for each in op.operands[:3]], build.zero_point(0, f32)
     settings = {key: getattr(op, key) for key in op.ORIGINAL.PROPS} | {"acc_type": f32}
@@ -188,7 +189,7 @@ def convolve_in_f32(op: tosa.ConvolutionOp, build: Builder) -> SSAValue | None:
 
 
 def resize_in_f32(op: tosa.ResizeOp, build: Builder) -> SSAValue | None:
-    if not _is_drafts_row(op) or op.result_element() not in _FP8:
+    if not _needs_draft_row(op) or op.result_element() not in _FP8:
         return None
     resized = build.emit(tosa.ResizeOp, build.cast(op.input, f32), *op.operands[1:], mode=op.mode)
     return build.cast(resized, op.result_element())
@@ -197,14 +198,14 @@ def resize_in_f32(op: tosa.ResizeOp, build: Builder) -> SSAValue | None:
 def cast_by_steps(op: tosa.CastOp, build: Builder) -> SSAValue | None:
     x, (source, result), is_ranked = op.input, op.row_types(), api.info_of(op.input).rank is not None
     if op.reads_as_unsigned():
-        return _cast_unsigned(op, build) if is_ranked and _has_released_row(tosa.CastOp, op) else None
+        return _cast_unsigned(op, build) if is_ranked and _has_row_of(tosa.CastOp, op) else None
     if (source, result) == (i1, f32):
         return build.cast(build.cast(x, i8), f32)
     if (source, result) == (f32, i1) and is_ranked:
         return build.emit(tosa.LogicalNotOp, build.elementwise(tosa.EqualOp, x, 0.0))
-    if source == i64 and result in (i1, i32) and _narrows(x):
+    if source == i64 and result in (i1, i32) and _can_narrow(x):
         return build.cast(_narrowed(build, x), result)
-    if isinstance(source, BlockScaledType) and _widens(x):
+    if isinstance(source, BlockScaledType) and _can_widen(x):
         return build.cast(_widened(build, x), result)
     return None
 
@@ -216,7 +217,7 @@ def _cast_unsigned(op: tosa.CastOp, build: Builder) -> SSAValue:
         return build.cast(build.elementwise(tosa.BitwiseAndOp, build.cast(x, i32), mask), result)
     if not isinstance(result, AnyFloat):
         return build.cast(x, result)
-    # Half of the number fits i32. It keeps the dropped bit in its own last one, so that it rounds as the whole does.
+    # Half of the number fits in i32. The dropped bit is ORed into its last bit, so that it rounds as the whole would.
     half = build.elementwise(tosa.LogicalRightShiftOp, x, 1)
     half = build.cast(build.emit(tosa.BitwiseOrOp, half, build.elementwise(tosa.BitwiseAndOp, x, 1)), result)
     fits = build.elementwise(tosa.GreaterEqualOp, x, 0)

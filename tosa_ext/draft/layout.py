@@ -9,13 +9,13 @@ from xdsl.ir import Attribute
 
 from tosa_ext import proposal as api
 from tosa_ext.draft import rows
-from tosa_ext.draft.base import Drafted, NewOp, proposal
+from tosa_ext.draft.base import AddedOp, DraftOp, proposal
 from tosa_ext.draft.block_scaled import BLOCK, BlockScaledType, require_whole_blocks
 from tosa_ext.proposal import TensorInfo, tosa
 
 
 @proposal.op
-class RowGatherOp(NewOp, tosa.PureTosaOp):
+class RowGatherOp(AddedOp, tosa.PureTosaOp):
     """`output[n, w * row_count + r] = values[n, indices[n, w] + r]`."""
 
     name = "tosa.row_gather"
@@ -62,7 +62,7 @@ def row_gather(op: RowGatherOp, values: api.Array, indices: api.Array, row_count
 
 
 @proposal.amend
-class ConstOp(Drafted, tosa.ConstOp):
+class ConstOp(DraftOp, tosa.ConstOp):
     ROWS = (*tosa.ConstOp.ROWS, *rows.CONST)
 
     def infer(self) -> TensorInfo:
@@ -85,7 +85,7 @@ class ConstOp(Drafted, tosa.ConstOp):
 
 
 @proposal.amend
-class CastOp(Drafted, tosa.CastOp):
+class CastOp(DraftOp, tosa.CastOp):
     ROWS = (*tosa.CastOp.ROWS, *rows.CAST)
 
     def infer(self, x: TensorInfo) -> TensorInfo:
@@ -103,7 +103,7 @@ def cast(op: CastOp, x: api.Array) -> api.Array:
     return api.builtin_result(tosa.CastOp, x, element=element, input_unsigned=op.input_unsigned)
 
 
-class MovesBlocks(Drafted):
+class BlockMovingOp(DraftOp):
     """An op that moves data, and may not split a block."""
 
     def inferred_shapes(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
@@ -113,42 +113,42 @@ class MovesBlocks(Drafted):
 
 
 @proposal.amend
-class IdentityOp(MovesBlocks, tosa.IdentityOp):
+class IdentityOp(BlockMovingOp, tosa.IdentityOp):
     ROWS = (*tosa.IdentityOp.ROWS, *rows.MOVED)
 
 
 @proposal.amend
-class ConcatOp(MovesBlocks, tosa.ConcatOp):
+class ConcatOp(BlockMovingOp, tosa.ConcatOp):
     ROWS = (*tosa.ConcatOp.ROWS, *rows.MOVED)
 
 
 @proposal.amend
-class ReshapeOp(MovesBlocks, tosa.ReshapeOp):
+class ReshapeOp(BlockMovingOp, tosa.ReshapeOp):
     ROWS = (*tosa.ReshapeOp.ROWS, *rows.MOVED)
 
 
 @proposal.amend
-class ReverseOp(MovesBlocks, tosa.ReverseOp):
+class ReverseOp(BlockMovingOp, tosa.ReverseOp):
     ROWS = (*tosa.ReverseOp.ROWS, *rows.MOVED)
 
 
 @proposal.amend
-class TileOp(MovesBlocks, tosa.TileOp):
+class TileOp(BlockMovingOp, tosa.TileOp):
     ROWS = (*tosa.TileOp.ROWS, *rows.MOVED)
 
 
 @proposal.amend
-class GatherOp(MovesBlocks, tosa.GatherOp):
+class GatherOp(BlockMovingOp, tosa.GatherOp):
     ROWS = (*tosa.GatherOp.ROWS, *rows.GATHER)
 
 
 @proposal.amend
-class ScatterOp(MovesBlocks, tosa.ScatterOp):
+class ScatterOp(BlockMovingOp, tosa.ScatterOp):
     ROWS = (*tosa.ScatterOp.ROWS, *rows.GATHER)
 
 
 @proposal.amend
-class SliceOp(MovesBlocks, tosa.SliceOp):
+class SliceOp(BlockMovingOp, tosa.SliceOp):
     ROWS = (*tosa.SliceOp.ROWS, *rows.MOVED)
 
     def infer(self, x: TensorInfo, start: TensorInfo, size: TensorInfo) -> TensorInfo:
@@ -158,7 +158,7 @@ class SliceOp(MovesBlocks, tosa.SliceOp):
 
 
 @proposal.amend
-class TransposeOp(MovesBlocks, tosa.TransposeOp):
+class TransposeOp(BlockMovingOp, tosa.TransposeOp):
     ROWS = (*tosa.TransposeOp.ROWS, *rows.MOVED)
 
     def infer(self, x: TensorInfo) -> TensorInfo:
@@ -169,7 +169,7 @@ class TransposeOp(MovesBlocks, tosa.TransposeOp):
 
 
 @proposal.amend
-class ResizeOp(MovesBlocks, tosa.ResizeOp):
+class ResizeOp(BlockMovingOp, tosa.ResizeOp):
     ROWS = (*tosa.ResizeOp.ROWS, *rows.RESIZE)
 
     def infer(self, image: TensorInfo, scale: TensorInfo, offset: TensorInfo, border: TensorInfo) -> TensorInfo:

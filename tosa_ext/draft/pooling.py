@@ -8,7 +8,7 @@ from xdsl.ir import Attribute, TypeAttribute
 
 from tosa_ext import proposal as api
 from tosa_ext.draft import rows
-from tosa_ext.draft.base import NewOp, proposal
+from tosa_ext.draft.base import AddedOp, proposal
 from tosa_ext.proposal import TensorInfo, tosa
 
 _LENGTHS = {"kernel": 2, "stride": 2, "pad": 4}
@@ -16,7 +16,7 @@ _ONE_PIXEL = {"kernel": (1, 1), "stride": (1, 1), "pad": (0, 0, 0, 0)}
 
 
 @proposal.op
-class ArgMinOp(NewOp, tosa.PureTosaOp):
+class ArgMinOp(AddedOp, tosa.PureTosaOp):
     """Gives the index of the first least value along an axis, and drops that axis."""
 
     name = "tosa.argmin"
@@ -39,7 +39,7 @@ def argmin(op: ArgMinOp, x: api.Array) -> api.Array:
     return api.builtin_result(tosa.ArgMaxOp, mirrored, element=op.result_element(), axis=op.axis, nan_mode=op.nan_mode)
 
 
-class AdaptivePoolOp(NewOp, tosa.PureTosaOp):
+class AdaptivePoolOp(AddedOp, tosa.PureTosaOp):
     """Its last three operands are the kernel, the stride and the padding."""
 
     FIXED: ClassVar[type[tosa.TosaOp]]
@@ -50,7 +50,7 @@ class AdaptivePoolOp(NewOp, tosa.PureTosaOp):
         return {key: getattr(self, key) for key in self.FIXED.PROPS if key not in _LENGTHS}
 
     def window(self) -> dict[str, Any] | None:
-        """None unless it is constant."""
+        """The kernel, the stride and the padding by name; None unless all are constant."""
         return _window([api.info_of(value) for value in self.operands[-3:]])
 
     def level_checks(self) -> Iterable[tosa.LevelCheck]:

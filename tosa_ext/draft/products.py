@@ -10,8 +10,8 @@ from xdsl.ir import Attribute
 
 from tosa_ext import proposal as api
 from tosa_ext.draft import rows
-from tosa_ext.draft.base import Drafted, NewOp, proposal, stretched
-from tosa_ext.draft.block_scaled import as_read
+from tosa_ext.draft.base import AddedOp, DraftOp, broadcast_size, proposal
+from tosa_ext.draft.block_scaled import as_arithmetic_operand
 from tosa_ext.proposal import TensorInfo, tosa
 
 
@@ -19,7 +19,7 @@ def _product_rule(
     op: tosa.TosaOp, a: TensorInfo, b: TensorInfo, zero_points: Sequence[TensorInfo], transposed: bool
 ) -> TensorInfo:
     """The last two axes are matrices. Those before them broadcast, and the shorter list is filled up with ones."""
-    a, b = as_read(a), as_read(b)
+    a, b = as_arithmetic_operand(a), as_arithmetic_operand(b)
     for name, factor in ("a", a), ("b", b):
         api.require(factor.rank not in (0, 1), f"{name} must have rank 2 or more, got {factor.rank}")
     left, right = a.shape or (None, None), b.shape or (None, None)
@@ -28,14 +28,14 @@ def _product_rule(
     if a.shape is None or b.shape is None:
         return product.with_shape(None)
     try:
-        batch = [stretched(*sizes) for sizes in zip_longest(left[-3::-1], right[-3::-1], fillvalue=1)]
+        batch = [broadcast_size(*sizes) for sizes in zip_longest(left[-3::-1], right[-3::-1], fillvalue=1)]
     except api.Error as error:
         raise tosa.ErrorIf(f"the batches of a and b do not broadcast: {error.message}") from None
     return product.with_shape((*batch[::-1], *product.dims(3)[1:]))
 
 
 @proposal.amend
-class MatMulOp(Drafted, tosa.MatMulOp):
+class MatMulOp(DraftOp, tosa.MatMulOp):
     ROWS = (*tosa.MatMulOp.ROWS, *rows.MATMUL)
 
     def infer(self, a: TensorInfo, b: TensorInfo, a_zp: TensorInfo, b_zp: TensorInfo) -> TensorInfo:
@@ -43,7 +43,7 @@ class MatMulOp(Drafted, tosa.MatMulOp):
 
 
 @proposal.op
-class MatMulTOp(NewOp, tosa.PureTosaOp):
+class MatMulTOp(AddedOp, tosa.PureTosaOp):
     """Multiplies `[..., H, C]` matrices by the transposes of `[..., W, C]` ones."""
 
     name = "tosa.matmul_t"
@@ -78,23 +78,23 @@ def matmul(op: MatMulOp | MatMulTOp, a: api.Array, b: api.Array, a_zp: api.Array
     return product.reshape(*batch, height, -1)
 
 
-class MixedConvolution(Drafted, tosa.ConvolutionOp):
+class MixedConvolutionOp(DraftOp, tosa.ConvolutionOp):
     def infer(
         self, image: TensorInfo, weight: TensorInfo, bias: TensorInfo, input_zp: TensorInfo, weight_zp: TensorInfo
     ) -> TensorInfo:
-        return super().infer(as_read(image), as_read(weight), bias, input_zp, weight_zp)
+        return super().infer(as_arithmetic_operand(image), as_arithmetic_operand(weight), bias, input_zp, weight_zp)
 
 
 @proposal.amend
-class Conv2DOp(MixedConvolution, tosa.Conv2DOp):
+class Conv2DOp(MixedConvolutionOp, tosa.Conv2DOp):
     ROWS = (*tosa.Conv2DOp.ROWS, *rows.CONVOLUTION)
 
 
 @proposal.amend
-class Conv3DOp(MixedConvolution, tosa.Conv3DOp):
+class Conv3DOp(MixedConvolutionOp, tosa.Conv3DOp):
     ROWS = (*tosa.Conv3DOp.ROWS, *rows.CONVOLUTION)
 
 
 @proposal.amend
-class TransposeConv2DOp(MixedConvolution, tosa.TransposeConv2DOp):
+class TransposeConv2DOp(MixedConvolutionOp, tosa.TransposeConv2DOp):
     ROWS = (*tosa.TransposeConv2DOp.ROWS, *rows.CONVOLUTION)

@@ -55,7 +55,7 @@ def _same(elements: Iterable[Attribute], *requires: str) -> Rows:
     return _rows(((element, element) for element in elements), *requires)
 
 
-def _drafted(rows: Iterable[tosa.TypeRow]) -> Rows:
+def _as_draft_rows(rows: Iterable[tosa.TypeRow]) -> Rows:
     """An op's rows of TOSA 1.0, for a new op like it."""
     return tuple(tosa.TypeRow(row.types, row.requires, tosa.DRAFT) for row in rows)
 
@@ -75,9 +75,9 @@ CAST = (
 )
 
 _ARGMAX = (*_rows(product([i8, i16, i32, i64, *_FP8, bf16], [i64])), *_rows(product([f16, f32], [i64]), "pro_fp"))
-ARGMIN = (*_drafted(tosa.ArgMaxOp.ROWS), *_ARGMAX)
-AVG_POOL = _drafted(tosa.AvgPool2dOp.ROWS)
-MAX_POOL = _drafted(tosa.MaxPool2dOp.ROWS)
+ARGMIN = (*_as_draft_rows(tosa.ArgMaxOp.ROWS), *_ARGMAX)
+AVG_POOL = _as_draft_rows(tosa.AvgPool2dOp.ROWS)
+MAX_POOL = _as_draft_rows(tosa.MaxPool2dOp.ROWS)
 
 GATHER = (
     *_indexed(BLOCK_SCALED, [i32, i64]),

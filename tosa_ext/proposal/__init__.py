@@ -1,4 +1,4 @@
-"""All that a proposal file needs: the means that the built-in dialects are made with. See docs/proposals.md."""
+"""All that a proposal file needs: the same means that built-in dialects use. See docs/build-a-dialect.md."""
 
 from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, opt_operand_def, region_def, result_def, traits_def, var_operand_def, var_result_def

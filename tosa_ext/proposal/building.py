@@ -20,6 +20,7 @@ Body: TypeAlias = Callable[..., SSAValue | Sequence[SSAValue] | None]
 
 
 def build_region(body: Body, *argument_types: Attribute, terminator: type[Operation] = tosa.YieldOp) -> Region:
+    """Build a region with these argument types, which ends with the values that `body(build, *arguments)` returns."""
     require(all(isinstance(each, Attribute) for each in argument_types), "give each type as `tensor_type` makes it")
     block = Block(arg_types=argument_types)
     returned = body(Builder.at_end(block, UnknownLoc()), *block.args)

@@ -22,18 +22,8 @@ from tosa_ext.transforms.driver import FunctionPattern, Replacement, has_attribu
 from tosa_ext.transforms.inexact import Inexactness
 
 OP_HOOKS = (
-    *(
-        "infer",
-        "infer_entries",
-        "folded",
-        "verify_types",
-        "verify_",
-        "moves_data",
-        "parse",
-        "print",
-        "fold",
-        "is_identity",
-    ),
+    *("infer", "infer_entries", "folded", "fold", "is_identity", "moves_data"),
+    *("verify_types", "verify_", "parse", "print"),
     *("type_row", "row_types", "has_plain_meaning", "unchanged_operand", "simplified", "needs", "level_checks"),
 )
 ATTRIBUTE_HOOKS = (
@@ -46,10 +36,11 @@ def guard_hooks(cls: Any, hooks: tuple[str, ...], origin: Origin) -> None:
     for hook in hooks:
         guard = origin.guard(f"in `{hook}` of '{cls.name}'", Error, ParseError, VerifyException)
         member = inspect.getattr_static(cls, hook, None)
-        # What a class inherits from us stays the very function, so that one can tell that it is not the user's.
+        # An inherited built-in method is not wrapped, so that others can still tell that the user did not override it.
         if inspect.isfunction(member) and hook not in vars(cls) and member.__module__.startswith("tosa_ext."):
             continue
-        if member is Operation.print:  # By it, the printer knows an op that has no custom form.
+        # The printer recognises an op without a custom form by this very function.
+        if member is Operation.print:
             continue
         if isinstance(member, classmethod):
             setattr(cls, hook, classmethod(guard(member.__func__)))
@@ -67,7 +58,7 @@ def checking_rule(infer: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _checked_info(info: object) -> TensorInfo:
-    """With a shape of plain integers, where a rule may well have built a list, or computed with numpy."""
+    """What a shape rule returned, with its shape as a tuple of Python integers. A rule may use lists or numpy."""
     if not isinstance(info, TensorInfo) or not isinstance(info.element, Attribute):
         raise TypeError(f"it must return a TensorInfo, such as x.with_shape((2, 3)), got {info!r}")
     if info.shape is None:
@@ -114,12 +105,12 @@ class GuardedPattern(RewritePattern):
 
 @dataclass(frozen=True)
 class GuardedFunctionPattern(FunctionPattern):
-    """An `Error` from the user's function refuses the op, while one about what it returned is a mistake."""
+    """An `Error` from the user's function refuses the op. An invalid return value is a `Mistake`."""
 
     origin: Origin
 
     def matches(self, op: Operation) -> bool:
-        """A rewrite that was written for an op would drop the attribute that another proposal has added to it."""
+        """Ops with an attribute that another proposal has added are skipped, since the rewrite would drop it."""
         return isinstance(op, self.op_types) and any(
             is_op(op, each) and not has_attribute_beyond(op, each) for each in self.op_types
         )

@@ -43,14 +43,14 @@ def builtin_kernel(op: Operation, *arrays: Any) -> Any:
 
 
 class _RaisedInRegion(BaseException):
-    """Carries an exception, such as a listener's, past the guard: it is not the mistake of the kernel around it."""
+    """Carries an exception from a region past the guard, which would blame it on the kernel that ran the region."""
 
 
 def guarded_kernel(function: Kernel, origin: Origin, stateful: bool = False) -> Kernel:
-    """The user's own function stays at hand, as `__wrapped__`.
+    """Wrap a user's kernel, which stays available as `__wrapped__`.
 
-    A `stateful` one takes the program's state first, and is to be registered with `needs_executor`. It works on copies
-    of its operands and results, so that it is free to keep the ones and to change the others later.
+    A `stateful` kernel takes the program's state first, and must be registered with `needs_executor`. Its operands and
+    results are copied, so that it may keep them in the state and change them later.
     """
 
     def run(state: list[Any], op: Operation, *arguments: Any) -> Any:
@@ -95,7 +95,7 @@ def _guarded_body(body: Body, region: Region, is_finished: Callable[[], bool]) -
 
 
 def _read_only(array: Any) -> Any:
-    """Other ops may still read an operand, so writing to it is a mistake that must not pass in silence."""
+    """A view that cannot be written to. Other ops may still read an operand, so a kernel must not change it."""
     view = array.view()
     view.flags.writeable = False
     return view

@@ -26,7 +26,7 @@ from tosa_ext.transforms.driver import with_kernels
 from tosa_ext.transforms.inexact import Inexactness
 
 RUN_NAME = "tosa_ext_proposal:"
-"""A file runs under this name with its path after it, so that a pickle can say where each of its classes is from."""
+"""A proposal's `__name__` is this prefix and its path, so that a pickle can tell which file a class is from."""
 
 
 def load_proposal(path: str | os.PathLike[str]) -> Proposal:
@@ -37,7 +37,7 @@ def load_proposal(path: str | os.PathLike[str]) -> Proposal:
 
 @lru_cache(maxsize=64)
 def _loaded(name: str, path: Path, contents: bytes) -> Proposal:
-    """An unchanged file runs once. Each run makes new classes, for which a module has to be read anew."""
+    """Cached by the file's contents, since each run makes new classes, and modules would have to be read again."""
     with Origin(name).guard("cannot load the proposal"):
         namespace = runpy.run_path(name, run_name=f"{RUN_NAME}{path}")
     proposal = namespace.get("proposal")
@@ -81,7 +81,7 @@ def combined(
 
 
 def _check_joined(proposal: Proposal, passes: Mapping[str, type[ModulePass]]) -> None:
-    """A pattern for a pass that does not exist would silently never run."""
+    """Refuse additions to a pass that does not exist, since they would silently never run."""
     for name, origin in proposal.joined.items():
         found = passes.get(name) or transforms.builtin_pass(name)
         if found is None:
@@ -91,7 +91,7 @@ def _check_joined(proposal: Proposal, passes: Mapping[str, type[ModulePass]]) ->
 
 
 def _declaring(pass_type: Any, declarations: Sequence[Callable[[Operation], Sequence[Inexactness]]]) -> Any:
-    """The same pass, which declares these too."""
+    """A subclass of the pass whose `inexactness` also gives these declarations."""
 
     def inexactness(self: ModulePass, op: Operation) -> list[Inexactness]:
         own = pass_type.inexactness(self, op) if hasattr(pass_type, "inexactness") else ()

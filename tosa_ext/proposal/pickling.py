@@ -14,7 +14,7 @@ def reduced_class(cls: type) -> Any:
 
 
 def _names_of(cls: type) -> tuple[str, object]:
-    """A function that makes several ops gives them all one name in Python, so the name in the IR counts too."""
+    """The class's names in Python and in the IR. Ops that one function makes all have the same name in Python."""
     name = getattr(cls, "name", None)
     return cls.__qualname__, name if isinstance(name, str) else None
 

@@ -1,22 +1,30 @@
-"""The TOSA dialect, as proposals see it."""
+"""The TOSA dialect, as proposals see it: each op's class, and the names listed here."""
 
-from tosa_ext.dialects import tosa
-from tosa_ext.dialects.tosa import *  # noqa: F403
-from tosa_ext.dialects.tosa.base import PureTosaOp, nan_mode_prop
-from tosa_ext.dialects.tosa.convolution import ConvolutionOp
-from tosa_ext.dialects.tosa.spec import DRAFT
-from tosa_ext.dialects.tosa.type_rows import i48, stored_elements
+# ruff: noqa: F403, F405
+from tosa_ext.dialects.tosa import *
 from tosa_ext.transforms.builder import Builder as TosaBuilder
 from tosa_ext.transforms.tosa_needs import refuse_draft
 
 __all__ = [
     "DRAFT",
+    "TOSA",
+    "Bound",
     "ConvolutionOp",
+    "ErrorIf",
+    "LevelCheck",
+    "NanMode",
+    "Need",
     "PureTosaOp",
+    "ResizeMode",
+    "RoundingMode",
+    "ShapeType",
+    "TargetEnvAttr",
     "TosaBuilder",
+    "TosaOp",
+    "TypeRow",
     "i48",
     "nan_mode_prop",
     "refuse_draft",
     "stored_elements",
 ]
-__all__ += tosa.__all__
+__all__ += [op.__name__ for op in TOSA.ops]

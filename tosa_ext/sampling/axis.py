@@ -56,7 +56,7 @@ class Axis:
         return self.n == self.d and self.offset == self.border and -self.n <= 2 * self.offset < self.n
 
     def range_faults(self, label: str = "y") -> Iterator[str]:
-        """The spec's ERROR_IFs on ranges that these parameters break."""
+        """A message for each of the spec's ERROR_IF rules on ranges that these parameters break."""
         n, d, offset, border = self.n, self.d, self.offset, self.border
         name, reach = f"scale_{label}_n", REACH * n
         if n > MAX_NUMERATOR:

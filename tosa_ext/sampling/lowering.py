@@ -1,4 +1,4 @@
-"""The choice, for one axis of an extended resize, of the legal form that it takes."""
+"""Choosing the legal TOSA form for one axis of a `tosa_ext.resize`."""
 
 from tosa_ext import limits
 from tosa_ext.errors import Error
@@ -9,7 +9,7 @@ from tosa_ext.sampling.shift import index_table, legal_shift
 
 
 def plan_nearest(axis: Axis, mode: NearestMode, size: int | None, max_n: int, label: str) -> AxisPlan:
-    """The shift if it is legal, and otherwise whatever picks the same pixels from an input of this size."""
+    """One shifted resize if that is legal, and otherwise steps that pick the same pixels at this input size."""
     length = None if size is None else axis.output_length(size, label)
     if not any(side_faults(size, length)) and (shifted := legal_shift(axis, mode, max_n)):
         return AxisPlan.single(shifted)
@@ -28,7 +28,7 @@ def legal_bilinear(axis: Axis, size: int | None, is_float: bool, label: str) -> 
     length = None if size is None else axis.output_length(size, label)
     candidates = [axis]
     if size is not None and length == 1:
-        # One sample takes no step.
+        # With one output the step is never used, so it can be replaced by a legal one.
         candidates.append(Axis(axis.n, axis.n, axis.offset, axis.border))
     # An integer result is left multiplied by n, so only a float resize may change it.
     if is_float:

@@ -10,6 +10,8 @@ from typing import Any
 
 
 class NearestMode(StrEnum):
+    """Which of two neighbouring pixels a nearest-neighbour resize picks, as in ONNX's `nearest_mode`."""
+
     ROUND_PREFER_CEIL = "ROUND_PREFER_CEIL"
     ROUND_PREFER_FLOOR = "ROUND_PREFER_FLOOR"
     FLOOR = "FLOOR"

@@ -51,7 +51,10 @@ class AxisPlan:
 
 
 def plan_table(table: Array, size: int, max_n: int = MAX_NUMERATOR) -> AxisPlan:
-    """How to pick `table`, which never falls, from `size` pixels: by one resize if any can, and by gather last."""
+    """How to pick the pixels in `table`, which must be sorted, from an input of `size` pixels.
+
+    One resize is preferred, then a chain of them, then several pieces, and a gather is the last resort.
+    """
     table = np.asarray(table, np.int64)
     if len(table) == size and _is_run(table):
         return AxisPlan((Chain(None, ()),))
@@ -96,19 +99,21 @@ def _one_resize(table: Array, size: int, max_n: int) -> tuple[Axis, ...] | None:
 
 
 def _several_resizes(table: Array, size: int, max_n: int) -> Iterator[tuple[Axis, ...]]:
-    """Each way splits off a simple stage that takes the strain, and solves for the other."""
+    """Chains of a simple fixed resize, which absorbs what exceeds TOSA's limits, and one that is solved for."""
     if max(size, len(table)) > MAX_SIDE:
         return
     positions = np.arange(len(table))
     widest_step = int(np.diff(table).max(initial=0))
     if widest_step >= REACH:
-        # Too steep: keep several outputs for each wanted one, and thin them out afterwards.
+        # The step is too long for one resize, so make several outputs for each wanted one, and then drop the extra
+        # ones.
         strides = _strides(widest_step // REACH + 1)
         spacing = int(np.prod(strides))
         if first := solve(size, positions * spacing, table, table, max_n):
             yield (first, *(Axis(1, stride, 0, 0) for stride in strides))
         return
-    # Too flat, or too far past an edge: repeat source pixels first, and then any of the copies will do.
+    # The upscale is too large, or samples lie too far past an edge. So repeat source pixels first, and let the second
+    # resize pick any of the copies.
     copies = int(np.bincount(table - table[0]).max()) // MAX_UPSCALE + 1
     repeat_all = [Axis(copies, 1, -(copies // 2), (copies - 1) // 2)] if copies > 1 else []
     for stage in (*repeat_all, _REPEAT_LAST, _REPEAT_FIRST):
@@ -126,7 +131,7 @@ def _strides(product: int) -> list[int]:
 
 
 def _longest_piece(table: Array, size: int, max_n: int) -> tuple[int, Chain]:
-    """A long start of the table that one chain gives, found by doubling and then by halving."""
+    """How many of the table's first entries one chain can pick, and that chain. It is found by bisection."""
     count, best = 1, Chain(range(int(table[0]), int(table[0]) + 1), ())
     too_many = None
     while count < len(table) and too_many != count + 1:

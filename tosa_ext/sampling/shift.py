@@ -15,8 +15,9 @@ def legal_shift(axis: Axis, mode: NearestMode, max_n: int = MAX_NUMERATOR) -> Ax
     for candidate in (shifted, axis.reduced().shifted(mode)):
         if candidate.is_legal(max_n):
             return candidate
-    # The pick is floor((o*d + phase) / n). In lowest terms only floor(phase / common) matters, so a span of offsets
-    # picks alike. That span and the limits all start at multiples of 1/2n, so doubled terms reach any overlap.
+    # The pixel picked is floor((o*d + phase) / n). In lowest terms only floor(phase / common) matters, so a whole range
+    # of offsets picks the same pixels. That range and TOSA's limits all start at multiples of 1/(2n). So if they
+    # overlap at all, they do so in lowest terms or in twice those terms.
     common = math.gcd(axis.n, axis.d, axis.border - axis.offset)
     phase = (shifted.offset + axis.n // 2) // common
     for multiple in (1, 2):

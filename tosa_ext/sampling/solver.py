@@ -17,7 +17,7 @@ _SLACK = 1e-9
 def solve(size: int, positions: Array, lowest: Array, highest: Array, max_n: int) -> Axis | None:
     """Legal parameters, with the least n, whose output `positions[k]` picks from `lowest[k]..highest[k]`.
 
-    The three arrays never fall. The output ends at the last position; positions left out may pick anything.
+    The three arrays must be sorted. The output ends at the last position; positions left out may pick anything.
     """
     last = int(positions[-1])
     if max(size, last + 1) > MAX_SIDE:

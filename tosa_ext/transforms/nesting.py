@@ -14,9 +14,9 @@ _ANCHORS = "nested_in"
 
 
 def nest(module_pass: ModulePass, anchors: Sequence[str]) -> ModulePass:
-    """Mark a new pass object with the ops that it is nested in, below the outermost module.
+    """Record on a new pass object the ops that it is nested in, below the outermost module.
 
-    It is not wrapped, so that whoever asks a pass for its class, its name or what it declares still gets the answer.
+    The pass is marked and not wrapped, so that its class, its name and its declarations stay as they are.
     """
     if anchors:
         vars(module_pass)[_ANCHORS] = tuple(anchors)

@@ -19,12 +19,14 @@ from tosa_ext.errors import Error, ErrorList
 from tosa_ext.shapes import static
 
 Demand: TypeAlias = Sequence[Need] | str
-"""Needs, of which any one will do; or, for what nothing admits, the fault."""
+"""Either alternative needs, of which one must be met, or the message for something that no target admits."""
 
 
-class Demands:
+class OpDemands:
+    """Lists what each op demands of a target: a version, profiles and extensions."""
+
     def __init__(self, in_force: InForce, version: str = RELEASED) -> None:
-        """For TOSA 1.0, the draft is asked only about types that have no row."""
+        """For the released version, the draft is loaded only to explain types that TOSA 1.0 has no row for."""
         self._with_draft = version != RELEASED
         self.extensions = {name: Extension(profiles) for name, profiles in in_force.extensions.items()} | {**EXTENSIONS}
         amended = (op for op in in_force.ops if op.name == tosa.ConstOp.name and issubclass(op, tosa.ConstOp))
@@ -62,7 +64,7 @@ class Demands:
             yield [Need(*need)]
 
     def _of_types(self, types: Iterable[Attribute]) -> Iterator[Demand]:
-        """TOSA has tensors of the types that it has constants of."""
+        """A tensor's element type demands what a constant of that type would."""
         for element in dict.fromkeys(stored_elements(types)):
             rows = [row for row in self._constant.ROWS if row.types == (element,)]
             rows = rows or [row for row in drafted_class(tosa.ConstOp).ROWS if row.types == (element,)]
@@ -94,7 +96,10 @@ class Demands:
             yield self._declared(type(op), what) or _lacking(what)
 
     def _declared(self, op_type: type[Operation], what: str) -> list[Need]:
-        """What a proposal's class says that it needs, unless TOSA 1.0 has that and so would admit the class unasked."""
+        """The extension and the version that a proposal's class declares.
+
+        A need that plain TOSA 1.0 meets is dropped, since it would let a changed op pass as the released one.
+        """
         need = Need(what, getattr(op_type, "EXTENSION", None) or (), getattr(op_type, "SINCE", RELEASED))
         return [need] if self._is_beyond_release(need) else []
 
@@ -141,7 +146,7 @@ def varying_operands(op: Operation) -> list[str]:
 
 def refuse_draft(ctx: Context, module: ModuleOp) -> None:
     """Raise an error that lists each op which needs a later version of TOSA than 1.0."""
-    demands, errors = Demands(in_force(ctx)), []
+    demands, errors = OpDemands(in_force(ctx)), []
     for op in module.walk():
         needs = (demand for demand in demands.of(op) if not isinstance(demand, str))
         if later := next((each[0] for each in needs if all(need.since != RELEASED for need in each)), None):
@@ -155,7 +160,7 @@ def refuse_draft(ctx: Context, module: ModuleOp) -> None:
 
 def needed_features(module: ModuleOp, in_force: InForce) -> tuple[list[str], list[str]]:
     """Profiles and extensions that meet every need of the module that can be met, with none to spare."""
-    demands = Demands(in_force)
+    demands = OpDemands(in_force)
     choices = {
         tuple(frozenset(as_names(need.requires)) for need in demand): None
         for op in module.walk()

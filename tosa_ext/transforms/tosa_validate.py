@@ -29,7 +29,7 @@ from tosa_ext.dialects.tosa.spec import (
 from tosa_ext.dialects.tosa.type_rows import i4
 from tosa_ext.errors import Error, ErrorList
 from tosa_ext.shapes import element_count, static
-from tosa_ext.transforms.tosa_needs import Demands, passed_through, varying_operands
+from tosa_ext.transforms.tosa_needs import OpDemands, passed_through, varying_operands
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class TosaValidatePass(ModulePass):
         (version,) = _chosen("version", [str(self.version)], VERSIONS)
         versions = VERSIONS[: VERSIONS.index(version) + 1]
         profiles = _chosen("profile", self.profiles, PROFILES)
-        demands = Demands(in_force(ctx), version)
+        demands = OpDemands(in_force(ctx), version)
         in_spec, known = dict(EXTENSIONS), {*demands.extensions, "all", "none"}
         if version != RELEASED or not known.issuperset(name.lower() for name in self.extensions):
             in_spec |= {name: Extension(each, DRAFT) for name, each in draft().extensions.items() if name not in known}
@@ -79,7 +79,7 @@ class _Target:
     versions: Sequence[str]
     features: set[str]
     """The profiles, and those extensions that extend one of them."""
-    demands: Demands
+    demands: OpDemands
 
     def faults(self, op: Operation) -> Iterator[str]:
         for demand in self.demands.of(op):
@@ -121,7 +121,7 @@ class _Target:
                 yield f"exceeds level {self.level}: {what} is {value}, over {bound.name} = {most}"
 
     def _tensor_faults(self, types: Sequence[Attribute], made: Sequence[Attribute]) -> Iterator[str]:
-        """`made` are the types of earlier ops' results. An unknown size spreads, so it is reported at its source."""
+        """`made` are the types of earlier ops' results. A dynamic size is reported only where it first appears."""
         spread = any(static(TensorInfo.of_type(type).shape) is None for type in made)
         for type in types:
             info = TensorInfo.of_type(type)
@@ -151,7 +151,7 @@ class _Target:
 
 
 def _is_known_at_compile_time(shape: SSAValue) -> bool:
-    """One of the draft's shape ops says for itself what it needs."""
+    """The draft's shape ops count as well. They are validated, against the draft, by themselves."""
     maker = shape.owner
     return isinstance(maker, tosa.ConstShapeOp) or (isinstance(maker, tosa.TosaOp) and maker.SINCE != RELEASED)
 

@@ -10,6 +10,8 @@ from tests.shared import shared_file
 from tosa_ext.cli import main
 from tosa_ext.dialects.base import place_of
 from tosa_ext.dialects.functions import entry_function, input_names
+from tosa_ext.formats.tosa import schema
+from tosa_ext.formats.tosa.flatbuffer import decode
 
 LOWER = "circle-to-tosa,lower-resize-modes"
 
@@ -125,3 +127,14 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path):
         (path := tmp_path / "m.tosa").write_bytes(data[:length])
         with pytest.raises(tosa_ext.Error, match=r"m\.tosa: error: the file is (damaged or cut short|no \.tosa file)"):
             tosa_ext.load(path)
+
+
+@pytest.mark.parametrize(("element", "minor"), [("i32", 0), ("i64", 1)])
+def test_a_file_states_the_draft_only_if_it_needs_it(element, minor, tmp_path):
+    module = tosa_ext.parse(f"""func.func @main(%x: tensor<2x{element}>) -> tensor<2x{element}> {{
+      %0 = tosa.abs %x : (tensor<2x{element}>) -> tensor<2x{element}>
+      return %0 : tensor<2x{element}>
+    }}""")
+    tosa_ext.save(module, tmp_path / "abs.tosa")
+    version = decode((tmp_path / "abs.tosa").read_bytes(), schema.GRAPH)["version"]
+    assert version == {"major": 1, "minor": minor, "patch": 0, "draft": bool(minor)}

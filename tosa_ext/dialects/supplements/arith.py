@@ -13,7 +13,7 @@ from tosa_ext.dialects.supplements.redefining import redefined
 from tosa_ext.errors import require
 
 
-class _Comparison(IRDLOperation):
+class _ShapedComparison(IRDLOperation):
     PREDICATES: ClassVar[Sequence[str]]
 
     @classmethod
@@ -31,18 +31,18 @@ class _Comparison(IRDLOperation):
         type = parser.parse_type()
         resolved = parser.resolve_operands(operands, [type, type], start)
         return cls.create(
-            operands=resolved, result_types=[_of_bits(type)], properties=properties, attributes=attributes
+            operands=resolved, result_types=[_boolean_like(type)], properties=properties, attributes=attributes
         )
 
     def check_comparison(self) -> None:
         (left, right), predicate = self.operand_types, self.properties["predicate"]
         require(left == right, f"compares {left} with {right}")
-        require(self.result_types[0] == _of_bits(left), f"must have the result type {_of_bits(left)}")
+        require(self.result_types[0] == _boolean_like(left), f"must have the result type {_boolean_like(left)}")
         known = isinstance(predicate, IntegerAttr) and 0 <= predicate.value.data < len(self.PREDICATES)
         require(known, f"has the unknown predicate {predicate}")
 
 
-def _of_bits(type: Attribute) -> Attribute:
+def _boolean_like(type: Attribute) -> Attribute:
     if isinstance(type, TensorType):
         return TensorType(i1, type.shape, type.encoding)
     if isinstance(type, VectorType):
@@ -51,15 +51,15 @@ def _of_bits(type: Attribute) -> Attribute:
 
 
 @redefined(results=[("result", ResultDef(AnyAttr()))])
-class ShapedCmpiOp(_Comparison, arith.CmpiOp):
+class ShapedCmpiOp(_ShapedComparison, arith.CmpiOp):
     PREDICATES = arith.CMPI_COMPARISON_OPERATIONS
-    verify_ = _Comparison.check_comparison
+    verify_ = _ShapedComparison.check_comparison
 
 
 @redefined(results=[("result", ResultDef(AnyAttr()))])
-class ShapedCmpfOp(_Comparison, arith.CmpfOp):
+class ShapedCmpfOp(_ShapedComparison, arith.CmpfOp):
     PREDICATES = arith.CMPF_COMPARISON_OPERATIONS
-    verify_ = _Comparison.check_comparison
+    verify_ = _ShapedComparison.check_comparison
 
 
 OPS = [ShapedCmpiOp, ShapedCmpfOp]

@@ -45,7 +45,7 @@ UNARY = {
     "sqrt": math.SqrtOp,
     "tanh": math.TanhOp,
 }
-RECIPES: Mapping[str, bodies.Recipe] = {
+RECIPES: Mapping[str, bodies.BodyRecipe] = {
     **dict.fromkeys(_CONTRACTIONS.split(), bodies.contraction),
     **dict.fromkeys(_QUANTIZED.split(), bodies.quantized_contraction),
     **{f"pooling_{layout}_sum": bodies.pooling("add") for layout in ("nhwc", "nchw")},

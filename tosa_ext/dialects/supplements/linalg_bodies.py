@@ -61,7 +61,7 @@ class ScalarBody:
         return Region(self._block)
 
 
-Recipe: TypeAlias = Callable[[ScalarBody], SSAValue]
+BodyRecipe: TypeAlias = Callable[[ScalarBody], SSAValue]
 
 
 def copy(body: ScalarBody) -> SSAValue:
@@ -80,15 +80,15 @@ def quantized_contraction(body: ScalarBody) -> SSAValue:
     return body.binary("add", body.output, body.binary("mul", *centred))
 
 
-def pooling(name: str) -> Recipe:
+def pooling(name: str) -> BodyRecipe:
     return lambda body: body.binary(name, body.output, body.cast(body.inputs[0]))
 
 
-def binary(name: str) -> Recipe:
+def binary(name: str) -> BodyRecipe:
     return lambda body: body.binary(name, *body.inputs)
 
 
-def elementwise(op_type: Any) -> Recipe:
+def elementwise(op_type: Any) -> BodyRecipe:
     return lambda body: body.emit(op_type(*body.inputs))
 
 

@@ -1,150 +1,25 @@
-"""TOSA 1.0, spelled as LLVM 22 spells it."""
+"""TOSA 1.0, spelled as LLVM 22 spells it. Each op is defined in the file of its family, and is listed nowhere else."""
 
-from tosa_ext.dialects.tosa.base import TOSA, NanMode, ShapeType, TosaOp
-from tosa_ext.dialects.tosa.binary import AddOp, IntDivOp, MaximumOp, MinimumOp, MulOp, PowOp, SubOp
-from tosa_ext.dialects.tosa.bitwise import (
-    ArithmeticRightShiftOp,
-    BitwiseAndOp,
-    BitwiseOrOp,
-    BitwiseXorOp,
-    LogicalAndOp,
-    LogicalLeftShiftOp,
-    LogicalOrOp,
-    LogicalRightShiftOp,
-    LogicalXorOp,
-)
-from tosa_ext.dialects.tosa.comparison import EqualOp, GreaterEqualOp, GreaterOp, SelectOp
-from tosa_ext.dialects.tosa.constants import ConstOp, ConstShapeOp
-from tosa_ext.dialects.tosa.control_flow import IfOp, WhileOp, YieldOp
-from tosa_ext.dialects.tosa.conversion import ApplyScaleOp, CastOp, RescaleOp, RoundingMode, TableOp
-from tosa_ext.dialects.tosa.convolution import Conv2DOp, Conv3DOp, DepthwiseConv2DOp, MatMulOp, TransposeConv2DOp
-from tosa_ext.dialects.tosa.custom import CustomOp
-from tosa_ext.dialects.tosa.fft import FFT2dOp, RFFT2dOp
-from tosa_ext.dialects.tosa.gather import GatherOp, ScatterOp
-from tosa_ext.dialects.tosa.layout import ConcatOp, PadOp, ReshapeOp, ReverseOp, SliceOp, TileOp, TransposeOp
-from tosa_ext.dialects.tosa.pooling import ArgMaxOp, AvgPool2dOp, MaxPool2dOp
-from tosa_ext.dialects.tosa.reductions import (
-    ReduceAllOp,
-    ReduceAnyOp,
-    ReduceMaxOp,
-    ReduceMinOp,
-    ReduceProductOp,
-    ReduceSumOp,
-)
-from tosa_ext.dialects.tosa.resize import ResizeMode, ResizeOp
-from tosa_ext.dialects.tosa.spec import Bound, ErrorIf, LevelCheck, Need
-from tosa_ext.dialects.tosa.target import TargetEnvAttr
-from tosa_ext.dialects.tosa.type_rows import TypeRow
-from tosa_ext.dialects.tosa.unary import (
-    AbsOp,
-    BitwiseNotOp,
-    CeilOp,
-    ClampOp,
-    ClzOp,
-    CosOp,
-    ErfOp,
-    ExpOp,
-    FloorOp,
-    IdentityOp,
-    LogicalNotOp,
-    LogOp,
-    NegateOp,
-    ReciprocalOp,
-    RsqrtOp,
-    SigmoidOp,
-    SinOp,
-    TanhOp,
-)
-from tosa_ext.dialects.tosa.variables import VariableOp, VariableReadOp, VariableWriteOp
-
-__all__ = [
-    "TOSA",
-    "AbsOp",
-    "AddOp",
-    "ApplyScaleOp",
-    "ArgMaxOp",
-    "ArithmeticRightShiftOp",
-    "AvgPool2dOp",
-    "BitwiseAndOp",
-    "BitwiseNotOp",
-    "BitwiseOrOp",
-    "BitwiseXorOp",
-    "Bound",
-    "CastOp",
-    "CeilOp",
-    "ClampOp",
-    "ClzOp",
-    "ConcatOp",
-    "ConstOp",
-    "ConstShapeOp",
-    "Conv2DOp",
-    "Conv3DOp",
-    "CosOp",
-    "CustomOp",
-    "DepthwiseConv2DOp",
-    "EqualOp",
-    "ErfOp",
-    "ErrorIf",
-    "ExpOp",
-    "FFT2dOp",
-    "FloorOp",
-    "GatherOp",
-    "GreaterEqualOp",
-    "GreaterOp",
-    "IdentityOp",
-    "IfOp",
-    "IntDivOp",
-    "LevelCheck",
-    "LogOp",
-    "LogicalAndOp",
-    "LogicalLeftShiftOp",
-    "LogicalNotOp",
-    "LogicalOrOp",
-    "LogicalRightShiftOp",
-    "LogicalXorOp",
-    "MatMulOp",
-    "MaxPool2dOp",
-    "MaximumOp",
-    "MinimumOp",
-    "MulOp",
-    "NanMode",
-    "Need",
-    "NegateOp",
-    "PadOp",
-    "PowOp",
-    "RFFT2dOp",
-    "ReciprocalOp",
-    "ReduceAllOp",
-    "ReduceAnyOp",
-    "ReduceMaxOp",
-    "ReduceMinOp",
-    "ReduceProductOp",
-    "ReduceSumOp",
-    "RescaleOp",
-    "ReshapeOp",
-    "ResizeMode",
-    "ResizeOp",
-    "ReverseOp",
-    "RoundingMode",
-    "RsqrtOp",
-    "ScatterOp",
-    "SelectOp",
-    "ShapeType",
-    "SigmoidOp",
-    "SinOp",
-    "SliceOp",
-    "SubOp",
-    "TableOp",
-    "TanhOp",
-    "TargetEnvAttr",
-    "TileOp",
-    "TosaOp",
-    "TransposeConv2DOp",
-    "TransposeOp",
-    "TypeRow",
-    "VariableOp",
-    "VariableReadOp",
-    "VariableWriteOp",
-    "WhileOp",
-    "YieldOp",
-]
+# ruff: noqa: F403
+from tosa_ext.dialects.tosa.base import *
+from tosa_ext.dialects.tosa.binary import *
+from tosa_ext.dialects.tosa.bitwise import *
+from tosa_ext.dialects.tosa.comparison import *
+from tosa_ext.dialects.tosa.constants import *
+from tosa_ext.dialects.tosa.control_flow import *
+from tosa_ext.dialects.tosa.conversion import *
+from tosa_ext.dialects.tosa.convolution import *
+from tosa_ext.dialects.tosa.custom import *
+from tosa_ext.dialects.tosa.dialect import *
+from tosa_ext.dialects.tosa.fft import *
+from tosa_ext.dialects.tosa.gather import *
+from tosa_ext.dialects.tosa.layout import *
+from tosa_ext.dialects.tosa.pooling import *
+from tosa_ext.dialects.tosa.reductions import *
+from tosa_ext.dialects.tosa.resize import *
+from tosa_ext.dialects.tosa.spec import *
+from tosa_ext.dialects.tosa.stated_shape import *
+from tosa_ext.dialects.tosa.target import *
+from tosa_ext.dialects.tosa.type_rows import *
+from tosa_ext.dialects.tosa.unary import *
+from tosa_ext.dialects.tosa.variables import *

@@ -1,22 +1,24 @@
-"""What all TOSA ops share: the shape type, and what an op tells the verifier, `tosa-validate` and the kernels."""
+"""`TosaOp`, the base of all TOSA ops: what an op tells the verifier, `tosa-validate` and the interpreter.
+
+Each op is held to three standards. The verifier reads whatever MLIR's reads. The interpreter runs an op if its meaning
+is beyond doubt, even without a row in the spec. `tosa-validate` admits only the spec's rows.
+"""
 
 import sys
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
-from enum import StrEnum
 from functools import lru_cache
 from itertools import zip_longest
 from typing import Any, ClassVar, Self
 
-from xdsl.dialects.builtin import IndexType, IntAttr, UnrankedTensorType, f4E2M1FN, f6E2M3FN, f6E3M2FN, f8E8M0FNU
-from xdsl.ir import Attribute, ParametrizedAttribute, SSAValue, TypeAttribute
-from xdsl.parser import AttrParser, Parser
-from xdsl.printer import Printer
+from xdsl.dialects.builtin import IndexType, UnrankedTensorType, f4E2M1FN, f6E2M3FN, f6E3M2FN, f8E8M0FNU
+from xdsl.ir import Attribute, SSAValue
+from xdsl.parser import Parser
 
-from tosa_ext import limits
-from tosa_ext.dialects.base import EnumAttr, OpSet, Prop, TensorInfo, TensorLikeType, TensorOp, enum_prop, storage_of
+from tosa_ext.dialects.base import TensorInfo, TensorOp, storage_of
 from tosa_ext.dialects.base.op import operand_info
 from tosa_ext.dialects.base.simplify import SimplifiableOp
+from tosa_ext.dialects.tosa.dialect import TOSA, ShapeType
 from tosa_ext.dialects.tosa.legacy import refuse_old_form
 from tosa_ext.dialects.tosa.spec import RELEASED, Bound, ErrorIf, LevelCheck, Need
 from tosa_ext.dialects.tosa.spelled_rows import SpelledRows, own_spelled_rows, rows_requiring
@@ -25,90 +27,35 @@ from tosa_ext.dialects.tosa.type_rows import ElementKind, TypeRow, TypeRows, ele
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Shape, format_shape
 
-TOSA = OpSet()
-
 EVERY_AXIS = range(sys.maxsize)
 _BLOCK_PARTS = f4E2M1FN, f6E2M3FN, f6E3M2FN, f8E8M0FNU
-"""Floats that lack a NaN or a zero. The spec rounds to them only within a block-scaled type."""
-
-
-class NanMode(StrEnum):
-    PROPAGATE = "PROPAGATE"
-    IGNORE = "IGNORE"
-
-
-@TOSA.attribute
-class NanModeAttr(EnumAttr[NanMode]):
-    name = "tosa.nan_mode"
-    CASES = NanMode
-
-
-def nan_mode_prop() -> Prop[NanMode]:
-    return enum_prop(NanModeAttr, default=NanMode.PROPAGATE)
-
-
-@TOSA.attribute
-class ShapeType(ParametrizedAttribute, TypeAttribute, TensorLikeType):
-    """`!tosa.shape<N>`: N integers that are known at compile time."""
-
-    name = "tosa.shape"
-
-    length: IntAttr
-
-    @classmethod
-    def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:
-        with parser.in_angle_brackets():
-            length = parser.parse_integer(allow_boolean=False, allow_negative=False)
-        limits.RANK.check(length // 2)  # PAD's has two entries for each axis.
-        return [IntAttr(length)]
-
-    def print_parameters(self, printer: Printer) -> None:
-        printer.print_string(f"<{self.length.data}>")
-
-    def info(self) -> TensorInfo:
-        return TensorInfo((self.length.data,), IndexType())
-
-
-def require_same_element(what: str, first: TensorInfo, *others: TensorInfo, error: type[Error] = Error) -> None:
-    for other in others:
-        if other.element is not first.element and storage_of(other.element) != storage_of(first.element):
-            raise error(f"{what} must have one element type, got {first.element} and {other.element}")
-
-
-def require_one_element(name: str, operand: TensorInfo) -> None:
-    if operand.shape not in (None, (None,), (1,)):
-        raise Error(f"{name} must have shape [1], got {format_shape(operand.shape)}")
-
-
-def require_axis(axis: int, rank: int | None) -> None:
-    if axis < 0 or (rank is not None and axis >= rank):
-        raise Error(f"axis must be in [0, {'rank' if rank is None else rank}), got {axis}")
+"""The floats that lack a NaN or a zero. The spec defines rounding to them only within a block-scaled type."""
 
 
 class TosaOp(TensorOp):
-    """An op of the dialect is read with any types that MLIR admits. A proposal's own op is held to its `ROWS`."""
+    """A built-in op is read with any types that MLIR admits, while a proposal's op must match one of its `ROWS`."""
 
     ROWS: ClassVar[TypeRows] = ()
     TYPES: ClassVar[Any] = SpelledRows()
     ROW_FORMAT: ClassVar[str] = "{} -> {}"
     """How messages write `row_types()`."""
-    READS: ClassVar[ElementKind] = ElementKind.BUILTIN
-    """The kinds of input that MLIR's verifier admits."""
-    RUNS: ClassVar[ElementKind] = ElementKind(0)
-    """The kinds of input on which the op's meaning is plain, though the spec has no row for them."""
+    READABLE_KINDS: ClassVar[ElementKind] = ElementKind.BUILTIN
+    """The kinds of input element that MLIR's verifier admits."""
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind(0)
+    """The kinds of input element on which the op can run, although the spec has no row for them."""
     ARITHMETIC: ClassVar[bool] = False
-    """Whether the op on a quantized type's stored integers differs from the op on the numbers that they stand for."""
+    """Whether the op would give wrong numbers if it ran on the stored integers of a quantized type."""
     UNVERIFIED_AXES: ClassVar[Container[int]] = ()
     """The axes of the result whose declared sizes MLIR's verifier does not compare with the inferred ones."""
     EXTENSION: ClassVar[str | None] = None
     SINCE: ClassVar[str] = RELEASED
-    """With `EXTENSION`, what a proposal's op needs; for an amended op, what its added attributes and rules need."""
+    """The version that a proposal's op needs, beside its `EXTENSION`. For an amended op, both cover only the change."""
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ()
     """The tensor operands that must be compile-time constants; every `!tosa.shape` operand must be one as well."""
 
     @classmethod
     def create(cls, *, properties: Mapping[str, Attribute] = {}, **parts: Any) -> Self:
-        """Every form of text ends here."""
+        """Refuse TOSA 0.80 and normalize the attributes. Both the generic and the custom form are built here."""
         if cls.dialect_name() == "tosa":
             refuse_old_form(cls.name, len(parts.get("operands", ())), {*properties, *parts.get("attributes", ())})
             properties = normalized(properties, cls.PROPS)
@@ -151,19 +98,19 @@ class TosaOp(TensorOp):
             raise Error(self.no_such_row())
 
     def mlir_admits_types(self) -> bool:
-        """Whether the op is read, though no row has its types. The shape rule may still refuse how they combine."""
+        """Whether MLIR reads the op although no row has its types. The shape rule may still refuse them."""
         first, *others = map(element_kind, self.row_types())
-        return first in self.READS and ElementKind.OTHER not in others
+        return first in self.READABLE_KINDS and ElementKind.OTHER not in others
 
     def has_plain_meaning(self) -> bool:
-        """Whether the op can run, though no row has its types."""
+        """Whether the op can run although no row has its types."""
         elements = (TensorInfo.of_type(type).element for type in self.tensor_types())
         if self.ARITHMETIC and any(element != storage_of(element) for element in elements):
             return False
-        return element_kind(self.row_types()[0]) in self.RUNS
+        return element_kind(self.row_types()[0]) in self.RUNNABLE_KINDS
 
     def require_meaning(self) -> None:
-        """Raise unless the built-in kernel is written for these types. A row that a proposal adds does not count."""
+        """Raise unless the built-in kernel handles these types. It knows nothing of rows that a proposal adds."""
         if _rows_with(self.ORIGINAL, self.row_types()):
             return
         rounds_into_parts = not self.moves_data() and any(
@@ -177,7 +124,7 @@ class TosaOp(TensorOp):
             super().verify_()
 
     def verify_row(self) -> None:
-        """Raise `Error` unless the op's table has its types. It is for code that must emit nothing but legal TOSA."""
+        """Raise `Error` unless the op's table has its types. A pass that must emit legal TOSA calls this."""
         self.verify_types()
         if not self.matching_rows():
             raise Error(self.no_such_row())
@@ -201,12 +148,12 @@ class TosaOp(TensorOp):
         """Whether an operand leaves a size to be worked out, as LLVM's -1 does."""
         return False
 
-    def is_draft(self) -> bool:
-        """Whether `make` is still asking the shape rule for the result's type, so that the declared one is a guess."""
+    def has_provisional_type(self) -> bool:
+        """Whether the declared result type is only a guess, because `make` is still inferring it."""
         return self.parent is None and isinstance(self.results[0].type, UnrankedTensorType)
 
     def result_like(self, x: TensorInfo, shape: Shape) -> TensorInfo:
-        """A result that stores what `x` stores. Its declared type may quantize those integers in its own way."""
+        """A result with the storage type of `x`. It keeps the declared quantization, which may differ from `x`'s."""
         declared = self.result_element()
         return TensorInfo(shape, declared if storage_of(declared) == storage_of(x.element) else x.element)
 
@@ -217,7 +164,7 @@ class TosaOp(TensorOp):
         return results
 
     def inferred_shapes(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
-        """As `inferred`, whether or not the op can run with its types."""
+        """The same as `inferred`, but without the check that the op can run with its types."""
         _refuse_empty("input", operands)
         try:
             results = super().inferred(operands)
@@ -246,7 +193,7 @@ class TosaOp(TensorOp):
 
 @lru_cache(maxsize=4096)
 def _rows_with(op_type: type[TosaOp], types: tuple[Attribute, ...]) -> TypeRows | None:
-    """None if the class has its table as text."""
+    """The class's rows that have these types; None if it states its table as text, in `TYPES`."""
     return [row for row in op_type.ROWS if row.types == types] if own_spelled_rows(op_type) is None else None
 
 

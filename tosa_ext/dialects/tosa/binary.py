@@ -10,7 +10,9 @@ from xdsl.traits import Commutative
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, storage_of
 from tosa_ext.dialects.base.simplify import is_splat_of
-from tosa_ext.dialects.tosa.base import EVERY_AXIS, TOSA, nan_mode_prop, require_one_element, require_same_element
+from tosa_ext.dialects.tosa.base import EVERY_AXIS
+from tosa_ext.dialects.tosa.checks import require_one_element, require_same_element
+from tosa_ext.dialects.tosa.dialect import TOSA, nan_mode_prop
 from tosa_ext.dialects.tosa.elementwise import FLOAT_ROWS, BinaryOp, ElementwiseOp
 from tosa_ext.dialects.tosa.spec import error_unless
 from tosa_ext.dialects.tosa.type_rows import (
@@ -30,7 +32,7 @@ _SUM_ROWS = same_types({**either_profile(i32), **FLOATS})
 
 class SumOp(BinaryOp):
     ROWS: ClassVar[TypeRows] = _SUM_ROWS
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
     ARITHMETIC: ClassVar[bool] = True
 
 
@@ -66,7 +68,7 @@ class MulOp(ElementwiseOp):
     shift = operand_def(TENSOR)
 
     ROWS: ClassVar[TypeRows] = (TypeRow((i8, i32), "pro_int"), TypeRow((i16, i32), "pro_int"), *_SUM_ROWS)
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
     ARITHMETIC: ClassVar[bool] = True
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("shift",)
     UNVERIFIED_AXES: ClassVar[Container[int]] = EVERY_AXIS
@@ -86,7 +88,7 @@ class MulOp(ElementwiseOp):
         if not isinstance(stored, IntegerType):
             return self.result_like(a, shape)
         width = integer_width(declared) or 0
-        least = max(stored.width.data, 32 if self.is_draft() else 0)
+        least = max(stored.width.data, 32 if self.has_provisional_type() else 0)
         return TensorInfo(shape, declared if width >= least else i32 if least <= 32 else a.element)
 
     def has_plain_meaning(self) -> bool:
@@ -103,7 +105,7 @@ class IntDivOp(BinaryOp):
 
     name = "tosa.intdiv"
     ROWS: ClassVar[TypeRows] = same_types(either_profile(i32))
-    RUNS: ClassVar[ElementKind] = ElementKind.SIGNED
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.SIGNED
 
     def mlir_admits_types(self) -> bool:
         return self.row_types()[0] == i64
@@ -118,16 +120,16 @@ class PowOp(BinaryOp):
 
     name = "tosa.pow"
     ROWS: ClassVar[TypeRows] = FLOAT_ROWS
-    RUNS: ClassVar[ElementKind] = ElementKind.FLOAT
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.FLOAT
 
 
 class ExtremumOp(BinaryOp):
-    """It is not commutative: the order decides between 0.0 and -0.0."""
+    """MAXIMUM and MINIMUM are not commutative, since the order of the operands decides between 0.0 and -0.0."""
 
     nan_mode = nan_mode_prop()
 
     ROWS: ClassVar[TypeRows] = same_types({i32: "pro_int", **FLOATS})
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
 
     def is_identity(self) -> bool:
         return self.input1 is self.input2

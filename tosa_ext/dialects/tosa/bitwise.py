@@ -9,7 +9,7 @@ from xdsl.traits import Commutative
 
 from tosa_ext.dialects.base import bool_prop
 from tosa_ext.dialects.base.simplify import is_splat_of
-from tosa_ext.dialects.tosa.base import TOSA
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, INTEGER_ROWS, BinaryOp
 from tosa_ext.dialects.tosa.type_rows import (
     ElementKind,
@@ -21,7 +21,7 @@ from tosa_ext.dialects.tosa.type_rows import (
 
 class ShiftOp(BinaryOp):
     ROWS: ClassVar[TypeRows] = same_types(either_profile(i8, i16, i32))
-    RUNS: ClassVar[ElementKind] = ElementKind.INTEGER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.INTEGER
 
     def is_identity(self) -> bool:
         return is_splat_of(self.input2, 0)
@@ -35,7 +35,7 @@ class ArithmeticRightShiftOp(ShiftOp):
     round = bool_prop()
 
     ROWS: ClassVar[TypeRows] = INTEGER_ROWS
-    RUNS: ClassVar[ElementKind] = ElementKind.SIGNED
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.SIGNED
 
 
 @TOSA.op
@@ -56,7 +56,7 @@ class BitwiseOp(BinaryOp):
     traits = traits_def(Commutative())
 
     ROWS: ClassVar[TypeRows] = INTEGER_ROWS
-    RUNS: ClassVar[ElementKind] = ElementKind.BITS
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.BITS
 
 
 @TOSA.op
@@ -93,7 +93,7 @@ class LogicalOp(BinaryOp):
     traits = traits_def(Commutative())
 
     ROWS: ClassVar[TypeRows] = BOOL_ROWS
-    READS: ClassVar[ElementKind] = ElementKind.BOOL
+    READABLE_KINDS: ClassVar[ElementKind] = ElementKind.BOOL
 
 
 @TOSA.op

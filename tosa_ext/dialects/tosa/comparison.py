@@ -9,7 +9,8 @@ from xdsl.traits import Commutative
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
 from tosa_ext.dialects.base.simplify import is_splat_of
-from tosa_ext.dialects.tosa.base import TOSA, require_same_element
+from tosa_ext.dialects.tosa.checks import require_same_element
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS, BinaryOp, ElementwiseOp
 from tosa_ext.dialects.tosa.type_rows import (
     FLOATS,
@@ -23,7 +24,7 @@ from tosa_ext.errors import Error
 
 class ComparisonOp(BinaryOp):
     ROWS: ClassVar[TypeRows] = rows_for({i32: "pro_int", **FLOATS}, lambda element: (element, i1))
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
 
     def infer(self, a: TensorInfo, b: TensorInfo) -> TensorInfo:
         return TensorInfo(super().infer(a, b).shape, i1)
@@ -36,7 +37,7 @@ class EqualOp(ComparisonOp):
     name = "tosa.equal"
     traits = traits_def(Commutative())
 
-    RUNS: ClassVar[ElementKind] = ElementKind.BUILTIN
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.BUILTIN
 
 
 @TOSA.op
@@ -63,7 +64,7 @@ class SelectOp(ElementwiseOp):
     input3 = operand_def(TENSOR)
 
     ROWS: ClassVar[TypeRows] = (*BOOL_ROWS, *INTEGER_ROWS, *FLOAT_ROWS)
-    RUNS: ClassVar[ElementKind] = ElementKind.ANY
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.ANY
 
     def moves_data(self) -> bool:
         return True

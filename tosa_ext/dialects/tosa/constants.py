@@ -9,7 +9,8 @@ from xdsl.ir import Attribute, Operation
 from xdsl.irdl import result_def
 
 from tosa_ext.dialects.base import TENSOR, ConstantOp, DenseAttr, attr_prop
-from tosa_ext.dialects.tosa.base import TOSA, ShapeType, TosaOp
+from tosa_ext.dialects.tosa.base import TosaOp
+from tosa_ext.dialects.tosa.dialect import TOSA, ShapeType
 from tosa_ext.dialects.tosa.type_rows import ALL_TYPES, ElementKind, TypeRow, TypeRows, rows_for, stored_elements
 from tosa_ext.shapes import Dim
 
@@ -18,7 +19,7 @@ class _TosaConstant(ConstantOp, TosaOp):
     values = attr_prop(DenseAttr, "a dense tensor")
 
     ROW_FORMAT: ClassVar[str] = "{}"
-    RUNS: ClassVar[ElementKind] = ElementKind.ANY
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.ANY
 
     def dense(self) -> DenseAttr:
         return self.values

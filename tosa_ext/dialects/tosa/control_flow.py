@@ -9,16 +9,17 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
 
-from tosa_ext.dialects import base
-from tosa_ext.dialects.base import TENSOR
+from tosa_ext.dialects.base import TENSOR, BranchOp, LoopOp
+from tosa_ext.dialects.base import YieldOp as TerminatorOp
 from tosa_ext.dialects.base.syntax import print_attributes
-from tosa_ext.dialects.tosa.base import TOSA, TensorListOp
+from tosa_ext.dialects.tosa.base import TensorListOp
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.legacy import old_form
 from tosa_ext.dialects.tosa.spec import Bound, LevelCheck, Need
 
 
 @TOSA.op
-class YieldOp(base.YieldOp):
+class YieldOp(TerminatorOp):
     """Ends a region of `tosa.cond_if` or `tosa.while_loop`, with its results."""
 
     name = "tosa.yield"
@@ -36,7 +37,10 @@ class YieldOp(base.YieldOp):
 
 
 class _KeepsOwnValues(IsolatedFromAbove):
-    """Stops `cse` from making a region use outer values, which the spec forbids. Converters do, so they verify."""
+    """Stops `cse` from making a region use outer values, which the spec forbids.
+
+    It verifies nothing, because converters do emit such regions and their files must be readable.
+    """
 
     def verify(self, op: Operation) -> None:
         pass
@@ -59,7 +63,7 @@ class ControlFlowOp(TensorListOp):
 
 
 @TOSA.op
-class IfOp(base.BranchOp, ControlFlowOp):
+class IfOp(BranchOp, ControlFlowOp):
     """Runs one of two regions on the inputs."""
 
     name = "tosa.cond_if"
@@ -102,7 +106,7 @@ class IfOp(base.BranchOp, ControlFlowOp):
 
 
 @TOSA.op
-class WhileOp(base.LoopOp, ControlFlowOp):
+class WhileOp(LoopOp, ControlFlowOp):
     """Runs the body on the carried values for as long as the condition holds."""
 
     name = "tosa.while_loop"
@@ -124,7 +128,7 @@ class WhileOp(base.LoopOp, ControlFlowOp):
         return cls.from_parsed(operands, type.outputs.data, entries, [condition, body])
 
     def has_custom_form(self) -> bool:
-        """That form has one list of types for both the inputs and the condition's arguments."""
+        """The custom form states one list of types for both the inputs and the condition's arguments."""
         return self.cond_graph.block.arg_types == tuple(self.operand_types)
 
     def print(self, printer: Printer) -> None:

@@ -10,7 +10,9 @@ from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, bool_prop, enum_prop
-from tosa_ext.dialects.tosa.base import EVERY_AXIS, TOSA, PureTosaOp, require_one_element, require_same_element
+from tosa_ext.dialects.tosa.base import EVERY_AXIS, PureTosaOp
+from tosa_ext.dialects.tosa.checks import require_one_element, require_same_element
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.spec import DRAFT, ErrorIf, Need, error_unless
 from tosa_ext.dialects.tosa.type_rows import (
     INTEGERS,
@@ -75,6 +77,8 @@ class CastOp(PureTosaOp):
 
 
 class RoundingMode(StrEnum):
+    """How RESCALE rounds the scaled value to an integer."""
+
     SINGLE_ROUND = "SINGLE_ROUND"
     INEXACT_ROUND = "INEXACT_ROUND"
     DOUBLE_ROUND = "DOUBLE_ROUND"
@@ -159,7 +163,8 @@ class RescaleOp(PureTosaOp):
     def _check_modes(self, *widths: int | None) -> None:
         flags = self.input_unsigned, self.output_unsigned
         if any(flags) and not {*widths} <= {8, 16}:
-            # MLIR lets both through, but converters are known to emit the first by mistake, so it is told at once.
+            # MLIR reads either. Converters are known to emit a wide input with output_unsigned by mistake, so that is
+            # refused as soon as the file is read.
             error = Error if self.output_unsigned and widths[0] in (32, 48) else ErrorIf
             raise error(f"input_unsigned and output_unsigned are for i8 and i16 alone, got {self.type_row()}")
         error_unless(not all(flags), "input_unsigned and output_unsigned cannot both be set")

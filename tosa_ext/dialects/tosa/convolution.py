@@ -8,7 +8,9 @@ from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, ints_prop, storage_of
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp
+from tosa_ext.dialects.tosa.base import PureTosaOp
+from tosa_ext.dialects.tosa.checks import check_zero_point
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.spec import ErrorIf, LevelCheck
 from tosa_ext.dialects.tosa.type_rows import (
     FLOATS,
@@ -29,7 +31,6 @@ from tosa_ext.dialects.tosa.windowed import (
     acc_type_prop,
     axis_names,
     check_at_least,
-    check_zero_point,
     exact_output_length,
     meet_or_error_if,
     window_level_checks,
@@ -46,7 +47,7 @@ class SumOfProductsOp(PureTosaOp):
         kinds = {element_kind(element) for element in self.row_types()}
         if kinds == {ElementKind.FLOAT}:
             return True
-        # A narrow quantized result would imply a rescale.
+        # A quantized result of under 32 bits cannot hold the sums, and so would imply a rescale.
         result = self.result_element()
         holds_sums = result == storage_of(result) or (integer_width(result) or 0) >= 32
         return holds_sums and kinds <= {ElementKind.SIGNED, ElementKind.UNSIGNED}
@@ -82,7 +83,7 @@ class ConvolutionOp(SumOfProductsOp):
 
     def mlir_admits_types(self) -> bool:
         image, weight, _, accumulator = self.row_types()
-        # It takes an integer of either signedness for the spec's of that width.
+        # MLIR treats an unsigned integer as the spec's integer of the same width.
         spec_image = {8: i8, 16: i16}.get(integer_width(image) or 0, image)
         accumulators = [row.types[-1] for row in ConvolutionOp.ROWS if row.types[0] == spec_image] or ACCUMULATORS
         if image == f8E4M3FN:
@@ -121,7 +122,7 @@ class ConvolutionOp(SumOfProductsOp):
         ]
         meet_or_error_if("the input channels of input and weight", channels, inputs)
         stored, output = storage_of(bias.element), storage_of(self.result_element())
-        if stored != output and not self.is_draft():
+        if stored != output and not self.has_provisional_type():
             raise ErrorIf(f"bias must have the element type of the result, {output}, got {stored}")
         return self.result_like(bias, (batch, *sides, outputs))
 

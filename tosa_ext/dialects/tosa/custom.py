@@ -7,7 +7,8 @@ from xdsl.irdl import var_operand_def, var_result_def
 
 from tosa_ext.dialects.base import TENSOR, Prop, TensorInfo, str_prop
 from tosa_ext.dialects.base.properties import REQUIRED
-from tosa_ext.dialects.tosa.base import TOSA, TensorListOp
+from tosa_ext.dialects.tosa.base import TensorListOp
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.errors import quoted
 
 

@@ -7,7 +7,9 @@ from xdsl.dialects.builtin import f32
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, require_same_element
+from tosa_ext.dialects.tosa.base import PureTosaOp
+from tosa_ext.dialects.tosa.checks import require_same_element
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.spec import Bound, LevelCheck
 from tosa_ext.dialects.tosa.type_rows import ElementKind, TypeRow, TypeRows
 from tosa_ext.errors import Error
@@ -22,8 +24,8 @@ class FourierOp(PureTosaOp):
     local_bound = bool_prop(default=False)
 
     ROWS: ClassVar[TypeRows] = (TypeRow((f32, f32), "fft"),)
-    READS: ClassVar[ElementKind] = ElementKind.FLOAT
-    RUNS: ClassVar[ElementKind] = ElementKind.FLOAT
+    READABLE_KINDS: ClassVar[ElementKind] = ElementKind.FLOAT
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.FLOAT
 
     def level_checks(self) -> Iterable[LevelCheck]:
         _, height, width = TensorInfo.of_type(self.operands[0].type).dims(3)

@@ -7,7 +7,9 @@ from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, require_same_element
+from tosa_ext.dialects.tosa.base import PureTosaOp
+from tosa_ext.dialects.tosa.checks import require_same_element
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.type_rows import FLOATS, FP8, INTEGERS, ElementKind, TypeRows, rows_for, stored_elements
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dims, meet_dims
@@ -18,7 +20,7 @@ class IndexingOp(PureTosaOp):
 
     ROWS: ClassVar[TypeRows] = rows_for({**INTEGERS, **FLOATS, **FP8}, lambda element: (element, i32, element))
     ROW_FORMAT: ClassVar[str] = "{}[{}] -> {}"
-    RUNS: ClassVar[ElementKind] = ElementKind.ANY
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.ANY
 
     def row_types(self) -> tuple[Attribute, ...]:
         return stored_elements((*self.operand_types[:2], self.output.type))

@@ -14,7 +14,7 @@ def old_form(change: str) -> str:
 
 
 class _OldForm(NamedTuple):
-    """What changed in an op, and what gives its old form away: a number of operands, or an attribute."""
+    """What changed in an op, and the number of operands or the attribute by which its old form is recognised."""
 
     change: str
     operands: int | None = None

@@ -8,7 +8,9 @@ from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop, ints_prop
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, nan_mode_prop, require_axis, require_same_element
+from tosa_ext.dialects.tosa.base import PureTosaOp
+from tosa_ext.dialects.tosa.checks import check_zero_point, require_axis, require_same_element
+from tosa_ext.dialects.tosa.dialect import TOSA, nan_mode_prop
 from tosa_ext.dialects.tosa.spec import ErrorIf, LevelCheck
 from tosa_ext.dialects.tosa.type_rows import (
     FLOATS,
@@ -25,7 +27,6 @@ from tosa_ext.dialects.tosa.windowed import (
     ACCUMULATORS,
     acc_type_prop,
     check_at_least,
-    check_zero_point,
     exact_output_length,
     window_level_checks,
 )
@@ -45,7 +46,7 @@ class PoolOp(PureTosaOp):
     pad = ints_prop(length=4)
 
     UNVERIFIED_AXES: ClassVar[Container[int]] = (0, 3)
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
 
     def windows(self) -> list[Window]:
         pad = self.pad
@@ -145,7 +146,7 @@ class ArgMaxOp(PureTosaOp):
     nan_mode = nan_mode_prop()
 
     ROWS: ClassVar[TypeRows] = rows_for(_ORDERED, lambda element: (element, i32))
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
 
     def mlir_admits_types(self) -> bool:
         return super().mlir_admits_types() and element_kind(self.result_element()) in ElementKind.BITS

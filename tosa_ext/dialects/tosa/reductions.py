@@ -6,7 +6,9 @@ from xdsl.dialects.builtin import i32
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, nan_mode_prop, require_axis
+from tosa_ext.dialects.tosa.base import PureTosaOp
+from tosa_ext.dialects.tosa.checks import require_axis
+from tosa_ext.dialects.tosa.dialect import TOSA, nan_mode_prop
 from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS
 from tosa_ext.dialects.tosa.type_rows import FLOATS, ElementKind, TypeRows, element_kind, same_types
 
@@ -30,7 +32,7 @@ class ReduceExtremumOp(ReduceOp):
     nan_mode = nan_mode_prop()
 
     ROWS: ClassVar[TypeRows] = (*INTEGER_ROWS, *FLOAT_ROWS)
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
 
 
 @TOSA.op
@@ -69,7 +71,7 @@ class ReduceProductOp(ReduceOp):
 
     name = "tosa.reduce_product"
     ROWS: ClassVar[TypeRows] = FLOAT_ROWS
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
     ARITHMETIC: ClassVar[bool] = True
 
 
@@ -79,7 +81,7 @@ class ReduceSumOp(ReduceOp):
 
     name = "tosa.reduce_sum"
     ROWS: ClassVar[TypeRows] = same_types({i32: "pro_int", **FLOATS})
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
     ARITHMETIC: ClassVar[bool] = True
 
     def is_identity(self) -> bool:

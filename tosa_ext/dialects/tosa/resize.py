@@ -8,7 +8,8 @@ from xdsl.dialects.builtin import i8, i16, i32
 from xdsl.irdl import operand_def, result_def
 
 from tosa_ext.dialects.base import TENSOR, EnumAttr, TensorInfo, enum_prop, info_of
-from tosa_ext.dialects.tosa.base import TOSA, PureTosaOp, ShapeType
+from tosa_ext.dialects.tosa.base import PureTosaOp
+from tosa_ext.dialects.tosa.dialect import TOSA, ShapeType
 from tosa_ext.dialects.tosa.spec import Bound, ErrorIf, LevelCheck
 from tosa_ext.dialects.tosa.type_rows import (
     FLOATS,
@@ -26,6 +27,8 @@ from tosa_ext.shapes import Dim
 
 
 class ResizeMode(StrEnum):
+    """Whether a resize picks the nearest pixel, or blends the four around each sample."""
+
     NEAREST_NEIGHBOR = "NEAREST_NEIGHBOR"
     BILINEAR = "BILINEAR"
 
@@ -64,7 +67,7 @@ class ResizeLikeOp(PureTosaOp):
         return self._for_this_mode(self.ROWS)
 
     def matching_rows(self) -> TypeRows:
-        # A table that is set as text adds to the spec's rows.
+        # A proposal's `TYPES` adds to the spec's rows, and does not replace them.
         types = self.row_types()
         return self._for_this_mode(super().matching_rows() or [row for row in _SPEC_ROWS if row.types == types])
 
@@ -96,7 +99,7 @@ class ResizeLikeOp(PureTosaOp):
             yield LevelCheck(f"scale_{label}_n / scale_{label}_d", axis.n // axis.d, Bound.MAX_SCALE)
 
     def is_identity(self) -> bool:
-        # BILINEAR never is: it widens integers, and a float neighbour of weight 0 still spreads its infinity or NaN.
+        # BILINEAR is never an identity: it widens integers, and a float of weight 0 still spreads its infinity or NaN.
         keeps = [axis.n == axis.d and axis.offset == axis.border == 0 for axis in self.axes()]
         return self.mode == ResizeMode.NEAREST_NEIGHBOR and keeps == [True, True]
 

@@ -1,4 +1,4 @@
-"""The spec's versions, profiles, extensions and levels, and the terms in which an op says what it takes of them."""
+"""The spec's versions, profiles, extensions and levels, and the records by which an op says what it needs of them."""
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum, auto
@@ -9,14 +9,14 @@ from tosa_ext.errors import Error
 RELEASED = "1.0"
 DRAFT = "1.1.draft"
 VERSIONS = (RELEASED, DRAFT)
-"""Each has all that the earlier ones have."""
+"""Each version includes all that the earlier ones have."""
 
 PROFILES = ("pro_int", "pro_fp")
 
 
 class Extension(NamedTuple):
     profiles: Sequence[str] = PROFILES
-    """It counts only together with one of these."""
+    """The extension is usable only together with one of these profiles."""
     since: str = RELEASED
 
 
@@ -90,5 +90,6 @@ class ErrorIf(Error):
 
 
 def error_unless(condition: object, message: str) -> None:
+    """Raise `ErrorIf` if the condition is false. Unlike `require`, this does not keep the op from being read."""
     if not condition:
         raise ErrorIf(message)

@@ -1,4 +1,4 @@
-"""`TYPES`, an op's table as text, such as `{"i8 -> i32": "pro_int"}`. Proposals may read it, or set it for `ROWS`."""
+"""`TYPES`, an op's table as text, such as `{"i8 -> i32": "pro_int"}`. A proposal may set it instead of `ROWS`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,7 +20,7 @@ class SpelledRows:
 
 
 def own_spelled_rows(op_type: type) -> Mapping[str, str] | None:
-    """The class's table, if it was last set as text."""
+    """The class's `TYPES`; None if the nearest class that states a table does so with `ROWS`."""
     members = next(vars(parent) for parent in op_type.__mro__ if vars(parent).keys() & {"ROWS", "TYPES"})
     table: Mapping[str, str] | None = None if "ROWS" in members else members["TYPES"]
     return table

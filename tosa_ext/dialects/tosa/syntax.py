@@ -14,16 +14,16 @@ from tosa_ext.errors import suggestion
 def parse_inline_attributes(
     parser: Parser,
     props: Mapping[str, Prop[Any]],
-    foreign: Mapping[str, str],
+    hints: Mapping[str, str],
     parse_dictionary: Callable[[Parser], dict[str, Attribute]],
 ) -> dict[str, Attribute]:
-    """LLVM 24's `axis(1) nan_mode<IGNORE>`, if any, and then the dictionary, which is all that LLVM 22 has."""
+    """Parse LLVM 24's inline attributes, such as `axis(1) nan_mode<IGNORE>`, and then the dictionary."""
     entries: dict[str, Attribute] = {}
     start = parser.pos
     while (key := parser.parse_optional_identifier()) is not None:
         if key not in props:
             unknown = f"expected ':' or an attribute of this op, got '{key}'{suggestion(key, props)}"
-            parser.raise_error(foreign.get(key, unknown), start)
+            parser.raise_error(hints.get(key, unknown), start)
         if key in entries:
             parser.raise_error(f"duplicate attribute '{key}'", start)
         entries[key] = _parse_value(parser, props[key])

@@ -4,7 +4,7 @@ from xdsl.ir import Data
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
-from tosa_ext.dialects.tosa.base import TOSA
+from tosa_ext.dialects.tosa.dialect import TOSA
 
 
 @TOSA.attribute

@@ -6,20 +6,7 @@ from enum import Flag, auto
 from functools import lru_cache
 from typing import TypeAlias
 
-from xdsl.dialects.builtin import (
-    AnyFloat,
-    IntegerType,
-    Signedness,
-    bf16,
-    f8E4M3FN,
-    f8E5M2,
-    f16,
-    f32,
-    i1,
-    i8,
-    i16,
-    i32,
-)
+from xdsl.dialects.builtin import AnyFloat, IntegerType, Signedness, bf16, f8E4M3FN, f8E5M2, f16, f32, i1, i8, i16, i32
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base import TensorInfo, storage_of
@@ -80,6 +67,7 @@ def stored_element(type: Attribute) -> Attribute:
 
 
 def stored_elements(types: Iterable[Attribute]) -> tuple[Attribute, ...]:
+    """The element type of each of these tensor types, with a quantized one replaced by its stored integer."""
     return tuple(map(stored_element, types))
 
 

@@ -9,11 +9,12 @@ from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, Prop, TensorInfo, storage_of
 from tosa_ext.dialects.base.properties import REQUIRED
-from tosa_ext.dialects.tosa.base import EVERY_AXIS, TOSA, NanMode, nan_mode_prop, require_same_element
+from tosa_ext.dialects.tosa.base import EVERY_AXIS
+from tosa_ext.dialects.tosa.checks import check_zero_point, require_same_element
+from tosa_ext.dialects.tosa.dialect import TOSA, NanMode, nan_mode_prop
 from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS, ElementwiseOp, UnaryOp
 from tosa_ext.dialects.tosa.spec import ErrorIf
 from tosa_ext.dialects.tosa.type_rows import ALL_TYPES, FLOATS, ElementKind, TypeRows, integer_range, same_types
-from tosa_ext.dialects.tosa.windowed import check_zero_point
 from tosa_ext.errors import Error, require
 
 
@@ -23,7 +24,7 @@ class AbsOp(UnaryOp):
 
     name = "tosa.abs"
     ROWS: ClassVar[TypeRows] = same_types({i32: "pro_int", **FLOATS})
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
     ARITHMETIC: ClassVar[bool] = True
 
 
@@ -33,7 +34,7 @@ class BitwiseNotOp(UnaryOp):
 
     name = "tosa.bitwise_not"
     ROWS: ClassVar[TypeRows] = INTEGER_ROWS
-    RUNS: ClassVar[ElementKind] = ElementKind.BITS
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.BITS
 
 
 @TOSA.op
@@ -49,7 +50,7 @@ class ClzOp(UnaryOp):
 
     name = "tosa.clz"
     ROWS: ClassVar[TypeRows] = same_types({i32: "pro_int"})
-    RUNS: ClassVar[ElementKind] = ElementKind.INTEGER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.INTEGER
 
 
 @TOSA.op
@@ -57,7 +58,7 @@ class CosOp(UnaryOp):
     """The cosine of an angle in radians."""
 
     name = "tosa.cos"
-    READS: ClassVar[ElementKind] = ElementKind.FLOAT
+    READABLE_KINDS: ClassVar[ElementKind] = ElementKind.FLOAT
 
 
 @TOSA.op
@@ -94,8 +95,8 @@ class LogicalNotOp(UnaryOp):
 
     name = "tosa.logical_not"
     ROWS: ClassVar[TypeRows] = BOOL_ROWS
-    READS: ClassVar[ElementKind] = ElementKind.BOOL
-    RUNS: ClassVar[ElementKind] = ElementKind.BOOL
+    READABLE_KINDS: ClassVar[ElementKind] = ElementKind.BOOL
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.BOOL
 
 
 @TOSA.op
@@ -124,7 +125,7 @@ class SinOp(UnaryOp):
     """The sine of an angle in radians."""
 
     name = "tosa.sin"
-    READS: ClassVar[ElementKind] = ElementKind.FLOAT
+    READABLE_KINDS: ClassVar[ElementKind] = ElementKind.FLOAT
 
 
 @TOSA.op
@@ -140,7 +141,7 @@ class IdentityOp(UnaryOp):
 
     name = "tosa.identity"
     ROWS: ClassVar[TypeRows] = same_types(ALL_TYPES)
-    RUNS: ClassVar[ElementKind] = ElementKind.ANY
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.ANY
     UNVERIFIED_AXES: ClassVar[Container[int]] = EVERY_AXIS
 
     def moves_data(self) -> bool:
@@ -164,7 +165,7 @@ class NegateOp(ElementwiseOp):
     output_zp = operand_def(TENSOR)
 
     ROWS: ClassVar[TypeRows] = (*INTEGER_ROWS, *FLOAT_ROWS)
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
     CONSTANT_OPERANDS: ClassVar[Sequence[str]] = ("input1_zp", "output_zp")
 
     def infer(self, x: TensorInfo, input1_zp: TensorInfo, output_zp: TensorInfo) -> TensorInfo:
@@ -194,7 +195,7 @@ class ClampOp(UnaryOp):
     nan_mode = nan_mode_prop()
 
     ROWS: ClassVar[TypeRows] = same_types({i8: "pro_int", i16: "int16", **FLOATS})
-    RUNS: ClassVar[ElementKind] = ElementKind.NUMBER
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.NUMBER
 
     def verify_types(self) -> None:
         super().verify_types()

@@ -13,7 +13,8 @@ from xdsl.traits import SymbolOpInterface
 
 from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, attr_prop, storage_of, str_prop, tensor_type
 from tosa_ext.dialects.symbols import find_symbol
-from tosa_ext.dialects.tosa.base import TOSA, TosaOp
+from tosa_ext.dialects.tosa.base import TosaOp
+from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.spec import ErrorIf
 from tosa_ext.dialects.tosa.type_rows import ElementKind, TypeRow, TypeRows, stored_elements
 from tosa_ext.errors import Error, quoted, require
@@ -27,7 +28,7 @@ class _StateOp(TosaOp):
         TypeRow((f32,), ("pro_fp", "variable")),
     )
     ROW_FORMAT: ClassVar[str] = "{}"
-    RUNS: ClassVar[ElementKind] = ElementKind.ANY
+    RUNNABLE_KINDS: ClassVar[ElementKind] = ElementKind.ANY
 
     def row_types(self) -> tuple[Attribute, ...]:
         return stored_elements(self.tensor_types())
@@ -106,7 +107,7 @@ class VariableAccessOp(_StateOp):
         op = None if module is None else find_symbol(module, self.variable_name.data)
         if not isinstance(op, VariableOp):
             raise Error(f"no tosa.variable declares {quoted(self.variable_name.data)}")
-        # It may stand later in the module, and so be unverified as yet.
+        # The variable may be declared later in the module, where the verifier has not been yet.
         for prop in op.PROPS.values():
             prop.verify(op)
         return op

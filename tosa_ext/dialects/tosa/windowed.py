@@ -1,14 +1,13 @@
-"""What pooling, convolution and matmul share: rules on windows, zero points and accumulators."""
+"""What pools, convolutions and MATMUL share: the rules on windows and accumulators."""
 
 from collections.abc import Iterator, Sequence
 
 from xdsl.dialects.builtin import f16, f32, i32
 from xdsl.ir import TypeAttribute
 
-from tosa_ext.dialects.base import Prop, TensorInfo, attr_prop
-from tosa_ext.dialects.tosa.base import require_one_element, require_same_element
+from tosa_ext.dialects.base import Prop, attr_prop
 from tosa_ext.dialects.tosa.spec import Bound, ErrorIf, LevelCheck, error_unless
-from tosa_ext.dialects.tosa.type_rows import i48, integer_width
+from tosa_ext.dialects.tosa.type_rows import i48
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Dim, meet_dims
 from tosa_ext.shapes.windows import Window
@@ -28,13 +27,6 @@ def axis_names(count: int) -> str:
     return "dyx"[-count:]
 
 
-def check_zero_point(name: str, zero_point: TensorInfo, values: TensorInfo) -> None:
-    require_one_element(name, zero_point)
-    require_same_element(f"{name} and its tensor", values, zero_point)
-    if zero_point.value is not None and integer_width(values.element) != 8 and zero_point.value[0] != 0:
-        raise Error(f"{name} must be 0 for {values.element}, got {zero_point.value[0]}; only i8 has a zero point")
-
-
 def check_at_least(least: int, **attributes: Sequence[int]) -> None:
     for name, values in attributes.items():
         if min(values) < least:
@@ -51,7 +43,7 @@ def meet_or_error_if(what: str, *sizes: Dim) -> Dim:
 
 
 def exact_output_length(window: Window, length: int, axis: str) -> int:
-    """TOSA wants the last window to end where the padded input does."""
+    """The output's length. TOSA requires the last window to end exactly where the padded input does."""
     travel = window.travel(length)
     if travel < 0 or travel % window.stride:
         sizes = f"the padded input ({travel + window.extent}) less the kernel's extent ({window.extent})"
@@ -63,7 +55,7 @@ def exact_output_length(window: Window, length: int, axis: str) -> int:
 def window_level_checks(
     kernel_name: str, kernel: Sequence[Dim], stride: Sequence[int], pad_name: str, pad: Sequence[int]
 ) -> Iterator[LevelCheck]:
-    """`kernel_name` has `{0}` in place of the axis."""
+    """The level limits on a window. In `kernel_name`, `{0}` stands for the letter of the axis."""
     for axis, size, step in zip(axis_names(len(stride)), kernel, stride, strict=True):
         yield LevelCheck(kernel_name.format(axis), size, Bound.MAX_KERNEL)
         yield LevelCheck(f"stride_{axis}", step, Bound.MAX_STRIDE)

@@ -11,7 +11,7 @@ from tosa_ext.dialects.draft import apply_draft
 from tosa_ext.errors import Error, Place
 from tosa_ext.formats.registry import ModelBytes
 from tosa_ext.formats.tosa.reader import TosaFileReader
-from tosa_ext.formats.tosa.writer import GraphWriter
+from tosa_ext.formats.tosa.writer import GraphWriter, marked_as_draft
 
 
 def read(file: ModelBytes, context: Context, input_shapes: object) -> ModuleOp:
@@ -22,9 +22,7 @@ def read(file: ModelBytes, context: Context, input_shapes: object) -> ModuleOp:
 
 
 def write(module: ModuleOp, tosa_version: Callable[[ModuleOp], str]) -> bytes:
-    data = GraphWriter(module).file(draft=False)
-    # What the file holds is judged, and not the module: quantized types and sizes of -1 are gone from it.
+    data = GraphWriter(module).file()
+    # The version is judged on the file as read back, since writing drops quantized types and fills in sizes of -1.
     apply_draft(held := TosaFileReader(data, new_context()).module())
-    if tosa_version(held) == "1.0":
-        return data
-    return GraphWriter(module).file(draft=True)
+    return data if tosa_version(held) == "1.0" else marked_as_draft(data)

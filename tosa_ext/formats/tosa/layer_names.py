@@ -9,7 +9,10 @@ _NUMBERED_TENSOR = re.compile(r"(layer|TosaOutput)_[0-9]+")
 
 
 def layer_name(location: str, tensor: str) -> str | None:
-    """The first string that is no file's name. Failing that, the name of the result, unless it is just a number."""
+    """The location's first string that is not a file's name.
+
+    Without a location, it is the name of the op's result, unless a tool made that up from a counter.
+    """
     for match in _STRING.finditer(location) if location.startswith("loc(") else ():
         if not match[2]:
             return _ESCAPE.sub(_unescaped, match[1].encode()).decode(errors="replace")

@@ -97,7 +97,7 @@ class _BlockReader:
         return self._block
 
     def _in_order(self) -> Iterator[Table]:
-        """The file's order, but for operators that stand before what they use."""
+        """The operators in the file's order, except that each is delayed until its inputs have been made."""
         operators = self._table["operators"]
         made = {name for operator in operators for name in operator["outputs"] if not self._variable(name)}
         missing = [made.intersection(operator["inputs"]) for operator in operators]
@@ -179,7 +179,7 @@ class _BlockReader:
         return DenseAttr.of(from_bytes(self._data(entry), element, count).reshape(shape), element)
 
     def _data(self, entry: Table, prefix: str = "") -> memoryview:
-        """The data of a large model follow the flatbuffer."""
+        """A tensor's bytes. A large model stores them after the flatbuffer, at an offset."""
         if (offset := entry.get(f"{prefix}offset", 0)) > 1:
             return memoryview(self._graph.data)[offset : offset + entry[f"{prefix}size"]]
         return memoryview(entry[f"{prefix}data"])

@@ -1,4 +1,4 @@
-"""The field layout of a `.tosa` file, as of Arm's tosa-tools 2026.11. Their package needs an old numpy."""
+"""The field layout of a `.tosa` file, as of Arm's tosa-tools 2026.11, whose own package needs too old a numpy."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,10 +15,10 @@ from tosa_ext.formats.tosa.flatbuffer import (
     INTS,
     SIZE,
     TEXT,
-    Layout,
-    Scalar,
-    Union,
-    Vector,
+    ScalarField,
+    TableLayout,
+    UnionField,
+    VectorField,
 )
 
 IDENTIFIER = b"TOSA"
@@ -67,9 +67,9 @@ CASES: Mapping[str, Sequence[str]] = {
 }
 """The cases of each enumerated attribute, which count from 1."""
 
-_CONVOLUTION: Layout = {"pad": INTS, "stride": INTS, "dilation": INTS, "local_bound": BOOL, "acc_type": ENUM}
-_WINDOW: Layout = {"kernel": INTS, "stride": INTS, "pad": INTS}
-ATTRIBUTES: Mapping[str, Layout] = {
+_CONVOLUTION: TableLayout = {"pad": INTS, "stride": INTS, "dilation": INTS, "local_bound": BOOL, "acc_type": ENUM}
+_WINDOW: TableLayout = {"kernel": INTS, "stride": INTS, "pad": INTS}
+ATTRIBUTES: Mapping[str, TableLayout] = {
     **{key: {"axis": INT, "nan_mode": ENUM} for key in ("argmax", "argmin", "reduce_max", "reduce_min")},
     **{key: {"axis": INT} for key in ("reduce_all", "reduce_any", "reduce_product", "reduce_sum")},
     **{key: {"axis": INT} for key in ("concat", "reverse", "dim")},
@@ -98,17 +98,17 @@ ATTRIBUTES: Mapping[str, Layout] = {
     "transpose_conv2d": {"out_pad": INTS, "stride": INTS, "local_bound": BOOL, "acc_type": ENUM},
     "while_loop": {"cond_graph": TEXT, "body_graph": TEXT},
 }
-"""Of the operators that have any. A field whose name ends in `_graph` names a region."""
+"""The attributes of each operator that has any. A field whose name ends in `_graph` names a region."""
 
-_OPERATOR: Layout = {
+_OPERATOR: TableLayout = {
     "op": ENUM,
     "attribute_type": BYTE,
-    "attribute": Union([ATTRIBUTES.get(name, {}) for name in OPERATORS]),
-    "inputs": Vector(TEXT),
-    "outputs": Vector(TEXT),
+    "attribute": UnionField([ATTRIBUTES.get(name, {}) for name in OPERATORS]),
+    "inputs": VectorField(TEXT),
+    "outputs": VectorField(TEXT),
     "location": {"text": TEXT},
 }
-_TENSOR: Layout = {
+_TENSOR: TableLayout = {
     "name": TEXT,
     "shape": INTS,
     "type": ENUM,
@@ -124,19 +124,19 @@ _TENSOR: Layout = {
     "scale_offset": SIZE,
     "scale_size": SIZE,
 }
-_BLOCK: Layout = {
+_BLOCK: TableLayout = {
     "name": TEXT,
-    "operators": Vector(_OPERATOR),
-    "tensors": Vector(_TENSOR),
-    "inputs": Vector(TEXT),
-    "outputs": Vector(TEXT),
-    "shapes": Vector({"name": TEXT, "rank": ENUM, "data": BYTES}),
+    "operators": VectorField(_OPERATOR),
+    "tensors": VectorField(_TENSOR),
+    "inputs": VectorField(TEXT),
+    "outputs": VectorField(TEXT),
+    "shapes": VectorField({"name": TEXT, "rank": ENUM, "data": BYTES}),
 }
-_UNSET = Scalar("i", -1)
-_SOFTWARE: Layout = {"major": _UNSET, "minor": _UNSET, "micro": _UNSET, "modifier": TEXT}
-GRAPH: Layout = {
-    "version": {"major": _UNSET, "minor": _UNSET, "patch": _UNSET, "draft": Scalar("?", True)},
-    "regions": Vector({"name": TEXT, "blocks": Vector(_BLOCK)}),
+_UNSET = ScalarField("i", -1)
+_SOFTWARE: TableLayout = {"major": _UNSET, "minor": _UNSET, "micro": _UNSET, "modifier": TEXT}
+GRAPH: TableLayout = {
+    "version": {"major": _UNSET, "minor": _UNSET, "patch": _UNSET, "draft": ScalarField("?", True)},
+    "regions": VectorField({"name": TEXT, "blocks": VectorField(_BLOCK)}),
     "software_version": _SOFTWARE,
     "compatibility": {"min_reader_version": _SOFTWARE, "features": SIZE},
 }

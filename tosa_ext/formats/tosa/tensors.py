@@ -59,7 +59,7 @@ def _packed_width(element: Attribute) -> int | None:
 
 
 def from_bytes(data: bytes | memoryview, element: Attribute, count: int) -> Array:
-    """Writers pad the data, and ExecuTorch leaves more than that."""
+    """The first `count` elements of the data. More may follow, since writers pad it."""
     width = _packed_width(element)
     size = math.ceil(count * width / 8) if width else count * stored_size(element)
     if width_of(element) == 8 and len(data) >= count > size + -size % 8:

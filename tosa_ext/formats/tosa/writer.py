@@ -15,7 +15,7 @@ from tosa_ext.dialects.base import ConstantOp, HasDtype, TensorInfo, attach, dty
 from tosa_ext.dialects.functions import NAME_KEY, input_names
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.formats.tosa import schema
-from tosa_ext.formats.tosa.flatbuffer import INTS, Table, encode
+from tosa_ext.formats.tosa.flatbuffer import INTS, Table, encode, overwrite
 from tosa_ext.formats.tosa.layer_names import location_text
 from tosa_ext.formats.tosa.tensors import element_fields, number_of, to_bytes
 from tosa_ext.kernels import Array
@@ -51,6 +51,14 @@ def _writable_function(module: ModuleOp) -> FuncOp:
     return functions[0]
 
 
+def marked_as_draft(file: bytes) -> bytes:
+    """The same file, with the version of the TOSA 1.1 draft."""
+    data = bytearray(file)
+    for field in "minor", "draft":
+        overwrite(data, schema.GRAPH, ["version", field], 1)
+    return bytes(data)
+
+
 class GraphWriter:
     def __init__(self, module: ModuleOp) -> None:
         self._function = _writable_function(module)
@@ -62,13 +70,14 @@ class GraphWriter:
         self._outputs = [self.new_name(name, "TosaOutput") for name in _output_names(self._function)]
         self.variables = {op.sym_name: self._variable(op) for op in module.ops if isinstance(op, tosa.VariableOp)}
 
-    def file(self, draft: bool) -> bytes:
+    def file(self) -> bytes:
+        """The file, marked as TOSA 1.0."""
         main = _BlockWriter(self).table("main", self._function.body.block, self._inputs, self._outputs)
         tensors = (each for block in (main, *(r["blocks"][0] for r in self._regions)) for each in block["tensors"])
         if any("block_shape" in tensor or tensor["type"] in schema.MX_ELEMENTS for tensor in tensors):
             self.features |= schema.MX_TYPES
         graph = {
-            "version": {"major": 1, "minor": int(draft), "patch": 0, "draft": draft},
+            "version": {"major": 1, "minor": 0, "patch": 0, "draft": False},
             "regions": [{"name": "main", "blocks": [main]}, *self._regions],
             "software_version": _TOOLS_VERSION,
             "compatibility": {"min_reader_version": _TOOLS_VERSION, "features": self.features},
@@ -196,7 +205,10 @@ def _tensor(name: str, info: TensorInfo, data: Array | None) -> Table:
 
 
 def _stored_element(value: SSAValue) -> Attribute:
-    """The format has no unsigned types. RESCALE alone says for itself that it reads or writes one."""
+    """The value's element type in the file, which has no unsigned types.
+
+    An unsigned tensor is allowed only around a RESCALE, whose attributes say how the bits are to be read.
+    """
     element = storage_of(TensorInfo.of_type(value.type).element)
     if not isinstance(element, IntegerType) or element.signedness.data != Signedness.UNSIGNED:
         return element

@@ -37,7 +37,8 @@ class CanonicalizePass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         given = in_force(ctx)
         added = with_kernels(given.patterns.get(self.name, ()), given.evaluate)
-        limits.FOLD_GROWTH.check(0)  # A bad setting must not pass for an op that cannot be folded.
+        # Read the limit now: within a rule, the error for a bad setting would just skip the fold.
+        limits.FOLD_GROWTH.check(0)
         erase_dead_ops(op)
         apply_patterns(op, [*added, RulePattern(RULES, given), OwnPatterns(ctx)], repeat=True)
         erase_dead_ops(op)
@@ -87,7 +88,7 @@ def _applied(rule: Rule, build: TrialBuilder, rewriter: PatternRewriter) -> bool
         emitted[-1].attributes = dict(op.attributes)
     producers = [operand.owner for operand in op.operands]
     rewriter.replace(op, emitted, values)
-    # Folding counts on seeing which constants are still in use.
+    # Erase unused producers at once, since the limit on folding depends on which constants are still in use.
     while producers:
         if isinstance(producer := producers.pop(), Operation) and producer.parent and is_dead(producer):
             producers += [operand.owner for operand in producer.operands]

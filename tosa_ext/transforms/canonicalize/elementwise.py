@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from functools import reduce
-from typing import Any
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f16, f32, i1, i8, i16, i32
 from xdsl.ir import Attribute, SSAValue
@@ -12,6 +11,7 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import TensorOp, dtype_of, info_of, storage_of
 from tosa_ext.dialects.base.simplify import is_splat_of
 from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind, integer_range, integer_width
+from tosa_ext.kernels.floats import float_info
 from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.canonicalize.rule import Example, RuleSet, TrialBuilder
 
@@ -22,7 +22,7 @@ def _is_float(value: SSAValue) -> bool:
     return element_kind(info_of(value).element) not in ElementKind.BITS
 
 
-_DECIDING: Mapping[type[TensorOp], int] = {
+_ABSORBING_VALUE: Mapping[type[TensorOp], int] = {
     tosa.MulOp: 0,
     tosa.BitwiseAndOp: 0,
     tosa.LogicalAndOp: 0,
@@ -32,7 +32,7 @@ _DECIDING: Mapping[type[TensorOp], int] = {
 
 
 @RULES.rule(
-    *_DECIDING,
+    *_ABSORBING_VALUE,
     examples=[
         Example((4,), i32, lambda b, x: b.elementwise(tosa.MulOp, x, 0)),
         Example((4,), i32, lambda b, x: b.elementwise(tosa.IntDivOp, 0, x)),
@@ -41,12 +41,12 @@ _DECIDING: Mapping[type[TensorOp], int] = {
 )
 def one_operand_decides(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
     """Integer `x * 0`, `x & 0` and `0 / x`, `x and false` and `x or true` are constants. A float `x * 0.0` is not."""
-    number, operands = _DECIDING[op.ORIGINAL], op.operands[: 1 if isinstance(op, tosa.IntDivOp) else 2]
+    number, operands = _ABSORBING_VALUE[op.ORIGINAL], op.operands[: 1 if isinstance(op, tosa.IntDivOp) else 2]
     decides = any(is_splat_of(value, number) for value in operands)
     return build.splat(number) if decides and not _is_float(op.results[0]) else None
 
 
-_WITH_ITSELF: Mapping[type[TensorOp], int | None] = {
+_RESULT_FOR_EQUAL_OPERANDS: Mapping[type[TensorOp], int | None] = {
     **dict.fromkeys((tosa.SubOp, tosa.BitwiseXorOp, tosa.LogicalXorOp, tosa.GreaterOp), 0),
     **dict.fromkeys((tosa.EqualOp, tosa.GreaterEqualOp), 1),
     **dict.fromkeys((tosa.BitwiseAndOp, tosa.BitwiseOrOp, tosa.LogicalAndOp, tosa.LogicalOrOp), None),
@@ -55,7 +55,7 @@ _WITH_ITSELF: Mapping[type[TensorOp], int | None] = {
 
 
 @RULES.rule(
-    *_WITH_ITSELF,
+    *_RESULT_FOR_EQUAL_OPERANDS,
     examples=[
         Example((4,), i32, lambda b, x: b.emit(tosa.EqualOp, x, x)),
         Example((4,), i8, lambda b, x: b.emit(tosa.BitwiseOrOp, x, x)),
@@ -66,7 +66,7 @@ def same_operand_twice(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
     a, b = op.operands
     if a is not b or _is_float(a):
         return None
-    number = _WITH_ITSELF[op.ORIGINAL]
+    number = _RESULT_FOR_EQUAL_OPERANDS[op.ORIGINAL]
     return a if number is None else build.splat(number)
 
 
@@ -88,7 +88,7 @@ def sum_of_one_beside_sum(op: tosa.ReduceSumOp, build: TrialBuilder) -> SSAValue
         return None
     if _has_one_term(op):
         return op.input
-    return build.anew(first.input) if _has_one_term(first) else None
+    return build.rebuilt(first.input) if _has_one_term(first) else None
 
 
 def _has_one_term(op: tosa.ReduceSumOp | tosa.ArgMaxOp) -> bool:
@@ -138,7 +138,7 @@ def once_is_enough(op: tosa.TosaOp, build: TrialBuilder) -> SSAValue | None:
 def select_by_negation(op: tosa.SelectOp, build: TrialBuilder) -> SSAValue | None:
     """A `select` by a negated condition swaps its choices."""
     negation = build.producer(op.input1, tosa.LogicalNotOp)
-    return build.anew(negation.input1, op.input3, op.input2) if negation else None
+    return build.rebuilt(negation.input1, op.input3, op.input2) if negation else None
 
 
 def _clamped(x: float, low: float, high: float, nan_mode: tosa.NanMode) -> float:
@@ -170,12 +170,16 @@ def merge_clamps(op: tosa.ClampOp, build: TrialBuilder) -> SSAValue | None:
     stored, nan_mode = storage_of(op.result_element()), op.nan_mode
     low, high = after_both(-math.inf), after_both(math.inf)
     if not _is_float(op.output):
-        return build.anew(first.input1, min_val=IntegerAttr(int(low), stored), max_val=IntegerAttr(int(high), stored))
+        return build.rebuilt(
+            first.input1, min_val=IntegerAttr(int(low), stored), max_val=IntegerAttr(int(high), stored)
+        )
     if first.nan_mode == tosa.NanMode.IGNORE:
         nan_mode = first.nan_mode
     if any(repr(after_both(x)) != repr(_clamped(x, low, high, nan_mode)) for x in (math.nan, 0.0, -0.0, -math.inf)):
         return None
-    return build.anew(first.input1, min_val=FloatAttr(low, stored), max_val=FloatAttr(high, stored), nan_mode=nan_mode)
+    return build.rebuilt(
+        first.input1, min_val=FloatAttr(low, stored), max_val=FloatAttr(high, stored), nan_mode=nan_mode
+    )
 
 
 def _holds_all(wide: Attribute, narrow: Attribute) -> bool:
@@ -185,17 +189,11 @@ def _holds_all(wide: Attribute, narrow: Attribute) -> bool:
             return False
         (least, most), (low, high) = integer_range(wide), integer_range(narrow)
         return least <= low and high <= most
-    room = _float_format(wide)
+    room = float_info(dtype_of(wide))
     if element_kind(narrow) in ElementKind.BITS:
         return bool(max(map(abs, integer_range(narrow))) <= 2 ** (room.nmant + 1))
-    needed = _float_format(narrow)
+    needed = float_info(dtype_of(narrow))
     return bool(needed.nmant <= room.nmant and needed.maxexp <= room.maxexp and needed.minexp >= room.minexp)
-
-
-def _float_format(element: Attribute) -> Any:
-    import ml_dtypes
-
-    return ml_dtypes.finfo(dtype_of(element))  # type: ignore[no-untyped-call]
 
 
 @RULES.rule(
@@ -223,4 +221,4 @@ def merge_casts(op: tosa.CastOp, build: TrialBuilder) -> SSAValue | None:
         exact = _holds_all(middle, source) and (not now_truncates or _holds_all(target, source))
     if not exact:
         return None
-    return first.input if first.input.type == op.output.type else build.anew(first.input)
+    return first.input if first.input.type == op.output.type else build.rebuilt(first.input)

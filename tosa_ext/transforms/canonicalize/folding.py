@@ -22,8 +22,8 @@ from tosa_ext.transforms.canonicalize.rule import Example, RuleSet, TrialBuilder
 
 RULES = RuleSet()
 
-_MOST_EXPANDED = 2**20
-"""Elements of splats that one fold may spell out, for as long as it takes."""
+_MOST_SPLAT_ELEMENTS = 2**20
+"""How many elements of splat constants a fold may expand in memory while it runs."""
 _MOST_PRODUCTS = 2**30
 
 
@@ -44,7 +44,7 @@ def drop_identity(op: SimplifiableOp, build: TrialBuilder) -> SSAValue | None:
 
 
 def splat_element(value: SSAValue) -> Array | None:
-    """The one element of a constant that holds no other."""
+    """The element of a splat constant, as an array of length 1; None for any other value."""
     array = info_of(value).value
     return None if array is None or any(array.strides) or not array.size else array.flat[:1]
 
@@ -121,7 +121,7 @@ def fold_constants(op: TensorOp, build: TrialBuilder) -> Sequence[SSAValue] | No
     freed = (array for value, array in operands.items() if all(use.operation is op for use in value.uses))
     room = limits.FOLD_GROWTH.value + sum(map(_stored_bytes, freed))
     size = sum(count * dtype_of(info.element).itemsize for count, info in zip(counts, infos, strict=True))
-    may_be_splat = sum(counts) <= _MOST_EXPANDED and not any(arrays[0].strides)
+    may_be_splat = sum(counts) <= _MOST_SPLAT_ELEMENTS and not any(arrays[0].strides)
     if size > room and not may_be_splat:
         return None
     results = build.in_force.evaluate(op, arrays)
@@ -136,7 +136,7 @@ def _constants(values: Sequence[SSAValue]) -> list[ConstantOp]:
 
 
 def _constant_operands(op: TensorOp) -> list[Array] | None:
-    """None unless the op has operands, and the data of all is at hand."""
+    """The operands' arrays; None if there are no operands, or if one is no constant or is elided."""
     constants = _constants(op.operands)
     if not constants or len(constants) < len(op.operands) or any(each.dense().is_elided for each in constants):
         return None
@@ -144,7 +144,7 @@ def _constant_operands(op: TensorOp) -> list[Array] | None:
 
 
 def _gives_tosa_constants(op: TensorOp) -> bool:
-    """Another dialect's op on its own constants is left to that dialect."""
+    """Whether the results can be `tosa.const`. Another dialect's op on its own constants is not folded."""
     among_tosa = isinstance(op, tosa.TosaOp) or all(isinstance(value.owner, tosa.TosaOp) for value in op.operands)
     return among_tosa and all(
         isinstance(type, tosa.ShapeType)
@@ -154,7 +154,7 @@ def _gives_tosa_constants(op: TensorOp) -> bool:
 
 
 def _is_too_much_work(op: TensorOp, arrays: Sequence[Array], results: int) -> bool:
-    if sum(array.size for array in arrays if not any(array.strides)) > _MOST_EXPANDED:
+    if sum(array.size for array in arrays if not any(array.strides)) > _MOST_SPLAT_ELEMENTS:
         return True
     if not isinstance(op, SumOfProductsOp):
         return False

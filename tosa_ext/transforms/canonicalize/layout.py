@@ -7,7 +7,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import tensor, tosa
 from tosa_ext.dialects.base import info_of, tensor_type
-from tosa_ext.dialects.tosa.layout import SizedOp
+from tosa_ext.dialects.tosa.stated_shape import StatedShapeOp
 from tosa_ext.shapes import static
 from tosa_ext.transforms.builder import MAX_CONCAT_INPUTS, Builder
 from tosa_ext.transforms.canonicalize.folding import splat_element
@@ -37,10 +37,10 @@ def merge_rearrangements(op: tosa.ReshapeOp | tosa.TransposeOp, build: TrialBuil
     return _last_result(build, op.simplified()) if build.producer(op.input1, op.ORIGINAL) else None
 
 
-@RULES.rule(SizedOp, examples=[Example((6,), f32, lambda b, x: b.reshape(x, (None, 2)))])
-def fill_in_size(op: SizedOp, build: TrialBuilder) -> SSAValue | None:
+@RULES.rule(StatedShapeOp, examples=[Example((6,), f32, lambda b, x: b.reshape(x, (None, 2)))])
+def fill_in_size(op: StatedShapeOp, build: TrialBuilder) -> SSAValue | None:
     """A size of -1 is filled in where the shapes are static."""
-    return _last_result(build, SizedOp.simplified(op))
+    return _last_result(build, StatedShapeOp.simplified(op))
 
 
 @RULES.rule(tosa.TransposeOp, examples=[Example((1, 1, 1, 8), f32, lambda b, x: b.transpose(x, (0, 3, 1, 2)))])
@@ -64,7 +64,7 @@ def _tensor_cast(build: Builder, x: SSAValue, size: int | None) -> SSAValue:
 def merge_tensor_casts(op: tensor.CastOp, build: TrialBuilder) -> SSAValue | None:
     """Two of `tensor.cast` become one."""
     first = build.producer(op.source, tensor.CastOp)
-    return build.anew(first.source) if first else None
+    return build.rebuilt(first.source) if first else None
 
 
 @RULES.rule(tosa.ConcatOp, examples=[Example((2,), i8, lambda b, x, y, z: b.concat([b.concat([x, y], 0), z], 0))])
@@ -79,11 +79,11 @@ def merge_concats(op: tosa.ConcatOp, build: TrialBuilder) -> SSAValue | None:
             room -= len(inner.input1) - 1
         else:
             inputs.append(value)
-    return build.anew(*inputs) if len(inputs) > len(op.input1) else None
+    return build.rebuilt(*inputs) if len(inputs) > len(op.input1) else None
 
 
 def keeps_element(op: tosa.TosaOp) -> bool:
-    """An op that moves stored integers may still give them another scale, which its user must go on seeing."""
+    """Whether the op keeps its element type. If it changes a quantized type's scale, no rule may bypass it."""
     tensors = op.operands if isinstance(op, tosa.ConcatOp) else op.operands[:1]
     return all(info_of(value).element == op.result_element() for value in tensors)
 
@@ -95,7 +95,7 @@ def _block(op: tosa.SliceOp) -> tuple[list[int], list[int]] | None:
 
 
 def _sliced(op: tosa.SliceOp, build: TrialBuilder, source: SSAValue, start: Sequence[int]) -> SSAValue:
-    return build.anew(source, build.const_shape(start), op.size)
+    return build.rebuilt(source, build.const_shape(start), op.size)
 
 
 @RULES.rule(tosa.SliceOp, examples=[Example((8,), i8, lambda b, x: b.slice(b.slice(x, [2], [5]), [1], [3]))])
@@ -168,4 +168,4 @@ def merge_pads(op: tosa.PadOp, build: TrialBuilder) -> SSAValue | None:
     amounts = [a + b for a, b in zip(inner, outer, strict=True)]
     if fill.tobytes() != other.tobytes() or max(amounts) >= 2**63:
         return None
-    return build.anew(first.input1, build.const_shape(amounts), op.pad_const)
+    return build.rebuilt(first.input1, build.const_shape(amounts), op.pad_const)

@@ -19,7 +19,7 @@ class OwnPatterns(RewritePattern):
     context: Context
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        # What a built-in op knows of itself is applied by the rules, which heed the proposals in force.
+        # A built-in op's own simplifications are skipped here. The rules apply them, and heed the proposals in force.
         ours = op if isinstance(op, SimplifiableOp) else None
         if (not ours or ours.has_own("fold", "is_identity", "unchanged_operand")) and not op.has_trait(ConstantLike):
             self._fold(op, rewriter)

@@ -54,16 +54,15 @@ class TrialBuilder(Builder):
             require(op.matching_rows() or not old.matching_rows(), "the spec lacks its types")
             require(_levels_met(op) >= _levels_met(old), "it exceeds a level")
 
-    def anew(self, *operands: SSAValue, **changes: Any) -> SSAValue:
+    def rebuilt(self, *operands: SSAValue, **changes: Any) -> SSAValue:
         """The replaced op with other operands, and with these attributes changed."""
         old = self.replaced
         properties = old.properties | {key: old.PROPS[key].wrap(value) for key, value in changes.items()}
-        return self.insert(old.create(operands=operands, result_types=old.result_types, properties=properties)).results[
-            0
-        ]
+        new = old.create(operands=operands, result_types=old.result_types, properties=properties)
+        return self.insert(new).results[0]
 
     def constant_of(self, type: Attribute, elements: Array) -> SSAValue:
-        """From all the elements, or from one that stands for all."""
+        """A constant of this type, from all of its elements or from the one element of a splat."""
         info = TensorInfo.of_type(type)
         if isinstance(type, tosa.ShapeType):
             return self.const_shape(np.broadcast_to(elements, static(info.shape) or ()).tolist())
@@ -73,7 +72,7 @@ class TrialBuilder(Builder):
         return self.emit(tosa.ConstOp, values=DenseAttr.of_elements(stored, elements), result_types=[type])
 
     def splat(self, element: ArrayLike) -> SSAValue:
-        """The replaced op's result, as a constant."""
+        """A constant with the replaced op's result type, filled with this element."""
         type = self.replaced.results[0].type
         return self.constant_of(type, np.asarray(element, dtype_of(TensorInfo.of_type(type).element)))
 
@@ -105,13 +104,13 @@ Simplification: TypeAlias = Callable[[Any, TrialBuilder], Replacement]
 
 @dataclass(frozen=True)
 class Rule:
-    """`simplify` gets only ops that keep their rules, and must be exact to the bit. Its docstring is the manual's."""
+    """`simplify` gets only valid, defined ops, and must be exact to the bit. Its docstring is shown in the manual."""
 
     op_types: tuple[type[TensorOp], ...]
     simplify: Simplification
     examples: Sequence[Example]
     by_kernel: bool = False
-    """Whether the rule asks the kernel in force, and so holds whatever a proposal has made of the op."""
+    """Whether the rule runs the kernel in force, and so stays right for an op that a proposal has changed."""
 
     @property
     def name(self) -> str:

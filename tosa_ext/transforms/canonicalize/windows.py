@@ -30,7 +30,7 @@ def _with_pad(op: ForwardConvolutionOp | tosa.MaxPool2dOp, build: TrialBuilder, 
         return None
     if not (fill.item() == neutral or (math.isnan(neutral) and math.isnan(fill.item()))) or max(amounts) >= 2**31:
         return None
-    return build.anew(pad.input1, *op.operands[1:], pad=[a + b for a, b in zip(op.pad, amounts[2:-2], strict=True)])
+    return build.rebuilt(pad.input1, *op.operands[1:], pad=[a + b for a, b in zip(op.pad, amounts[2:-2], strict=True)])
 
 
 def _convolved(build: Builder, image: SSAValue, zero: int, sums: Attribute) -> SSAValue:
