@@ -20,4 +20,4 @@ def element_affine(element: Attribute) -> Affine:
     quant = quantization_of(element)
     if quant is None:
         return Affine(dtype_of(element))
-    return Affine(dtype_of(quant.storage), quant.scales, quant.zero_points, quant.axis)
+    return Affine(dtype_of(quant.storage), quant.scales, quant.zero_points, quant.axis, quant.blocks)

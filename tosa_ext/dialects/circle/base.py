@@ -12,7 +12,7 @@ from xdsl.traits import Pure
 from tosa_ext import limits
 from tosa_ext.dialects.base import TENSOR, OpSet, Prop, TensorInfo, TensorOp, choice_prop
 from tosa_ext.dialects.circle.operators import Builtin, Custom
-from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.dialects.quant import Quantization, quantization_of
 from tosa_ext.errors import Error
 from tosa_ext.shapes import Dim, Dims, Shape, element_count, format_shape
 
@@ -92,6 +92,8 @@ class CircleOp(TensorOp):
     """The position of the main operand."""
     PER_AXIS: ClassVar[tuple[int, ...]] = ()
     """The positions of the operands that may be quantized per axis."""
+    PER_BLOCK: ClassVar[tuple[int, ...]] = ()
+    """The positions of the operands that may be quantized in blocks."""
     ATTRIBUTE_HINTS: ClassVar[Mapping[str, str]] = {
         "activation": "a fused activation is named fused_activation_function"
     }
@@ -100,8 +102,11 @@ class CircleOp(TensorOp):
         for result in self.results:
             _verify_quantization(result)
         for position, operand in enumerate(self.operands):
-            if _verify_quantization(operand) and self.TYPES and position not in self.PER_AXIS:
-                raise Error(f"operand {position} must not be quantized per axis")
+            quant = _verify_quantization(operand)
+            if quant is None or quant.axis is None or not self.TYPES:
+                continue
+            if position not in (self.PER_BLOCK if quant.blocks else self.PER_AXIS):
+                raise Error(f"operand {position} must not be quantized per {'block' if quant.blocks else 'axis'}")
         if self.TYPES:
             if not self.operands:
                 raise Error("needs at least one input")
@@ -139,18 +144,27 @@ class CopyingOp(PureCircleOp):
         return True
 
 
-def _verify_quantization(value: SSAValue) -> bool:
-    """Check a quantized type against its tensor, and tell whether it is per axis."""
+def _verify_quantization(value: SSAValue) -> Quantization | None:
+    """Check a value's quantization against its shape, and return it."""
     quant = quantization_of(getattr(value.type, "element_type", value.type))
     if quant is None:
-        return False
+        return None
     low, high = quant.full_range
     for zero_point in (min(quant.zero_points), max(quant.zero_points)):
         if not low <= zero_point <= high:
             raise Error(f"a zero point must lie in the stored range [{low}, {high}], got {zero_point}")
-    shape = TensorInfo.of_type(value.type).shape
+    require_scales_fit(quant, TensorInfo.of_type(value.type).shape)
+    return quant
+
+
+def require_scales_fit(quant: Quantization, shape: Shape) -> None:
+    """Kernels ask again, since the size of a quantized axis may be unknown until then."""
     if quant.axis is None or shape is None:
-        return quant.axis is not None
-    if not 0 <= quant.axis < len(shape) or shape[quant.axis] not in (None, len(quant.scales)):
+        return
+    if quant.blocks:
+        counts, sizes = quant.blocks
+        if len(shape) != len(counts) or any(shape[axis] not in (None, counts[axis] * size) for axis, size in sizes):
+            blocks = " and ".join(f"{counts[axis]} blocks of {size} along axis {axis}" for axis, size in sizes)
+            raise Error(f"{blocks} do not fit the shape {format_shape(shape)}")
+    elif not 0 <= quant.axis < len(shape) or shape[quant.axis] not in (None, len(quant.scales)):
         raise Error(f"{len(quant.scales)} scales along axis {quant.axis} do not fit the shape {format_shape(shape)}")
-    return True

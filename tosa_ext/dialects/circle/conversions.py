@@ -60,3 +60,4 @@ class DequantizeOp(ConversionOp):
     TYPES: ClassVar[Kinds] = ("f16", "qi4", "qu4", *QUANTIZED)
     RESULTS: ClassVar[Kinds] = FLOAT
     PER_AXIS: ClassVar[tuple[int, ...]] = (0,)
+    PER_BLOCK: ClassVar[tuple[int, ...]] = (0,)

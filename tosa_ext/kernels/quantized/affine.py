@@ -17,13 +17,30 @@ def round_half_away(x: Array) -> Array:
     return rounded
 
 
+class Blocks(NamedTuple):
+    """How a tensor is cut into blocks, each with a scale of its own."""
+
+    counts: tuple[int, ...]
+    """The number of blocks along each axis."""
+    sizes: tuple[tuple[int, int], ...]
+    """Pairs of an axis and a block's length along it. A block spans the whole of any other axis."""
+
+    def spread(self, values: Array) -> Array:
+        """From a value for each block to an array that broadcasts against the tensor."""
+        values = values.reshape(self.counts)
+        for axis, size in self.sizes:
+            values = values.repeat(size, axis) if self.counts[axis] > 1 else values
+        return values
+
+
 class Affine(NamedTuple):
-    """A stored `q` stands for `scale * (q - zero)`, with one pair in all or one for each index along `axis`."""
+    """A stored `q` stands for `scale * (q - zero)`, with one pair in all, or one for each index or block."""
 
     dtype: np.dtype[Any]
     scales: tuple[float, ...] = (1.0,)
     zeros: tuple[int, ...] = (0,)
     axis: int | None = None
+    blocks: Blocks | None = None
 
     @property
     def scale(self) -> np.float32:
@@ -63,5 +80,8 @@ class Affine(NamedTuple):
 
     def along_axis(self, rank: int) -> tuple[Array, Array]:
         """The scales and the zero points, shaped to broadcast against a tensor."""
+        scales, zeros = np.array(self.scales, np.float32), np.array(self.zeros)
+        if self.blocks:
+            return self.blocks.spread(scales), self.blocks.spread(zeros) if zeros.any() else np.zeros((1,) * rank, int)
         shape = [-1 if axis == self.axis else 1 for axis in range(rank)]
-        return np.array(self.scales, np.float32).reshape(shape), np.array(self.zeros).reshape(shape)
+        return scales.reshape(shape), zeros.reshape(shape)
