@@ -36,6 +36,7 @@ bench: ready
 
 reference: .venv/installed
 	$(BIN)/python tools/reference.py > docs/reference.md
+	$(BIN)/python tools/api_reference.py > docs/api.md
 
 # Tests start the commands hundreds of times; where Python is told not to cache bytecode, each would compile it anew.
 ready: .venv/installed-test .venv-tosa/installed

@@ -10,11 +10,13 @@ import pytest
 
 from tests.oracles import arm
 from tests.oracles.mlir import mlir_opt
-from tests.shared import ROOT
+from tests.shared import ROOT, shared_file
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+REAL_FILES = ["models/resnet8_i8.tflite", "models/yunet_n_320.onnx", "other-tools/yunet_n_320.torch-mlir.mlir"]
+GENERATORS = {"reference.md": "tools/reference.py", "api.md": "tools/api_reference.py"}
 
 
 def output_of(command, folder):
@@ -32,6 +34,11 @@ def matches(shown, output):
     return re.fullmatch("".join(lines).replace(re.escape("..."), ".*"), output) is not None
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.docs
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path):
@@ -44,6 +51,9 @@ def test_examples(page, tmp_path):
         mlir_opt("")
     if ".venv-tosa" in commands:
         arm.tool("vela")
+    for name in REAL_FILES:
+        if f" {Path(name).name}" in commands:
+            (tmp_path / Path(name).name).symlink_to(shared_file(name))
     program = ""
     for language, body in BLOCK.findall(page.read_text()):
         if language == "python":
@@ -59,8 +69,10 @@ def test_examples(page, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_make_targets_exist(page):
     text = page.read_text()
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", BLOCK.sub("", text)):
+        target = page.parent / link if link else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target), f"{link}#{anchor}"
     targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     assert set(re.findall(r"(?:^|`)make ([a-z-]+)", text, re.MULTILINE)) <= set(targets)
 
@@ -70,6 +82,12 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_reference_is_what_the_code_generates():
-    generated = output_of([sys.executable, "tools/reference.py"], ROOT).stdout
-    assert generated == (ROOT / "docs" / "reference.md").read_text(), "run `make reference`"
+@pytest.mark.docs
+@pytest.mark.parametrize("page", GENERATORS)
+def test_a_generated_page_is_up_to_date(page):
+    generated = output_of([sys.executable, GENERATORS[page]], ROOT).stdout
+    assert generated == (ROOT / "docs" / page).read_text(), "run `make reference`"
+
+
+def test_each_public_name_is_described():
+    assert re.findall(r"^- \*\*`(.*)`\*\*$", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE) == []
