@@ -28,9 +28,10 @@ def apply_amendments(module: ModuleOp, in_force: InForce) -> None:
 
 def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
     """The module itself if it is in line, and otherwise what its text reads as now."""
-    if needs_conversion(module, context):
+    if needs_conversion(ops := list(module.walk()), context):
         convert_from_xdsl(module := module.clone(), context)
-    samples = {type(op): op for op in module.walk()}.values()
+        ops = list(module.walk())
+    samples = {type(op): op for op in ops}.values()
     if all(_is_current(op, context) for op in samples) and not _has_stale_attribute(module, context.in_force):
         return module
     try:

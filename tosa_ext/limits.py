@@ -1,6 +1,9 @@
 """Bounds on input. Each is above real use, and the environment variable of its name adjusts it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from tosa_ext.errors import Error
@@ -8,6 +11,19 @@ from tosa_ext.errors import Error
 
 class OverLimit(Error):
     """The input may well be valid, but it is past a limit."""
+
+
+_VALUES_READ: ContextVar[dict[str, int] | None] = ContextVar("limits", default=None)
+
+
+@contextmanager
+def read_once() -> Iterator[None]:
+    """In this block each limit's variable is read only once. A run asks about limits several times for each op."""
+    token = _VALUES_READ.set({})
+    try:
+        yield
+    finally:
+        _VALUES_READ.reset(token)
 
 
 @dataclass(frozen=True)
@@ -26,8 +42,13 @@ class Limit:
         return int(setting)
 
     def check(self, amount: int) -> None:
-        if amount > self.value:
-            raise OverLimit(f"{self.what} is {amount}, over the limit of {self.value}; set {self.variable} to raise it")
+        known = _VALUES_READ.get()
+        if known is None:
+            most = self.value
+        elif (most := known.get(self.variable, -1)) < 0:
+            most = known[self.variable] = self.value
+        if amount > most:
+            raise OverLimit(f"{self.what} is {amount}, over the limit of {most}; set {self.variable} to raise it")
 
 
 NESTING = Limit("TOSA_EXT_MAX_NESTING", 64, "the nesting depth")

@@ -158,6 +158,7 @@ class Workbench:
 
     def _tosa_version(self, module: ModuleOp) -> str:
         """The first version of TOSA that has all that the module uses."""
+        apply_amendments(module, self.in_force)
         try:
             self.apply(module, self.passes("tosa-validate{level=none}"))
         except Error:

@@ -25,7 +25,7 @@ from tosa_ext.interpreter.kernel_set import Runner
 from tosa_ext.interpreter.lookup import KernelLookup, KernelSets
 from tosa_ext.interpreter.schedule import FunctionSchedule, is_plain_function
 from tosa_ext.interpreter.shape_checks import ExpectedResults, checked_argument
-from tosa_ext.interpreter.step import Constants, run_staged
+from tosa_ext.interpreter.step import Constants
 from tosa_ext.kernels import Array
 
 Listener: TypeAlias = Callable[[Operation, Sequence[Any], Sequence[Any]], Sequence[Any] | None]
@@ -70,7 +70,7 @@ class Executor:
         outputs: tuple[Any, ...] = ()
         try:
             # Overflow to infinity and NaN are results here, not faults. Leaving the block restores the buffer's size.
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), limits.read_once():
                 np.setbufsize(_SHORT_RUN)
                 outputs = _unshared(self._run_function(function, arrays), arrays)
         finally:
@@ -124,29 +124,27 @@ class Executor:
         schedule = self._schedules[function]
         self._depth += 1
         try:
-            return self._run_region(schedule, [None] * len(schedule.slots), function.body, *inputs)
+            return self._run_region(schedule, {}, function.body, *inputs)
         finally:
             self._depth -= 1
 
-    def _run_region(self, function: FunctionSchedule, frame: list[Any], region: Region, *inputs: Any) -> list[Any]:
+    def _run_region(self, function: FunctionSchedule, frame: dict[int, Any], region: Region, *inputs: Any) -> list[Any]:
         """`frame` holds the values of the call in progress."""
         if (block := region.first_block) is None:
             return []
         arguments, steps, yielded, dead = function.blocks[block]
         if len(inputs) != len(arguments):
             raise Error(f"passes {len(inputs)} values to a region that takes {len(arguments)}")
-        for argument, slot, value in zip(block.args, arguments, inputs, strict=True):
-            frame[slot] = checked_argument(argument.type, value)
+        for argument, key, value in zip(block.args, arguments, inputs, strict=True):
+            frame[key] = checked_argument(argument.type, value)
         for step in steps:
             op = step.op
-            operands = [frame[slot] for slot in step.operands]
+            operands = list(map(frame.__getitem__, step.operands))
             leading: tuple[Any, ...] = (self, op) if step.runner.needs_executor else (op,)
             for inner in op.regions:
                 leading += (partial(self._run_region, function, frame, inner),)
             try:
-                results = step.prepared(operands, leading)
-                if results is None:
-                    results = step.prepare_and_run(operands, leading, self._constants)
+                results = step.run(operands, leading, self._constants)
             except (Error, MemoryError) as error:
                 raise _raised_by(op, error) from error.__cause__
             if self.listener is not None and (replaced := self.listener(op, operands, results)) is not None:
@@ -154,14 +152,14 @@ class Executor:
             if len(results) == 1:
                 frame[step.results[0]] = results[0]
             else:
-                for slot, value in zip(step.results, results, strict=True):
-                    frame[slot] = value
+                for key, value in zip(step.results, results, strict=True):
+                    frame[key] = value
             results = value = None
-            for slot in step.dead:
-                frame[slot] = None
-        outputs = [frame[slot] for slot in yielded]
-        for slot in dead:
-            frame[slot] = None
+            for key in step.dead:
+                frame[key] = None
+        outputs = [frame[key] for key in yielded]
+        for key in dead:
+            frame[key] = None
         return outputs
 
     def _detach_state(self, callers: Sequence[Any]) -> None:
@@ -208,11 +206,10 @@ def evaluator(kernel_sets: KernelSets) -> Callable[[Operation, Sequence[Array | 
             return None
         if not is_plain_function(op, runner):
             return None
-        kernel = partial(run_staged, runner.kernel) if runner.staged else runner.kernel
         try:
             with np.errstate(all="ignore"):
                 np.setbufsize(_SHORT_RUN)
-                return ExpectedResults(op, operands).checked(kernel(op, *operands))
+                return ExpectedResults(op, operands).checked(runner.run(op, *operands))
         except (Error, MemoryError) as error:
             raise _raised_by(op, error) from error.__cause__
 

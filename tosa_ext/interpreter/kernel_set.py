@@ -1,9 +1,11 @@
 """Tables from op classes, and from the names of declared functions, to their kernels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from xdsl.ir import Operation
+
+from tosa_ext.kernels import ArrayType
 
 Kernel: TypeAlias = Callable[..., Any]
 KernelT = TypeVar("KernelT", bound=Kernel)
@@ -16,6 +18,21 @@ class Runner(NamedTuple):
     kernel: Kernel
     needs_executor: bool = False
     staged: bool = False
+    data_operands: int = 1
+    """Of how many operands, from the first on, a staged kernel takes only the types."""
+
+    def prepare(self, op: Operation, operands: Sequence[Any]) -> Kernel:
+        """The first stage of a staged kernel."""
+        count = self.data_operands
+        prepared: Kernel = self.kernel(op, *map(ArrayType.of, operands[:count]), *operands[count:])
+        return prepared
+
+    def run(self, *arguments: Any) -> Any:
+        """Call the kernel, and both stages if it is staged."""
+        if not self.staged:
+            return self.kernel(*arguments)
+        op, *operands = arguments
+        return self.prepare(op, operands)(*operands[: self.data_operands])
 
 
 class KernelSet:
@@ -35,16 +52,16 @@ class KernelSet:
         return True
 
     def kernel(
-        self, *op_types: type[Operation], needs_executor: bool = False, staged: bool = False
+        self, *op_types: type[Operation], needs_executor: bool = False, staged: bool = False, data_operands: int = 1
     ) -> Callable[[KernelT], KernelT]:
         """A decorator. With `needs_executor`, the kernel takes the `Executor` first, for its state and its output.
 
-        A `staged` kernel takes only the `ArrayType` of its first operand, and returns a `PreparedKernel` for the array
-        itself. If the other operands are constants, that serves later runs too, so it must hold nothing large.
+        A `staged` kernel takes only the `ArrayType` of its first `data_operands`, and returns a function of those
+        arrays. If the other operands are constants, that serves later runs too, so it must hold nothing large.
         """
 
         def register(function: KernelT) -> KernelT:
-            self.runners.update(dict.fromkeys(op_types, Runner(function, needs_executor, staged)))
+            self.runners.update(dict.fromkeys(op_types, Runner(function, needs_executor, staged, data_operands)))
             return function
 
         return register

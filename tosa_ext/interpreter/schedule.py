@@ -1,4 +1,7 @@
-"""A function's ops as steps in order, with a slot for each value and the step after which it can be freed."""
+"""A function's ops as steps in order, with the step after which each value can be freed.
+
+The frame of a call holds each value under its `id`, since xDSL hashes a value in Python, which is slower.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -6,7 +9,7 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import NoneType
 from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation
 from xdsl.traits import IsTerminator, Pure
 
 from tosa_ext.dialects.base import attach, op_error
@@ -30,7 +33,6 @@ class FunctionSchedule:
         self.calls: list[CallOp] = []
         self.obstacles: list[Error] = []
         """Why the function cannot run: an error for each op that has no kernel."""
-        self.slots: dict[SSAValue, int] = {}
         self._find_runner = find_runner
         self._constants: set[int] = set()
         if len(function.body.blocks) == 1:
@@ -39,28 +41,25 @@ class FunctionSchedule:
             message = f"{quoted(function.sym_name.data)} must have a body of one block to be run"
             self.obstacles.append(op_error(function, message))
 
-    def _slots_of(self, values: Sequence[SSAValue]) -> list[int]:
-        slots = self.slots
-        return [slots.setdefault(value, len(slots)) for value in values]
-
     def _schedule(self, block: Block) -> list[int]:
         """Returns the values that the block reads from outside itself."""
         body = list(block.ops)
         is_terminated = body and body[-1].has_trait(IsTerminator, value_if_unregistered=False)
-        returned = body.pop().operands if is_terminated else ()
-        arguments = self._slots_of(block.args)
-        local, steps = set(arguments), []
+        yielded = list(map(id, body.pop().operands)) if is_terminated else []
+        arguments = list(map(id, block.args))
+        local, steps = list(arguments), []
         last_use: dict[int, list[int]] = {}  # For each value, the `dead` of the last step that touches it.
         for op in body:
-            step = self._step(op)
-            inner = [self._schedule(nested) for region in op.regions for nested in region.blocks]
+            step, captured = self._step(op), []
+            for region in op.regions:
+                for nested in region.blocks:
+                    captured += self._schedule(nested)
             if step is not None:
-                for values in step.operands, step.results, *inner:
-                    last_use.update(dict.fromkeys(values, step.dead))
-                local.update(step.results)
+                for value in (*step.operands, *step.results, *captured):
+                    last_use[value] = step.dead
+                local += step.results
                 steps.append(step)
         dead: list[int] = []
-        yielded = self._slots_of(returned)
         last_use.update(dict.fromkeys(yielded, dead))
         for value in local:
             last_use.pop(value, dead).append(value)
@@ -77,18 +76,20 @@ class FunctionSchedule:
             return None
         if isinstance(op, CallOp):
             self.calls.append(op)
-        operands, results = self._slots_of(op.operands), self._slots_of(op.results)
-        fixed = [position for position, slot in enumerate(operands) if slot in self._constants]
-        if is_constant := len(fixed) == len(operands) and is_plain_function(op, runner):
+        operands, results = tuple(map(id, op.operands)), tuple(map(id, op.results))
+        if is_constant := self._constants.issuperset(operands) and is_plain_function(op, runner):
             self._constants.update(results)
-        return Step(op, runner, operands, results, fixed, is_constant)
+        return Step(op, runner, operands, results, is_constant)
 
 
 def is_plain_function(op: Operation, runner: Runner) -> bool:
     """Whether the op's results depend on its operands alone, and are values that no later op can change."""
     if runner.needs_executor or op.regions or not _is_pure(type(op)):
         return False
-    return all(is_immutable(result.type) or isinstance(result.type, NoneType) for result in op.results)
+    for result in op.results:  # noqa: SIM110 (twice as fast as `all`)
+        if not (is_immutable(result.type) or isinstance(result.type, NoneType)):
+            return False
+    return True
 
 
 @lru_cache(maxsize=1024)

@@ -8,13 +8,23 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import ConstantOp, HasDtype, TensorInfo, TensorLikeType, TensorOp, WrapsStorage, dtype_of
+from tosa_ext.dialects.base import (
+    ConstantOp,
+    HasDtype,
+    TensorInfo,
+    TensorLikeType,
+    TensorOp,
+    WrapsStorage,
+    dtype_of,
+    storage_of,
+)
 from tosa_ext.errors import Error
 from tosa_ext.shapes import compatible, extent, format_shape
 
 _SCALARS = builtin.IntegerType, builtin.IndexType, builtin.AnyFloat, WrapsStorage, HasDtype
 _KNOWN_TO_RULES = builtin.TensorType, TensorLikeType, builtin.UnrankedTensorType, *_SCALARS
 """The types whose values a shape rule sees as arrays."""
+_IMMUTABLE = *_KNOWN_TO_RULES, builtin.VectorType
 
 
 def array_info(type: Attribute) -> TensorInfo | None:
@@ -28,7 +38,7 @@ def array_info(type: Attribute) -> TensorInfo | None:
 
 def is_immutable(type: Attribute) -> bool:
     """Whether the type's values are arrays that no op writes to."""
-    return isinstance(type, (*_KNOWN_TO_RULES, builtin.VectorType))
+    return isinstance(type, _IMMUTABLE)
 
 
 class _WatchedInfo(TensorInfo):
@@ -49,28 +59,30 @@ class _WatchedInfo(TensorInfo):
 class ExpectedResults:
     """What an op must compute from some operands. Making it raises `Error` if the shape rule refuses them."""
 
+    __slots__ = ("_dtype", "_infos", "_results", "_shape", "contents_read")
+
     def __init__(self, op: Operation, operands: Sequence[Any]) -> None:
         self._results = op.results
-        self._infos = [array_info(result.type) for result in op.results]
+        self._infos = infos = [array_info(result.type) for result in op.results]
         self.contents_read: list[int] = []
         """The positions of the operands whose contents the rule looked at, beyond their shapes."""
-        if isinstance(op, TensorOp) and not is_constant_of_its_type(op):
-            infos = list(map(_operand_info, op.operands, operands))
-            # A rule may return an operand's info, whose contents must not be kept alive.
-            self._infos = [
-                declared and TensorInfo(info.shape, info.element)
-                for declared, info in zip(self._infos, op.inferred(infos), strict=True)
-            ]
-            self.contents_read = [at for at, info in enumerate(infos) if getattr(info, "was_read", False)]
+        if isinstance(op, TensorOp) and (operands or not is_constant_of_its_type(op)):
+            given = list(map(_operand_info, op.operands, operands))
+            for index, inferred in enumerate(op.inferred(given)):
+                # The inferred one itself may be an operand's info, whose contents must not be kept alive.
+                if (declared := infos[index]) is not None and declared.shape != inferred.shape:
+                    infos[index] = TensorInfo(inferred.shape, inferred.element)
+            self.contents_read = [at for at, info in enumerate(given) if type(info) is _WatchedInfo and info.was_read]
         # What a lone result is known to pass the checks with.
         self._shape: object = None
         self._dtype: object = None
-        for info in filter(None, self._infos):
-            dtype = dtype_of(info.element)
-            limits.RANK.check(info.rank or 0)
-            limits.TENSOR_BYTES.check(extent(info.shape) * dtype.itemsize)
-            if len(self._infos) == 1:
-                self._shape, self._dtype = info.shape, dtype
+        for info in infos:
+            if info is not None:
+                dtype = dtype_of(info.element)
+                limits.RANK.check(len(info.shape or ()))
+                limits.TENSOR_BYTES.check(extent(info.shape) * dtype.itemsize)
+                if len(infos) == 1:
+                    self._shape, self._dtype = info.shape, dtype
 
     def checked(self, returned: Any) -> list[Any]:
         """The results, from what the kernel returned."""
@@ -89,15 +101,24 @@ class ExpectedResults:
 
 
 def is_constant_of_its_type(op: Operation) -> TypeGuard[ConstantOp]:
-    """Its rule has nothing to add, and most ops of a lowered model are such."""
-    return isinstance(op, ConstantOp) and type(op).infer is ConstantOp.infer and op.dense().type == op.results[0].type
+    """Whether the op holds just what its type says, so that its rule has nothing to add. Half a model's ops do."""
+    if not isinstance(op, ConstantOp) or type(op).infer is not ConstantOp.infer:
+        return False
+    held, declared = op.dense().type, op.results[0].type
+    if held is declared:
+        return True
+    if not isinstance(declared, builtin.TensorType):
+        return False
+    stored = storage_of(declared.element_type)
+    same_element = held.element_type is stored or held.element_type == stored
+    return same_element and TensorInfo.of_type(held).shape == TensorInfo.of_type(declared).shape
 
 
 def _operand_info(operand: SSAValue, value: Any) -> TensorInfo | None:
-    info = TensorInfo.of_type(operand.type)
-    if isinstance(operand.type, _KNOWN_TO_RULES):
+    info = TensorInfo.of_type(type := operand.type)
+    if isinstance(type, _KNOWN_TO_RULES):
         return _WatchedInfo(value.shape, info.element, value)
-    return None if isinstance(operand.type, builtin.NoneType) else info
+    return None if isinstance(type, builtin.NoneType) else info
 
 
 def _checked_result(result: SSAValue, info: TensorInfo | None, value: Any) -> Any:

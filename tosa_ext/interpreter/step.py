@@ -1,25 +1,21 @@
-"""One op, and the one thing that is kept of it from run to run: a callable prepared for its operands.
+"""One op, and what is kept of it from run to run.
 
-Preparing runs the shape rule and does all that depends only on the operands' shapes and on constants. The callable
-then serves for as long as it meets the same shapes and the same constants, and otherwise the step is prepared anew.
+Preparing runs the shape rule and does all that depends only on the operands' shapes and on constants. That serves for
+as long as the step meets the same shapes and the same constants, and otherwise the step is prepared anew.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 from xdsl.ir import Operation
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.interpreter.control_flow import constant
 from tosa_ext.interpreter.kernel_set import Runner
-from tosa_ext.interpreter.shape_checks import ExpectedResults, array_info, is_constant_of_its_type
-from tosa_ext.kernels import ArrayType
-from tosa_ext.shapes import extent, static
-
-Prepared: TypeAlias = Callable[[Sequence[Any], Sequence[Any]], Sequence[Any] | None]
-"""Takes the operands, and what the kernel takes before them. Returns the results, or None if it does not suit."""
+from tosa_ext.interpreter.shape_checks import ExpectedResults, is_constant_of_its_type
+from tosa_ext.shapes import extent
 
 _KEPT_BYTES = 4 << 20
 """Of the results that are computed from constants alone, such as widened f16 weights, an executor keeps this much."""
@@ -31,109 +27,112 @@ class Constants:
     """The arrays that are the same objects in every run. They are read-only, so a prepared step may build on them."""
 
     def __init__(self) -> None:
-        self._arrays: dict[int, Any] = {id(None): None}
+        self.by_id: dict[int, Any] = {id(None): None}
         self._room = _KEPT_BYTES
 
-    def __contains__(self, array: object) -> bool:
-        return id(array) in self._arrays
+    def add(self, array: Any) -> Any:
+        """A read-only view that stands for the array from now on."""
+        if array is not None:
+            array = array.view()
+            array.setflags(write=False)
+            self.by_id[id(array)] = array
+        return array
 
     def kept(self, op: Operation, results: Sequence[Any]) -> list[Any] | None:
         """The results as constants, or None if there is no room. A constant op's take none: the module holds them."""
-        size = 0 if isinstance(op, ConstantOp) else sum(array.nbytes for array in results if array is not None)
-        if size > self._room:
-            return None
-        self._room -= size
-        views = [None if array is None else array.view() for array in results]
-        for view in views:
-            if view is not None:
-                view.flags.writeable = False
-                self._arrays[id(view)] = view
-        return views
+        size = sum([array.nbytes for array in results if array is not None])
+        if not isinstance(op, ConstantOp):
+            if size > self._room:
+                return None
+            self._room -= size
+        return list(map(self.add, results))
 
 
-def _unprepared(operands: Sequence[Any], leading: Sequence[Any]) -> None:
-    return None
-
-
-@dataclass(slots=True)
 class Step:
-    """Values are given as their slots in the frame of a call."""
+    """Its `operands` and `results` are the keys of values in the frame of a call."""
 
-    op: Operation
-    runner: Runner
-    operands: Sequence[int]
-    results: Sequence[int]
-    constant_operands: Sequence[int]
-    """The positions of the operands that are computed from constants alone."""
-    is_constant: bool
-    """Whether the results are."""
-    dead: list[int] = field(default_factory=list)
-    """The values that nothing reads after this op."""
-    prepared: Prepared = _unprepared
+    __slots__ = ("_kept", "_preparation", "dead", "is_constant", "op", "operands", "results", "runner")
 
-    def prepare_and_run(self, operands: Sequence[Any], leading: Sequence[Any], constants: Constants) -> Sequence[Any]:
-        op, (kernel, _, staged) = self.op, self.runner
-        if kernel is constant and self.is_constant and is_constant_of_its_type(op):
+    def __init__(
+        self, op: Operation, runner: Runner, operands: Sequence[int], results: Sequence[int], is_constant: bool
+    ) -> None:
+        self.op, self.runner, self.operands, self.results = op, runner, operands, results
+        self.is_constant = is_constant
+        """Whether the results are computed from constants alone."""
+        self.dead: list[int] = []
+        """The values that nothing reads after this op."""
+        self._preparation: _Preparation | None = None
+        self._kept: Sequence[Any] | None = None
+
+    def run(self, operands: Sequence[Any], leading: Sequence[Any], constants: Constants) -> Sequence[Any]:
+        """The results. `leading` is what the kernel takes before the operands."""
+        if self._kept is not None and not operands:
+            return self._kept
+        preparation = self._preparation
+        if preparation is not None and preparation.suits(operands):
+            return preparation.results(operands, leading) if self._kept is None else self._kept
+        op, self._preparation, self._kept = self.op, None, None
+        if self.runner.kernel is constant and self.is_constant and is_constant_of_its_type(op):
             # Half of a model's ops are such, and have nothing to prepare.
-            array = constant(op)
+            array = op.array()
             limits.TENSOR_BYTES.check(extent(array.shape) * array.itemsize)
-            held = constants.kept(op, [array]) or [array]
-            self.prepared = lambda operands, leading: held
-            return held
-        expected = ExpectedResults(op, operands)
-        checked = expected.checked
+            self._kept = [constants.add(array)]
+            return self._kept
+
         # A listener may have replaced a constant, and a large one is not kept.
-        fixed = {position for position in self.constant_operands if operands[position] in constants}
-        built_in = set(expected.contents_read)
-
-        compute: Prepared
-        if staged and fixed.issuperset(others := range(1, len(operands))):
-            stage = kernel(op, ArrayType.of(operands[0]), *operands[1:])
-            compute = lambda operands, _: checked(stage(operands[0]))  # noqa: E731
-            built_in.update(others)
-        elif staged:
-            compute = lambda operands, _: checked(run_staged(kernel, op, *operands))  # noqa: E731
-        else:
-            compute = lambda operands, leading: checked(kernel(*leading, *operands))  # noqa: E731
-        results = compute(operands, leading) or []
-
+        fixed = {position for position, operand in enumerate(operands) if id(operand) in constants.by_id}
+        preparation = _Preparation(op, self.runner, operands, fixed)
+        results = preparation.results(operands, leading)
         if self.is_constant and len(fixed) == len(operands) and (kept := constants.kept(op, results)) is not None:
-            compute, results, built_in = lambda operands, _: kept, kept, fixed
-        self.prepared = _guarded(compute, op, operands, built_in & fixed, built_in - fixed)
+            results = self._kept = kept
+            preparation.depend_on(operands, fixed)
+        if preparation.is_reusable:
+            self._preparation = preparation
         return results
 
 
-def run_staged(kernel: Callable[..., Any], op: Operation, first: Any, *others: Any) -> Any:
-    """Both stages of a staged kernel at once."""
-    return kernel(op, ArrayType.of(first), *others)(first)
+class _Preparation:
+    """The shape rule's answer and a staged kernel's first stage, with what they took from the operands."""
 
+    __slots__ = ("_contents", "_expected", "_objects", "_prepared", "_runner", "_shapes", "is_reusable")
 
-def _guarded(compute: Prepared, op: Operation, operands: Sequence[Any], same: set[int], equal: set[int]) -> Prepared:
-    """`compute`, for operands of these shapes only: the `same` objects, or `equal` contents, at those positions."""
-    if not operands:
-        return compute
-    if any(operands[position].size > _SHORT_LIST for position in equal):
-        return _unprepared
-    objects = [(position, operands[position]) for position in same]
-    contents = [(position, operands[position].tobytes()) for position in equal]
-    shapes = [
-        (position, operands[position].shape)
-        for position, operand in enumerate(op.operands)
-        if position not in same and (info := array_info(operand.type)) and static(info.shape) is None
-    ]
-    if not (objects or contents or shapes):
-        return compute
+    def __init__(self, op: Operation, runner: Runner, operands: Sequence[Any], fixed: set[int]) -> None:
+        """`fixed` has the positions of the operands that are constants."""
+        self._runner, self._expected = runner, ExpectedResults(op, operands)
+        self._shapes = _shapes_of(operands)
+        self._objects: list[tuple[int, Any]] = []
+        self._contents: list[tuple[int, bytes]] = []
+        self.is_reusable = True
+        for position in self._expected.contents_read:
+            if position in fixed:
+                self._objects.append((position, operands[position]))
+            elif operands[position].size <= _SHORT_LIST:
+                self._contents.append((position, operands[position].tobytes()))
+            else:
+                self.is_reusable = False
+        self._prepared = None
+        if runner.staged and fixed.issuperset(others := range(runner.data_operands, len(operands))):
+            self._prepared = runner.prepare(op, operands)
+            self.depend_on(operands, others)
 
-    def guarded(operands: Sequence[Any], leading: Sequence[Any]) -> Sequence[Any] | None:
-        for position, array in objects:
+    def depend_on(self, operands: Sequence[Any], positions: set[int] | range) -> None:
+        """From now on it suits only these very objects at these positions."""
+        for position in positions:
+            self._objects.append((position, operands[position]))
+
+    def suits(self, operands: Sequence[Any]) -> bool:
+        if _shapes_of(operands) != self._shapes:
+            return False
+        for position, array in self._objects:
             if operands[position] is not array:
-                return None
-        for position, shape in shapes:
-            if operands[position].shape != shape:
-                return None
-        for position, data in contents:
-            if operands[position].tobytes() != data:
-                return None
-        return compute(operands, leading)
+                return False
+        return not self._contents or all(operands[position].tobytes() == data for position, data in self._contents)
 
-    return guarded
+    def results(self, operands: Sequence[Any], leading: Sequence[Any]) -> Sequence[Any]:
+        if self._prepared is not None:
+            return self._expected.checked(self._prepared(*operands[: self._runner.data_operands]))
+        return self._expected.checked(self._runner.run(*leading, *operands))
+
+
+def _shapes_of(operands: Sequence[Any]) -> list[tuple[int, ...] | None]:
+    return [operand.shape if isinstance(operand, np.ndarray) else None for operand in operands]

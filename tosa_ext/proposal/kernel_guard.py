@@ -15,7 +15,6 @@ from tosa_ext.interpreter.executor import RUNNING
 from tosa_ext.interpreter.kernel_set import Body, Kernel
 from tosa_ext.interpreter.lookup import KernelLookup
 from tosa_ext.interpreter.shape_checks import ExpectedResults, is_immutable
-from tosa_ext.interpreter.step import run_staged
 from tosa_ext.mistakes import Origin
 
 _BUILT_IN = KernelLookup(lambda dialect: [builtin_kernels(dialect)])
@@ -36,10 +35,8 @@ def builtin_kernel(op: Operation, *arrays: Any) -> Any:
     found = _BUILT_IN.nearest(type(op))
     if found is None:
         raise TypeError(f"'{op.name}' derives from no op that has a built-in kernel")
-    kernel, needs_executor, staged = found[1]
-    if staged:
-        return run_staged(kernel, op, *arrays)
-    return kernel(RUNNING.get(), op, *arrays) if needs_executor else kernel(op, *arrays)
+    runner = found[1]
+    return runner.run(RUNNING.get(), op, *arrays) if runner.needs_executor else runner.run(op, *arrays)
 
 
 class _RaisedInRegion(BaseException):

@@ -17,7 +17,7 @@ def format_shape(shape: Shape) -> str:
 
 def static(shape: Shape) -> tuple[int, ...] | None:
     """The shape if all of it is known, else None."""
-    return None if shape is None or None in shape else cast(tuple[int, ...], shape)
+    return None if shape is None or None in shape else cast("tuple[int, ...]", shape)
 
 
 def element_count(shape: Shape) -> Dim:

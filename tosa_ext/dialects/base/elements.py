@@ -9,6 +9,7 @@ from xdsl.dialects import builtin
 from xdsl.dialects.builtin import IndexType, IntegerType, Signedness
 from xdsl.ir import Attribute
 
+from tosa_ext.dialects.base.identity_cache import cached_by_identity
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 
@@ -63,6 +64,7 @@ def dtype_of(element: Attribute) -> np.dtype[Any]:
     return _stored_dtype(storage_of(element))
 
 
+@cached_by_identity
 @lru_cache(maxsize=256)
 def _stored_dtype(stored: Attribute) -> np.dtype[Any]:
     if isinstance(stored, HasDtype):

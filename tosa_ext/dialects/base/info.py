@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute
 
+from tosa_ext.dialects.base.identity_cache import cached_by_identity
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims, Shape, format_shape
-
-_KNOWN: dict[int, tuple[TensorInfo, Attribute]] = {}
-"""Recent answers by the type's `id`, since hashing a type is slow. Each holds its type, so the `id` stays its own."""
-_MOST_KNOWN = 2**14
 
 
 class TensorLikeType:
@@ -39,17 +36,9 @@ class TensorInfo:
     """The flattened contents of a small integer tensor that shape arithmetic computed, None where unknown."""
 
     @staticmethod
+    @cached_by_identity
     def of_type(type: Attribute) -> TensorInfo:
-        """A scalar type such as `i32` counts as rank 0."""
-        known = _KNOWN.get(id(type))
-        if known is None:
-            if len(_KNOWN) >= _MOST_KNOWN:
-                _KNOWN.clear()
-            known = _KNOWN[id(type)] = TensorInfo._read(type), type
-        return known[0]
-
-    @staticmethod
-    def _read(type: Attribute) -> TensorInfo:
+        """The shape and element type that a type states. A scalar type such as `i32` counts as rank 0."""
         if isinstance(type, TensorType):
             dims = [dim.data for dim in type.shape.data]
             return TensorInfo(tuple(None if dim == DYNAMIC_INDEX else dim for dim in dims), type.element_type)
@@ -59,6 +48,7 @@ class TensorInfo:
 
     @property
     def rank(self) -> int | None:
+        """The number of dimensions, or None if it is unknown."""
         return None if self.shape is None else len(self.shape)
 
     def dims(self, rank: int, what: str = "input") -> Dims:
@@ -87,6 +77,7 @@ class TensorInfo:
         return self.element if isinstance(self.element, ObjectType) else tensor_type(self.shape, self.element)
 
     def with_shape(self, shape: Shape) -> TensorInfo:
+        """A value of the same element type and of another shape, with no known contents."""
         return TensorInfo(shape, self.element)
 
 

@@ -86,10 +86,11 @@ class TensorOp(IRDLOperation):
         if len(results) != len(self.results):
             raise Error(f"has {len(self.results)} results, but its operands and attributes give {len(results)}")
         for result, info in zip(self.results, results, strict=True):
-            if any(dim and dim >= 2**63 for dim in info.shape or ()):
-                raise Error(f"the inferred shape {format_shape(info.shape)} has a size that does not fit in 64 bits")
             declared = TensorInfo.of_type(result.type)
-            if declared.element != info.element or not compatible(declared.shape, info.shape):
+            if info.shape and max(filter(None, info.shape), default=0) >= 2**63:
+                raise Error(f"the inferred shape {format_shape(info.shape)} has a size that does not fit in 64 bits")
+            same_element = declared.element is info.element or declared.element == info.element
+            if not same_element or not compatible(declared.shape, info.shape):
                 which = "result" if len(results) == 1 else f"result {result.index}"
                 found = info.type()
                 raise Error(f"{which} type {result.type} is incompatible with the inferred type {found}")
@@ -220,7 +221,8 @@ class ConstantOp(TensorOp, HasFolderInterface):
         return TensorInfo(dense.get_shape(), element if quantized else dense.element_type)
 
     def array(self) -> Array:
-        return self.dense().array().view(dtype_of(self.result_element()))
+        dense, element = self.dense(), self.result_element()
+        return dense.array() if element is dense.type.element_type else dense.array().view(dtype_of(element))
 
 
 def info_of(value: SSAValue) -> TensorInfo:

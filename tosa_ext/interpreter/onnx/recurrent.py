@@ -30,7 +30,7 @@ _ACTIVATIONS: Mapping[str, Callable[..., Array]] = {
 }
 
 
-class _Cell(NamedTuple):
+class _CellStep(NamedTuple):
     """One direction's step. It takes what the input adds to each gate, and the states, and gives the new states."""
 
     op: onnx.OnnxOp
@@ -90,7 +90,7 @@ def recurrent(op: onnx.OnnxOp, *operands: Any) -> Any:
     initial = [given(name, *state_shape).swapaxes(0, op.layout or 0) for name in names]
     runs = []
     for at, direction in enumerate(directions):
-        cell = _Cell(op, direction.activations, recurrence[at], bias[at, rows:], peepholes[at])
+        cell = _CellStep(op, direction.activations, recurrence[at], bias[at, rows:], peepholes[at])
         runs.append(_run(cell, direction, x @ weights[at].T + bias[at, :rows], lengths, [each[at] for each in initial]))
     outputs, *states = map(np.stack, zip(*runs, strict=True))
     results = [
@@ -102,7 +102,7 @@ def recurrent(op: onnx.OnnxOp, *operands: Any) -> Any:
     )
 
 
-def _run(cell: _Cell, direction: Direction, inputs: Array, lengths: Array, states: list[Array]) -> list[Array]:
+def _run(cell: _CellStep, direction: Direction, inputs: Array, lengths: Array, states: list[Array]) -> list[Array]:
     """The hidden state at each step, which is 0 past the end of a sequence, and the last states."""
     steps: Mapping[str, Callable[..., list[Array]]] = {"RNN": cell.rnn, "GRU": cell.gru, "LSTM": cell.lstm}
     step = steps[cell.op.OP_TYPE]
