@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from xdsl.dialects.builtin import UnknownLoc, f16, f32, i8, i16, i32
+from xdsl.dialects.builtin import UnknownLoc, bf16, f16, f32, i8, i16, i32
 
 import tosa_ext
 from tests.lab.pairs import BIAS, BYTES, FLOATS, IMAGE, RIGHT, WRONG, F, program
@@ -18,7 +18,7 @@ from tosa_ext import proposal as api
 from tosa_ext.cli import main
 from tosa_ext.dialects.base import DenseAttr, place_of
 from tosa_ext.interpreter.inputs import random_inputs
-from tosa_ext.lab.check.batch import Batch, can_batch
+from tosa_ext.lab.check.batch import BatchedSide, can_batch
 from tosa_ext.lab.check.report import Case
 from tosa_ext.lab.check.sides import Side
 from tosa_ext.lab.generate.program import generated_program, program_name
@@ -89,7 +89,7 @@ def test_a_batch_gives_what_single_runs_give(number):
     side = Side(Workbench(), module, program_name(number))
     if can_batch(side) and side.function.args:
         rows = [random_inputs(side.function, seed) for seed in range(3)]
-        together = Batch(side).run(Case("", list(map(np.stack, zip(*rows, strict=True)))), None, None)
+        together = BatchedSide(side).run(Case("", list(map(np.stack, zip(*rows, strict=True)))), None, None)
         for index, row in enumerate(rows):
             for seen, alone in zip(together, tosa_ext.run(module, *row), strict=True):
                 # A sum's order may depend on the size of the batch.
@@ -245,3 +245,58 @@ def test_a_planted_fault_in_a_float_model_is_named_without_names():
     for op in lowered.walk():
         op.location = UnknownLoc()
     assert place_of(tosa_ext.check(model, lowered).mismatch.fault.op.location).name == name
+
+
+def _length(x):
+    return x.times(x).rsqrt().reciprocal()
+
+
+@pytest.mark.parametrize("element", [f32, bf16])
+@pytest.mark.parametrize(
+    ("safe", "overflowing"),
+    [
+        (lambda x, y: x.times(0.5).add(y.times(0.5)), lambda x, y: x.add(y).times(0.5)),
+        (lambda x, y: x.abs().maximum(1).add(y), lambda x, y: _length(x.abs().maximum(1)).add(y)),
+        (lambda x, y: x.times(y), lambda x, y: x.times(2.0**30).times(y).times(2.0**-30)),
+    ],
+)
+def test_a_rewrite_may_not_add_an_overflow_of_wide_floats(safe, overflowing, element):
+    first, second = (program(each, ((3,), element), ((3,), element)) for each in (safe, overflowing))
+    inputs = tosa_ext.check(first, second).mismatch.case.inputs
+    assert np.isfinite(tosa_ext.run(first, *inputs)[0]).all()
+    assert not np.isfinite(tosa_ext.run(second, *inputs)[0]).all()
+
+
+def test_a_rewrite_may_remove_an_overflow_of_wide_floats():
+    before, after = (program(f, ((3,), f32)) for f in (lambda x: x.times(8).times(0.25), lambda x: x.times(2)))
+    assert tosa_ext.check(before, after).passed
+
+
+@pytest.mark.parametrize(
+    ("other", "passes"), [("0.25:3", False), ("0.1:4", False), ("0.10000000149011612:3", True), (None, True)]
+)
+def test_equal_integers_of_another_scale_do_not_agree(other, passes):
+    def identity(parameters):
+        type = f"tensor<2x!quant.uniform<i8:f32, {parameters}>>" if parameters else "tensor<2xi8>"
+        return tosa_ext.parse(f"func.func @main(%x: {type}) -> {type} {{ return %x : {type} }}")
+
+    report = tosa_ext.check(identity("0.1:3"), identity(other))
+    assert report.passed == passes
+    assert ("stand for different numbers: input 0" in str(report)) != passes
+
+
+def test_a_sweep_fails_if_the_pipeline_gives_an_op_that_cannot_be_run():
+    proposal = api.Proposal()
+
+    @proposal.rewrite("to-custom", api.tosa.AbsOp)
+    def to_custom(op, build):
+        names = {"operator_name": "abs", "domain_name": "mine", "implementation_attrs": b""}
+        if api.info_of(op.input1).shape == (2,):
+            return build.emit(api.tosa.CustomOp, op.input1, result_types=op.result_types, **names)
+        return None
+
+    def absolute(size):
+        return program(lambda x: x.abs(), ((size,), f32))
+
+    report = tosa_ext.sweep(absolute, "to-custom", {"size": [1, 2, 3]}, proposals=[proposal])
+    assert report.parameters == {"size": 2} and "the second program cannot be run" in str(report)

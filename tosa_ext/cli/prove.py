@@ -12,6 +12,7 @@ import argparse
 import json
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error
@@ -106,7 +107,9 @@ def _about_programs(arguments: Sequence[str]) -> Verdict:
     report = prove_module(job.workbench, job.load(), second_program(job, options), settings)
     functions = [{"name": each.function, "verdict": each.verdict, "text": str(each)} for each in report.functions]
     print(json.dumps({"verdict": report.verdict, "functions": functions}) if options.json else report, flush=True)
-    if options.counterexample and report.counterexample is not None:
+    refuted = next((each for each in report.functions if each.verdict == Verdict.REFUTED), None)
+    if options.counterexample and refuted:
+        arrays: dict[str, Any] = dict(zip(refuted.archive_keys, refuted.counterexample or (), strict=True))
         with output_file(options.counterexample) as stream:
-            np.savez_compressed(stream, *report.counterexample)
+            np.savez_compressed(stream, **arrays)
     return report.verdict

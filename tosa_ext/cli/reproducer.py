@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tosa_ext.cli.job import Job
 from tosa_ext.formats.output import output_file
 from tosa_ext.lab.check import Report, Settings
-from tosa_ext.lab.check.checker import Other
+from tosa_ext.lab.check.programs import SecondProgram
 from tosa_ext.lab.check.report import Outcome
 from tosa_ext.lab.progress import Progress
 from tosa_ext.lab.shrink.lit_test import LitTest, pinned
@@ -22,7 +22,7 @@ from tosa_ext.lab.shrink.two_files import differing_pieces
 
 
 def reproduce_mismatch(
-    job: Job, options: argparse.Namespace, module: ModuleOp, other: Other, report: Report, settings: Settings
+    job: Job, options: argparse.Namespace, module: ModuleOp, other: SecondProgram, report: Report, settings: Settings
 ) -> None:
     """Save the report's first mismatch, if there is one and `--reproducer` is given."""
     failed = next((each for each in report.outcomes if each.mismatch), None)

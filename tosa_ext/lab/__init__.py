@@ -1,1 +1,1 @@
-"""The proposal lab: loading a proposal, and checking, proving and explaining rewrites."""
+"""The tools that examine programs and rewrites: check, generate, shrink, prove, explain, info and rfc."""

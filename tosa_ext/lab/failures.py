@@ -16,7 +16,7 @@ from tosa_ext.workbench import Workbench
 
 @dataclass(frozen=True)
 class PassFailure:
-    """Why passes gave no program. Two are equal if they say the same but for places, names and numbers."""
+    """Why passes gave no program. Two failures are equal if their messages differ only in types and numbers."""
 
     gist: str
     kind: FailureKind
@@ -24,7 +24,7 @@ class PassFailure:
 
 
 def failure_of(workbench: Workbench, module: ModuleOp, passes: Sequence[ModulePass]) -> PassFailure | None:
-    """Run the passes in place."""
+    """Run the passes in place, and return how they failed; None if they did not."""
     for module_pass in passes:
         try:
             workbench.apply(module, [module_pass])

@@ -4,26 +4,13 @@ import sys
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Operation
+from xdsl.dialects.func import FuncOp
 
 from tosa_ext.dialects.functions import public_functions, refuse_nested_modules
-from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.errors import Error, quoted
 from tosa_ext.formats.mlir import add_excerpts
+from tosa_ext.lab.queries import reached_functions
 from tosa_ext.workbench import Workbench
-
-
-def reached_functions(module: ModuleOp, root: Operation) -> list[FuncOp]:
-    """The functions that `root` calls, at any depth, after `root` itself if it is one."""
-    reached, seen = [root], {root}
-    for caller in reached:
-        for op in caller.walk():
-            callee = find_symbol(module, op.callee.root_reference.data) if isinstance(op, CallOp) else None
-            if callee is not None and callee not in seen:
-                reached.append(callee)
-                seen.add(callee)
-    return [op for op in reached if isinstance(op, FuncOp)]
 
 
 def reaches_expectation(module: ModuleOp, function: FuncOp) -> bool:
@@ -31,7 +18,10 @@ def reaches_expectation(module: ModuleOp, function: FuncOp) -> bool:
 
 
 def tests_of(module: ModuleOp) -> list[FuncOp]:
-    """The public functions without arguments that expect something or return nothing, if the file is one of tests."""
+    """The public functions without arguments that expect something or return nothing.
+
+    There are none if no function expects anything, or if the file's only public function returns a value.
+    """
     refuse_nested_modules(module)
     public = public_functions(module)
     if len(public) == 1 and public[0].function_type.outputs:

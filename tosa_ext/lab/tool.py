@@ -31,10 +31,10 @@ _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
 
 class FailureKind(Enum):
     REFUSAL = auto()
-    """An error status, which a tool gives in good order for a program that it does not support."""
+    """The tool ended in an orderly way with an error, as it does for a program that it does not support."""
     TIME_OUT = auto()
     BREAKDOWN = auto()
-    """Any other, such as a crash or an invalid result."""
+    """Any other failure, such as a crash or an invalid result."""
 
 
 class ToolFailure(Error):
@@ -87,7 +87,7 @@ class ToolPass(ModulePass):
     def _run(self, text: bytes) -> tuple[bytes, str]:
         """Standard output, and the start of standard error."""
         words = shlex.split(self.command)
-        # From a file, so that a tool that reads little or late cannot block us.
+        # The input comes from a file and not a pipe, so that a tool that reads little or late cannot block us.
         with tempfile.TemporaryFile() as source:
             source.write(text)
             source.seek(0)
@@ -102,7 +102,7 @@ class ToolPass(ModulePass):
             try:
                 output, errors = self._collect(process, len(text))
             finally:
-                # Its session is a process group, which holds its children too.
+                # The tool leads its own process group, so this ends its children too.
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
         status = process.returncode

@@ -17,7 +17,7 @@ from tosa_ext.formats.mlir import excerpts
 from tosa_ext.interpreter import Executor
 from tosa_ext.interpreter.inputs import checked_inputs
 from tosa_ext.kernels import Array
-from tosa_ext.lab.self_check import reached_functions
+from tosa_ext.lab.queries import reached_functions
 from tosa_ext.workbench import Workbench
 
 

@@ -8,9 +8,9 @@ from tosa_ext.lab.prove.solver.arithmetic import ArithmeticEncoding
 from tosa_ext.lab.prove.solver.bits import BitEncoding
 from tosa_ext.lab.prove.solver.enumeration import evaluated
 from tosa_ext.lab.prove.solver.ordinals import OrdinalEncoding
-from tosa_ext.lab.prove.solver.templates import alike
+from tosa_ext.lab.prove.solver.templates import grouped_by_term
 from tosa_ext.lab.prove.solver.term import dtype_for, subterms
-from tosa_ext.lab.prove.solver.terms import Terms
+from tosa_ext.lab.prove.solver.term_builder import TermBuilder
 from tosa_ext.lab.prove.symbolic import Graph, Symbolic
 
 SECONDS = 60
@@ -39,7 +39,7 @@ class Followed:
     """Variables that stand for given arrays."""
 
     def __init__(self):
-        self.graph, self.terms, self._given = Graph(Budget(SECONDS)), Terms(reals=False), {}
+        self.graph, self.terms, self._given = Graph(Budget(SECONDS)), TermBuilder(reals=False), {}
 
     def unknown(self, array, bounds=None):
         variables = Symbolic.variables(self.graph, array.dtype, array.shape, bounds)
@@ -48,7 +48,9 @@ class Followed:
 
     def _groups(self, x):
         """Each term, with the values of those of its variables that are given."""
-        for numbers, template, term in alike(self.graph, self.terms, np.unique(Symbolic.of(self.graph, x).numbers)):
+        for numbers, template, term in grouped_by_term(
+            self.graph, self.terms, np.unique(Symbolic.of(self.graph, x).numbers)
+        ):
             given = {each: vector.tolist() for each, vector in template.variables.items() if vector[0] in self._given}
             yield numbers, term, {each: [self._given[number] for number in given[each]] for each in given}
 
@@ -73,8 +75,8 @@ class Followed:
         x = Symbolic.of(self.graph, x)
         for number, value in list(zip(x.numbers[~unsure], values[~unsure], strict=True))[:most]:
             ((_, term, given),) = self._groups(x.moved(number))
-            facts = [self._is(each, value) for each, (value,) in given.items()]
-            goal, never = self._is(term, value), self.terms.constant(False)
+            facts = [self._same_bits(each, value) for each, (value,) in given.items()]
+            goal, never = self._same_bits(term, value), self.terms.constant(False)
             for encoding in ArithmeticEncoding, BitEncoding, OrdinalEncoding:
                 every = subterms([goal, never, *facts])
                 assert encoding(every, Budget(SECONDS)).search(never, [*facts, goal]) is not True, (encoding, given)
@@ -82,8 +84,8 @@ class Followed:
                     [each.sort for each in every]
                 ), (encoding, given)
 
-    def _is(self, term, value):
-        op = "equal" if term.is_whole else "identical"
+    def _same_bits(self, term, value):
+        op = "equal" if term.is_integral else "identical"
         return self.terms.apply(op, BOOLEAN, [term, self.terms.constant(value, term.sort)])
 
 

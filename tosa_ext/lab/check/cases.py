@@ -12,49 +12,51 @@ from tosa_ext import limits
 from tosa_ext.dialects.base.elements import nearest_held
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.floats import float_info
 from tosa_ext.lab.check.report import Case
-from tosa_ext.lab.check.tolerance import float_info
 from tosa_ext.lab.check.values import ArgumentValues, Rows
 
 Shapes: TypeAlias = Sequence[tuple[int, ...]]
 
 
-class Kind(NamedTuple):
+class InputKind(NamedTuple):
+    """One way to draw inputs."""
+
     name: str
     draw: Callable[[ArgumentValues, Rows], Array] | None
-    """None for ties, which the arguments share."""
+    """None stands for ties, which are drawn for all arguments together."""
     rows: float = 1
-    """Its share of the rows; with 0, all rows would be the same."""
+    """Its relative share of the rows. It is 0 for a kind that gives the same row each time."""
     extreme: bool = True
     special: bool = False
 
 
-RANDOM = Kind("random values", ArgumentValues.random, extreme=False)
-SCALED = Kind("values of another range", ArgumentValues.scaled, 2, extreme=False)
-REMARKABLE = Kind("extreme values and values from the program", ArgumentValues.remarkable)
-LEAST = Kind("the least values", ArgumentValues.least, 0)
-GREATEST = Kind("the greatest values", ArgumentValues.greatest, 0)
-WITH_NAN = Kind("infinities, NaN and -0", partial(ArgumentValues.special, with_nan=True), 0.5, special=True)
-NEAR_OVERFLOW = Kind("values near overflow", ArgumentValues.near_overflow, 0.5, special=True)
-LATE_PEAKS = Kind("extremes near the end", ArgumentValues.late_peaks, 0.25)
+RANDOM = InputKind("random values", ArgumentValues.random, extreme=False)
+SCALED = InputKind("values of another range", ArgumentValues.scaled, 2, extreme=False)
+NOTABLE = InputKind("extreme values and values from the program", ArgumentValues.notable)
+LEAST = InputKind("the least values", ArgumentValues.least, 0)
+GREATEST = InputKind("the greatest values", ArgumentValues.greatest, 0)
+WITH_NAN = InputKind("infinities, NaN and -0", partial(ArgumentValues.special, with_nan=True), 0.5, special=True)
+NEAR_OVERFLOW = InputKind("values near overflow", ArgumentValues.near_overflow, 0.5, special=True)
+LATE_PEAKS = InputKind("extremes near the end", ArgumentValues.late_peaks, 0.25)
 
-ESSENTIAL = (RANDOM, SCALED, REMARKABLE)
-"""What even the largest model gets."""
-ON_LONG_AXES = (RANDOM, LEAST, GREATEST, LATE_PEAKS, REMARKABLE)
+ESSENTIAL = (RANDOM, SCALED, NOTABLE)
+"""The kinds that are tried even on the largest model."""
+ON_LONG_AXES = (RANDOM, LEAST, GREATEST, LATE_PEAKS, NOTABLE)
 ALL_KINDS = (
     RANDOM,
-    Kind("values from the program", ArgumentValues.landmarks, 2),
-    Kind("extreme values", ArgumentValues.extreme),
+    InputKind("values from the program", ArgumentValues.landmarks, 2),
+    InputKind("extreme values", ArgumentValues.extreme),
     SCALED,
     GREATEST,
     LEAST,
-    Kind("ties", None),
-    Kind("small values", ArgumentValues.small, 0.5, extreme=False),
-    Kind("mixed values", ArgumentValues.mixed),
-    Kind("one value throughout", ArgumentValues.uniform, 0.5),
-    Kind("sparse values", ArgumentValues.sparse, 0.5),
-    Kind("the least and the greatest values", ArgumentValues.both_ends, 0.5),
-    Kind("infinities and -0", partial(ArgumentValues.special, with_nan=False), 0.5, special=True),
+    InputKind("ties", None),
+    InputKind("small values", ArgumentValues.small, 0.5, extreme=False),
+    InputKind("mixed values", ArgumentValues.mixed),
+    InputKind("one value throughout", ArgumentValues.uniform, 0.5),
+    InputKind("sparse values", ArgumentValues.sparse, 0.5),
+    InputKind("the least and the greatest values", ArgumentValues.both_ends, 0.5),
+    InputKind("infinities and -0", partial(ArgumentValues.special, with_nan=False), 0.5, special=True),
     WITH_NAN,
 )
 
@@ -76,9 +78,9 @@ class CaseMaker:
     arguments: Sequence[ArgumentValues]
     generator: np.random.Generator
     arithmetic: bool
-    """Whether floats are rounded on their way."""
+    """Whether the function rounds floats."""
 
-    def drawn(self, kind: Kind, shapes: Shapes, rows: int) -> Case:
+    def drawn(self, kind: InputKind, shapes: Shapes, rows: int) -> Case:
         shaped = [(rows, *shape) for shape in shapes]
         with np.errstate(all="ignore"):
             inputs = list(map(kind.draw, self.arguments, shaped)) if kind.draw else self._ties(shaped)
@@ -98,11 +100,11 @@ class CaseMaker:
         return inputs
 
     def combinations(self) -> int:
-        """How many ways there are to give each argument one value."""
+        """The number of ways to give each argument one value."""
         return math.prod(values.count for values in self.arguments)
 
     def exhaustive(self, shapes: Shapes, packed: bool, non_finite: bool) -> Case:
-        """Each of those: side by side if `packed`, and else each filling a row."""
+        """A case with every combination of values. They share rows if `packed`, and otherwise each fills a row."""
         grids = np.meshgrid(*(np.arange(values.count) for values in self.arguments), indexing="ij")
         rows = -(-grids[0].size // max(1, min(map(math.prod, shapes)))) if packed else grids[0].size
         inputs = []
@@ -127,11 +129,14 @@ class CaseMaker:
                 yield replace(case, kind=f"{case.kind} (integers {description})", inputs=inputs)
 
     def distinct(self, shapes: Shapes) -> Iterator[Case]:
-        """Number all positions. A type with too few values gets one digit of each number in each of several cases."""
+        """Cases that give each position a number of its own.
+
+        If a type has too few values for that, each case holds one digit of the numbers.
+        """
         for shape, values in zip(shapes, self.arguments, strict=True):
             limits.TENSOR_BYTES.check(math.prod(shape) * values.dtype.itemsize)
         ends = np.cumsum([0, *map(math.prod, shapes)]).tolist()
-        # A smooth ramp would hide a neighbour's value within the tolerance.
+        # The numbers are shuffled, since a float within the tolerance of its neighbour could hide a wrong index.
         order = self.generator.permutation(ends[-1]) if self.arithmetic else np.arange(ends[-1])
         numbers = [order[ends[index] : ends[index + 1]].reshape(shape) for index, shape in enumerate(shapes)]
         bases = [min(_consecutive(values), 1 << ends[-1].bit_length()) for values in self.arguments]
@@ -150,7 +155,7 @@ class CaseMaker:
 
 
 def rows_of(case: Case, rows: int | slice) -> Case:
-    """One row as a plain case, or some rows."""
+    """One row as a plain case, or a slice of the rows as a case with rows."""
     return replace(case, inputs=[array[rows, ...] for array in case.inputs])
 
 

@@ -20,22 +20,21 @@ from tosa_ext.dialects.functions import (
 )
 from tosa_ext.errors import quoted, require
 from tosa_ext.kernels import Array
-from tosa_ext.lab.check.function import INPUTS_KEY, FunctionCheck
-from tosa_ext.lab.check.programs import Other, Programs
+from tosa_ext.lab.check.comparison import FIRST_CANNOT_RUN
+from tosa_ext.lab.check.function import FunctionCheck
+from tosa_ext.lab.check.programs import ProgramSequence, SecondProgram
 from tosa_ext.lab.check.report import Case, Fault, Outcome, Report, Settings
-from tosa_ext.lab.check.search import Found
-from tosa_ext.lab.check.sides import Refused, Side
+from tosa_ext.lab.check.search import MismatchFound
+from tosa_ext.lab.check.sides import InputRefused, Side
 from tosa_ext.lab.check.tally import Tally
 from tosa_ext.lab.progress import Progress
 from tosa_ext.workbench import Workbench
-
-__all__ = ["INPUTS_KEY", "Other", "check_module", "fault_on"]
 
 
 def check_module(
     workbench: Workbench,
     module: ModuleOp,
-    other: Other,
+    other: SecondProgram,
     settings: Settings,
     progress: Progress,
     result: ModuleOp | None = None,
@@ -46,7 +45,7 @@ def check_module(
     """
     refuse_nested_modules(module)
     progress.show("running the passes")
-    programs = Programs(workbench, module, other, result)
+    programs = ProgramSequence(workbench, module, other, result)
     partners, public = _partners(programs), set(public_functions(module))
     users = cache(lambda: _users_of_variables(workbench, module, partners))
     outcomes, notes = [], []
@@ -67,10 +66,11 @@ def check_module(
             outcomes.append(tally.outcome)
             if obstacle := comparison.obstacle():
                 tally.outcome.notes.update([obstacle])
+                tally.outcome.blames_second = obstacle[0] != FIRST_CANNOT_RUN
                 continue
             try:
                 FunctionCheck(comparison, settings, tally, writers).run()
-            except Found as found:
+            except MismatchFound as found:
                 progress.show(f"tracing a mismatch in {quoted(name)}")
                 tally.outcome.mismatch = programs.mismatch(name, partners[name], settings, found.case, found.fault)
             else:
@@ -84,7 +84,7 @@ def check_module(
 def fault_on(
     workbench: Workbench,
     module: ModuleOp,
-    other: Other,
+    other: SecondProgram,
     name: str,
     inputs: Sequence[Array],
     settings: Settings,
@@ -95,17 +95,17 @@ def fault_on(
 
     It runs the passes once, and does not look for the first pass or op. An error of a pass is raised.
     """
-    programs = Programs(workbench, module, other, result)
+    programs = ProgramSequence(workbench, module, other, result)
     comparison = programs.comparison(name, _partners(programs).get(name, name), settings)
     comparison.most_iterations = None
-    with suppress(Refused):
+    with suppress(InputRefused):
         if not comparison.obstacle():
             return comparison.fault(Case("the given inputs", inputs, earlier=earlier), inside=True)
     return None
 
 
 def _entries(module: ModuleOp, settings: Settings) -> Iterator[FuncOp]:
-    """A private function that others call is checked through them."""
+    """The functions to check. A private function that others call is checked only through them."""
     if settings.entry is not None or settings.inputs is not None:
         yield entry_function(module, settings.entry)
         return
@@ -115,8 +115,8 @@ def _entries(module: ModuleOp, settings: Settings) -> Iterator[FuncOp]:
             yield function
 
 
-def _partners(programs: Programs) -> dict[str, str]:
-    """For a function's name, its counterpart's. Two files may name them differently, and then their order decides."""
+def _partners(programs: ProgramSequence) -> dict[str, str]:
+    """The name of each function's counterpart. Public functions that two files name differently pair up in order."""
     ours, theirs = functions_of(programs.first), functions_of(programs.last)
     partners = {name: name for name in ours if name in theirs}
     if programs.passes:

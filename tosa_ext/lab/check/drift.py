@@ -9,10 +9,10 @@ from tosa_ext.kernels.compare import same_bits
 class Drift:
     def __init__(self) -> None:
         self._worst: dict[bool, tuple[tuple[bool, float], str]] = {}
-        """For floats and for other types: how bad the worst pair of elements is, and the pair in words."""
+        """The rank and the wording of the worst pair of elements so far, keyed by whether they are floats."""
 
     def add(self, expected: Array, actual: Array, special: bool) -> None:
-        """Drift on ordinary inputs says more than that on `special` ones, and so goes first."""
+        """Note a pair of results. Drift on ordinary inputs is reported in preference to drift on `special` ones."""
         if same_bits(expected, actual):
             return
         is_float = expected.dtype.kind not in "biu"

@@ -1,23 +1,23 @@
-"""The input values at which a program changes its behaviour.
+"""Landmarks: the input values at which a program changes its behaviour.
 
-Each op has such values for its operands: a constant that it compares with, a clamp's bounds, the points where a cast or
-a rescale rounds the other way or saturates. They are carried back through the ops before it, to the function's inputs.
+Each op has such values for its operands: a constant that it compares with, a clamp's bounds, or the points where a cast
+or a rescale rounds the other way or saturates. They are carried back through the earlier ops to the function's inputs.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from tosa_ext.dialects.base import ConstantOp, TensorInfo, dtype_of
+from tosa_ext.dialects.base import ConstantOp, dtype_of
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.floats import float_info
 from tosa_ext.lab.check import op_kinds
 from tosa_ext.lab.check.sides import Side, has_dtype
-from tosa_ext.lab.check.tolerance import float_info
+from tosa_ext.lab.queries import element_type
 
 _MOST_GROUPS = 48
 _GROUP_ELEMENTS = 2**14
@@ -26,7 +26,7 @@ _HALVES = np.array([-0.5, 0, 0.5])
 _RESULTS = np.array([0.0, 1.0, -1.0])
 
 _Inverse = Callable[[Array, Array], Array]
-"""From results and the other operand's value to this operand's."""
+"""Gives the values of an operand from those of the result and of the other operand."""
 
 _BY_SHORT_NAMES: Mapping[str, Sequence[_Inverse]] = {
     "add": [np.subtract] * 2,
@@ -59,7 +59,7 @@ _INVERSES = {
 def landmarks(side: Side, generator: np.random.Generator) -> list[list[Array]]:
     """For each argument, groups of values. A group of more than one axis has values for each position."""
     with np.errstate(all="ignore"):
-        found = _Walk(side, generator).found
+        found = _BackwardWalk(side, generator).found
     inner = [group for value, groups in found.items() if _is_inner_argument(value, side) for group in groups]
     small = [array.ravel() for op in side.ops if (array := _constant_of(op)) is not None and array.size <= _SAMPLED]
     everywhere = [*(group.ravel() for group in inner), *([np.unique(np.concatenate(small))] if small else [])]
@@ -67,13 +67,13 @@ def landmarks(side: Side, generator: np.random.Generator) -> list[list[Array]]:
 
 
 def _is_inner_argument(value: SSAValue, side: Side) -> bool:
-    """Of a loop, a branch or a callee. Any input may end up there, or in a variable."""
+    """Whether it is a variable's value, or an argument of a region or a callee. Any input may end up there."""
     if isinstance(value.owner, Operation):
         return hasattr(value.owner, "variable")
     return value.owner is not side.function.body.block
 
 
-class _Walk:
+class _BackwardWalk:
     def __init__(self, side: Side, generator: np.random.Generator) -> None:
         self._generator = generator
         self.found: dict[SSAValue, list[Array]] = defaultdict(list)
@@ -105,7 +105,7 @@ class _Walk:
         if op.name not in op_kinds.ELEMENTWISE:
             yield from (group.ravel() for group in groups)
             return
-        if dtype_of(_element(result)).kind == "b":
+        if dtype_of(element_type(result)).kind == "b":
             groups = []
         elif not op_kinds.moves_data(op):
             groups += [_RESULTS, *self._rounding_points(op)]
@@ -125,7 +125,7 @@ class _Walk:
         if op.name == "tosa.rescale" and all(each is not None for each in constants[1:]):
             multiplier, shift, input_zp, output_zp = (np.asarray(each) for each in constants[1:])
             multiplier, shift = np.broadcast_arrays(multiplier, shift)  # A splat is given as one number.
-            scaled = (self._beside(group, multiplier) - output_zp.item()) * 2**shift
+            scaled = (self._broadcastable_with(group, multiplier) - output_zp.item()) * 2**shift
             # Double rounding moves each boundary by 2^30.
             return np.concatenate([(scaled + move) / multiplier + input_zp.item() for move in (0, -(2**30), 2**30)])
         inverses = _INVERSES.get(op.name, ())
@@ -134,10 +134,10 @@ class _Walk:
         if op.name == "tosa.mul" and constants[2] is not None:
             group = group * 2 ** constants[2].item()
         other = _real(data[0], op.operands[1 - index]) if data else np.zeros(())
-        return inverses[index](self._beside(group, other), other)
+        return inverses[index](self._broadcastable_with(group, other), other)
 
-    def _beside(self, group: Array, constant: Array) -> Array:
-        """The group, fit to be broadcast against a constant."""
+    def _broadcastable_with(self, group: Array, constant: Array) -> Array:
+        """The group, thinned out and reshaped so that it broadcasts against the constant."""
         most = max(1, _GROUP_ELEMENTS // max(constant.size, group[0].size))
         if len(group) > min(most, 8 * _SAMPLED):
             group = group[self._generator.choice(len(group), min(most, 8 * _SAMPLED), replace=False)]
@@ -146,13 +146,13 @@ class _Walk:
     def _rounds_to_steps(self, op: Operation) -> bool:
         scales = op.name in ("tosa.rescale", "tosa.mul", "tosa.intdiv", "tosa.arithmetic_right_shift")
         converts = op.name in op_kinds.CASTS or op.name == "circle.quantize"
-        if integer_range(_element(op.results[0])):
-            return scales or (converts and not integer_range(_element(op.operands[0])))
+        if integer_range(element_type(op.results[0])):
+            return scales or (converts and not integer_range(element_type(op.operands[0])))
         return op.name in op_kinds.STEPPING
 
     def _rounding_points(self, op: Operation) -> Iterator[Array]:
         """Results next to which the op rounds or saturates."""
-        element, generator = _element(op.results[0]), self._generator
+        element, generator = element_type(op.results[0]), self._generator
         bounds = integer_range(element)
         if bounds:
             yield np.array([bounds[0] - 1, *bounds, bounds[1] + 1], np.float64)
@@ -164,22 +164,18 @@ class _Walk:
             info = float_info(dtype_of(element))
             digits = 2 ** int(info.nmant)
             ties = (generator.integers(digits, 2 * digits, _SAMPLED) + 0.5) * generator.choice([-1, 1], _SAMPLED)
-            from_integers = integer_range(_element(op.operands[0]))
+            from_integers = integer_range(element_type(op.operands[0]))
             yield ties * 2.0 ** generator.integers(*((1, 8) if from_integers else (-28, 4)), _SAMPLED)
             largest, least = float(info.max) * (1 + float(info.eps) / 4), float(info.smallest_subnormal)
             yield np.outer([-1, 1], [float(info.max), largest, 2 * largest, least, least / 2]).ravel()
 
 
-def _element(value: SSAValue) -> Any:
-    return TensorInfo.of_type(value.type).element
-
-
 def _is_numeric(value: SSAValue) -> bool:
-    return value.type.name in ("tensor", "unranked_tensor") and has_dtype(_element(value))
+    return value.type.name in ("tensor", "unranked_tensor") and has_dtype(element_type(value))
 
 
 def _constant_of(op: object) -> Array | None:
-    """As floats; a scalar if all its elements are equal."""
+    """A small constant's values as floats, or a scalar for a splat; None for any other op."""
     if not isinstance(op, ConstantOp) or not _is_numeric(op.results[0]) or op.dense().is_elided:
         return None
     array = op.array()
@@ -189,10 +185,10 @@ def _constant_of(op: object) -> Array | None:
 
 
 def _real(group: Array, value: SSAValue) -> Array:
-    quantization = quantization_of(_element(value))
+    quantization = quantization_of(element_type(value))
     return (group - quantization.zero_points[0]) * quantization.scales[0] if quantization else group
 
 
 def _quantized(group: Array, value: SSAValue) -> Array:
-    quantization = quantization_of(_element(value))
+    quantization = quantization_of(element_type(value))
     return group / quantization.scales[0] + quantization.zero_points[0] if quantization else group

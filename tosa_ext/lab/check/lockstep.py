@@ -1,8 +1,8 @@
 """Running the first program in step with a recorded run of the second.
 
-After each op, the result is looked for among the second program's values. If one is within the bound, the run goes on
-with that one. So a permitted error is neither magnified later, as by an argmax, nor able to hide a fault. Neither
-program is changed for this, and a result that has no counterpart just hands its uncertainty on.
+After each op, its result is looked for among the second program's values. If one is within the bound, the run goes on
+with that one. So a permitted error is neither magnified later, as by an argmax, nor able to hide a fault. A result
+without a counterpart passes its uncertainty on to the ops that use it.
 """
 
 import math
@@ -17,12 +17,13 @@ from xdsl.ir import Operation
 from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import same_bits
-from tosa_ext.lab.check.tolerance import Computed, Tolerance
-from tosa_ext.lab.check.trace import Counterpart, Layout, Trace, Traced, counterparts
+from tosa_ext.lab.check.computed import ComputedValue
+from tosa_ext.lab.check.counterparts import Counterpart, Layout, Trace, TracedValue, counterparts
+from tosa_ext.lab.check.tolerance import Tolerance
 from tosa_ext.transforms.inexact import Inexactness
 
 Pairings: TypeAlias = dict[tuple[Operation, int], tuple[Operation | None, int, Layout]]
-"""For a result of the first program, the one that stood for it on an earlier input."""
+"""For each result of the first program, its counterpart on an earlier input, which is tried first."""
 
 _CANDIDATES = 6
 _SIMILAR_SUMS = 0.1
@@ -38,25 +39,25 @@ class Lockstep:
         tolerance: Tolerance,
         declared: Mapping[Operation, Sequence[Inexactness]],
         pairings: Pairings,
-        takes_last: bool = False,
+        prefers_last: bool = False,
         skipped: Container[Operation] = (),
     ) -> None:
-        """Of several values within the bound it takes the nearest, or with `takes_last` the last."""
+        """Of several values within the bound it takes the nearest, or with `prefers_last` the last."""
         self._skipped = skipped
         self.trace, self.tolerance = trace, tolerance
-        self._declared, self._pairings, self._takes_last = declared, pairings, takes_last
-        self.values: list[Computed] = []
-        self.claimed: set[Traced] = set()
+        self._declared, self._pairings, self._takes_last = declared, pairings, prefers_last
+        self.values: list[ComputedValue] = []
+        self.claimed: set[TracedValue] = set()
         self.changed = False
         """Whether the run went on with any other value than its own."""
         self.had_choice = False
-        """Whether any result was one that could have had another counterpart."""
-        self._by_identity: dict[int, Computed] = {}
+        """Whether any result had a tolerance, and so could have been paired with another value."""
+        self._by_identity: dict[int, ComputedValue] = {}
         self._visits = Counter[Operation]()
         self._position = -1
 
-    def value_of(self, array: Any) -> Computed | None:
-        """Calls, branches, loops and variables hand on the very array, so its identity tells where it came from."""
+    def value_of(self, array: Any) -> ComputedValue | None:
+        """The record of an array, found by identity: calls, branches, loops and variables pass on the same object."""
         return self._by_identity.get(id(array))
 
     def __call__(self, op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
@@ -69,19 +70,21 @@ class Lockstep:
                 continue
             if any(array is operand for operand in operands):
                 array = array.view()
-            value = Computed(op, index, visit, len(self.values), array, operands, sources, self._declared.get(op, ()))
+            value = ComputedValue(
+                op, index, visit, len(self.values), array, operands, sources, self._declared.get(op, ())
+            )
             self._pair(value)
             self.values.append(value)
             self._by_identity[id(value.array)] = value
             followed[index] = value.array
         return followed
 
-    def _pair(self, value: Computed) -> None:
+    def _pair(self, value: ComputedValue) -> None:
         self.had_choice |= value.rounded or value.inexact or value.any_zero
         if not ((known := self._as_before(value)) and self._take(value, known)):
             self._search(value)
 
-    def _as_before(self, value: Computed) -> Counterpart | None:
+    def _as_before(self, value: ComputedValue) -> Counterpart | None:
         if pairing := self._pairings.get((value.op, value.index)):
             op, index, layout = pairing
             traced = self.trace.by_origin.get((op, index, value.visit))
@@ -89,11 +92,11 @@ class Lockstep:
                 return Counterpart(traced, layout)
         return None
 
-    def _search(self, value: Computed) -> None:
+    def _search(self, value: ComputedValue) -> None:
         array = value.array
         named = self.trace.named(value.op, value.index, value.visit, array)[:2]
 
-        def candidates() -> Iterator[Traced]:
+        def candidates() -> Iterator[TracedValue]:
             yield from named
             nearest = self.trace.nearest(array, self._position, _CANDIDATES, _SIMILAR_SUMS)
             yield from (traced for traced in nearest if traced not in named)
@@ -115,7 +118,7 @@ class Lockstep:
         if not any(self._take(value, each) for each in best) and measured and measured[0][0] < _VERY_NEAR:
             value.near = measured[0][1]
 
-    def _take(self, value: Computed, counterpart: Counterpart) -> bool:
+    def _take(self, value: ComputedValue, counterpart: Counterpart) -> bool:
         theirs, traced = counterpart.like(value.array), counterpart.traced
         if not same_bits(value.array, theirs):
             if not self.tolerance.accepts(value, theirs):
@@ -125,7 +128,7 @@ class Lockstep:
         if traced.op and not isinstance(traced.op, ConstantOp):
             self._position = traced.position
         is_own = traced not in self.claimed or not value.rounded
-        # A value that stands for something else may be equal by chance, and then the uncertainty remains.
+        # A value that is already another's counterpart may be equal by chance, so the uncertainty then remains.
         if traced.op and is_own:
             value.settle()
         if is_own and (value.array != value.array.flat[0]).any():
@@ -134,11 +137,11 @@ class Lockstep:
         return True
 
     def claimed_sums(self) -> set[tuple[float, float]]:
-        """They mark the values that stand for one of the first program's, and also their copies."""
+        """The sums of the values that are counterparts already. A copy of such a value has the same sums."""
         return {traced.sums for traced in self.claimed}
 
-    def unexplained(self) -> Computed | None:
-        """The first value that is much like one of the second program's, which stands for no other, but not equal."""
+    def unexplained(self) -> ComputedValue | None:
+        """The first value that is very similar, but not equal, to an unclaimed value of the second program."""
         near = [value for value in self.values if value.near]
         taken = self.claimed_sums() if near else set()
         return next((value for value in near if value.near and value.near.traced.sums not in taken), None)

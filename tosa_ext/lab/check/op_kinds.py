@@ -1,6 +1,6 @@
-"""What is known of an op's arithmetic. An op that is not listed is taken to round, as a library function does.
+"""What is known of each op's arithmetic. An op that is not listed is assumed to round, as a library function does.
 
-Ops go by their names, so an amended op counts as the original, and no dialect has to be imported.
+Ops are listed by name, so that an amended op counts as the original, and no dialect has to be imported.
 """
 
 from xdsl.dialects.builtin import AnyFloat
@@ -16,14 +16,14 @@ def named(**by_dialect: str) -> frozenset[str]:
 STEPPING = named(
     tosa="ceil floor", circle="ceil floor floor_div floor_mod round sign zeros_like", onnx="Ceil Floor Round Sign"
 )
-"""Their floats jump from one value to the next, so an error in an operand says nothing of the result's."""
+"""Ops whose float results jump from one value to the next, so an operand's error does not bound the result's."""
 
 CHOOSING = named(
     tosa="clamp maximum minimum max_pool2d max_pool2d_adaptive reduce_max reduce_min",
     circle="maximum minimum max_pool_2d reduce_max reduce_min relu relu6 relu_0_to_1 relu_n1_to_1",
     onnx="Clip GlobalMaxPool Max MaxPool Min ReduceMax ReduceMin Relu",
 )
-"""They pick one of several values, and may pick either of 0 and -0."""
+"""Ops that pick one of several values, and may pick either of 0 and -0."""
 
 CASTS = named(tosa="cast", circle="cast", onnx="Cast CastLike")
 
@@ -34,7 +34,7 @@ WEIGHTED = named(
     circle="conv_2d depthwise_conv_2d transpose_conv fully_connected batch_matmul",
     onnx="Conv ConvTranspose Einsum Gemm MatMul QLinearConv QLinearMatMul",
 )
-"""Each element of the result is a sum of products."""
+"""Ops for which each element of the result is a sum of products."""
 
 ACCUMULATING = WEIGHTED | named(
     tosa="avg_pool2d avg_pool2d_adaptive reduce_sum reduce_product",
@@ -72,6 +72,7 @@ ELEMENTWISE = (
     )
 )
 
+_ADDING = named(tosa="add sub", circle="add sub", onnx="Add Sub")
 _CURVES = named(tosa="erf sigmoid tanh", circle="elu gelu hard_swish logistic tanh", onnx="Erf Sigmoid Tanh")
 
 POWERS = named(tosa="pow", circle="pow", onnx="Pow")
@@ -97,8 +98,14 @@ def rounds(op: Operation) -> bool:
     return not moves_data(op) and (op.name not in _EXACT or _activation(op) == "TANH")
 
 
+def may_be_regrouped(op: Operation) -> bool:
+    """Whether it is a sum of many terms, or does arithmetic on a sum, which a right rewrite may order differently."""
+    on_a_sum = any(getattr(operand.owner, "name", None) in _ADDING for operand in op.operands)
+    return op.name in ACCUMULATING or (op.name in _ARITHMETIC and on_a_sum)
+
+
 def is_layer(op: Operation) -> bool:
-    """Whether it applies weights or a curve, so that no rewrite moves other arithmetic across it unchanged."""
+    """Whether it applies weights or an activation curve. No right rewrite feeds such an op other values."""
     return op.name in WEIGHTED or op.name in _CURVES
 
 

@@ -11,20 +11,22 @@ from xdsl.passes import ModulePass
 
 from tosa_ext.dialects.equivalence import same_program
 from tosa_ext.errors import require
-from tosa_ext.lab.check.comparison import Comparison
+from tosa_ext.lab.check.comparison import FunctionComparison
+from tosa_ext.lab.check.program_pair import ProgramPair
 from tosa_ext.lab.check.report import Case, Fault, Mismatch, Settings
-from tosa_ext.lab.check.sides import Refused, Side
-from tosa_ext.lab.check.step import ProgramPair
+from tosa_ext.lab.check.sides import InputRefused, Side
 from tosa_ext.transforms.inexact import DeclaresInexactness, declared
 from tosa_ext.workbench import Workbench
 
-Other: TypeAlias = ModuleOp | Sequence[ModulePass]
+SecondProgram: TypeAlias = ModuleOp | Sequence[ModulePass]
 """The second program: a module, or the passes that make it from the first."""
 
 
-class Programs:
-    def __init__(self, workbench: Workbench, module: ModuleOp, other: Other, result: ModuleOp | None = None) -> None:
-        """`result` is what the passes make of the module, if that is at hand."""
+class ProgramSequence:
+    def __init__(
+        self, workbench: Workbench, module: ModuleOp, other: SecondProgram, result: ModuleOp | None = None
+    ) -> None:
+        """`result` is what the passes make of the module, if that is known already."""
         self._workbench = workbench
         self.passes = [] if isinstance(other, ModuleOp) else list(other)
         require(self.passes or isinstance(other, ModuleOp), "there is no pass to check")
@@ -44,7 +46,7 @@ class Programs:
         """For each group of passes, whether it changed anything."""
         return [_differ(before, after) for before, after in pairwise(self._modules)]
 
-    def comparison(self, name: str, other_name: str, settings: Settings) -> Comparison:
+    def comparison(self, name: str, other_name: str, settings: Settings) -> FunctionComparison:
         groups, modules = self._groups, self._modules
         if len(groups) > 1 and any(self.changes):
             groups = [group for group, changed in zip(groups, self.changes, strict=True) if changed]
@@ -58,8 +60,8 @@ class Programs:
         settings: Settings,
         groups: Sequence[Sequence[ModulePass]],
         modules: Sequence[ModuleOp],
-    ) -> Comparison:
-        """What a pass declares holds for it alone, so such a pass is a step by itself. The others are joined."""
+    ) -> FunctionComparison:
+        """A pass that declares inexactness is a step by itself, so that it excuses no other. The rest are joined."""
         steps: list[ProgramPair] = []
         source = Side(self._workbench, self.first, name)
         for group, module in zip(groups, modules[1:], strict=True):
@@ -69,7 +71,7 @@ class Programs:
                 source = steps.pop().source
             steps.append(ProgramPair(source, target, allowed, settings, same_text=bool(self.passes)))
             source = target
-        return Comparison(steps)
+        return FunctionComparison(steps)
 
     @cached_property
     def _after_each_pass(self) -> list[ModuleOp]:
@@ -83,11 +85,11 @@ class Programs:
         for count in range(1, len(groups) + 1):
             modules = self._after_each_pass[: count + 1]
             start = self._comparison(name, other_name, settings, groups[:count], modules)
-            if earlier := _traced(start, case):
+            if earlier := _located_fault(start, case):
                 # Across several steps, only a comparison with the first program can name one of its ops.
                 whole = [modules[0], modules[-1]]
                 direct = self._comparison(name, other_name, settings, [self.passes[:count]], whole)
-                fault = (len(start.steps) > 1 and _traced(direct, case)) or earlier
+                fault = (len(start.steps) > 1 and _located_fault(direct, case)) or earlier
                 break
         return (
             Mismatch(case, self.passes[count - 1].name, count, fault) if self.passes else Mismatch(case, "", 0, fault)
@@ -95,7 +97,7 @@ class Programs:
 
 
 def _differ(before: ModuleOp, after: ModuleOp) -> bool:
-    """A copy that no pass has touched shares its attributes with the original, which is quick to see."""
+    """Whether two modules differ. Comparing outlines is a shortcut, since an untouched copy shares its attributes."""
     if sum(1 for _ in before.walk()) != sum(1 for _ in after.walk()):
         return True
     return _outline(before) != _outline(after) and not same_program(before, after)
@@ -113,14 +115,14 @@ def _outline(module: ModuleOp) -> list[object]:
     return outline
 
 
-def _traced(comparison: Comparison, case: Case) -> Fault | None:
+def _located_fault(comparison: FunctionComparison, case: Case) -> Fault | None:
     comparison.most_iterations = None
-    with suppress(Refused):
-        return None if comparison.obstacle() else comparison.fault(case, blames=True)
+    with suppress(InputRefused):
+        return None if comparison.obstacle() else comparison.fault(case, locates_op=True)
     return None
 
 
 def _grouped(passes: Sequence[ModulePass]) -> list[list[ModulePass]]:
-    """Each pass that may declare something by itself, and those between them together."""
+    """Group the passes: each that may declare inexactness by itself, and those between them together."""
     keyed = groupby(enumerate(passes), lambda pair: pair[0] if isinstance(pair[1], DeclaresInexactness) else None)
     return [[each for _, each in group] for _, group in keyed]

@@ -11,11 +11,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
-from tosa_ext.dialects.base import place_of
 from tosa_ext.dialects.functions import functions_of
-from tosa_ext.errors import quoted, require
+from tosa_ext.errors import counted, quoted, require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import Difference
+from tosa_ext.lab.wording import name_and_place
 
 _LISTED_SUSPECTS = 3
 
@@ -61,33 +61,31 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Layer:
-    """An op of one of the two programs, and one of its results."""
+class OpReference:
+    """Identifies an op of one of the two programs, and one of its results, without holding on to the IR."""
 
     name: str
     location: Attribute
     function: str
     position: int
-    """Its number in a walk of the function."""
+    """Its index in a walk of the function."""
     result: int = 0
 
     @staticmethod
-    def of(op: Operation, result: int = 0) -> Layer:
+    def of(op: Operation, result: int = 0) -> OpReference:
         function: Operation | None = op
         while not isinstance(function, FuncOp):
             assert function is not None
             function = function.parent_op()
         position = next(index for index, each in enumerate(function.walk()) if each is op)
-        return Layer(op.name, op.location, function.sym_name.data, position, result)
+        return OpReference(op.name, op.location, function.sym_name.data, position, result)
 
     def within(self, module: ModuleOp) -> Operation:
         """The op itself, in the module that was checked or in a copy of it."""
         return next(islice(functions_of(module)[self.function].walk(), self.position, None))
 
     def __str__(self) -> str:
-        place = place_of(self.location)
-        position = f" at {place.file}:{place.line}:{place.column}" if place.file and place.line else ""
-        return f"{self.name}{position}{f' {quoted(place.name)}' if place.name else ''}"
+        return name_and_place(self.name, self.location)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,15 +93,15 @@ class Fault:
     """How the two programs differ on one case."""
 
     description: str
-    op: Layer | None = None
+    op: OpReference | None = None
     """The first program's first op whose result is known to differ."""
     operands: Sequence[Array] | None = None
     difference: Difference | None = None
     refusal: bool = False
     """Whether the second program refuses to run."""
-    counterpart: Layer | None = None
+    counterpart: OpReference | None = None
     """The second program's op that stands for `op`."""
-    suspects: Sequence[Layer] = ()
+    suspects: Sequence[OpReference] = ()
     """The ops that may be at fault as well, since the second program has no value that stands for theirs."""
 
     def __str__(self) -> str:
@@ -122,7 +120,7 @@ class Mismatch:
     pass_name: str
     """The first pass after which the function differs."""
     pass_number: int
-    """From 1; it is 0 if two modules were compared."""
+    """Its position in the pipeline, from 1; it is 0 if two modules were compared."""
     fault: Fault
 
     def __str__(self) -> str:
@@ -137,7 +135,7 @@ class Mismatch:
 
 @dataclass
 class Outcome:
-    """What came of one function."""
+    """The result of checking one function."""
 
     function: str
     standard: str = "exactly"
@@ -153,6 +151,8 @@ class Outcome:
     """What was allowed or left out."""
     notes: dict[str, str] = field(default_factory=dict)
     """The first message under each heading."""
+    blames_second: bool = False
+    """Whether it is the second program's fault that nothing was compared, as when it has an op without a kernel."""
 
     @property
     def passed(self) -> bool:
@@ -166,24 +166,26 @@ class Outcome:
         if self.passed:
             shapes = f" of {self.shapes} shapes" if self.shapes > 1 else ""
             covered = f" ({'; '.join(self.covered)})" if self.covered else ""
-            inputs = f"{self.compared} input{'s' * (self.compared != 1)}{shapes}{covered}"
+            inputs = f"{counted(self.compared, 'input')}{shapes}{covered}"
             head = "; ".join([f"ok: {name} agrees on {inputs}, {self.standard}", *dict.fromkeys(self.caveats)])
         return "\n  ".join([head, *(f"{heading}: {message}" for heading, message in self.notes.items())])
 
 
 @dataclass(frozen=True)
 class Report:
+    """The result of `check`, with an outcome for each function. It is true only if the check passed."""
+
     outcomes: Sequence[Outcome]
     notes: Sequence[str] = ()
 
     @property
     def passed(self) -> bool:
-        """True only if something was compared for each function, and nothing differed."""
+        """Whether something was compared for each function, and nothing differed."""
         return all(outcome.passed for outcome in self.outcomes)
 
     @property
     def mismatch(self) -> Mismatch | None:
-        """The first one."""
+        """The first mismatch that was found, or None if there is none."""
         return next((outcome.mismatch for outcome in self.outcomes if outcome.mismatch), None)
 
     def __bool__(self) -> bool:

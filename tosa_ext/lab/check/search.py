@@ -12,18 +12,22 @@ from xdsl.ir import Operation
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 from tosa_ext.lab.check import cases
-from tosa_ext.lab.check.cases import CaseMaker, Kind, Shapes, rows_of
-from tosa_ext.lab.check.comparison import LARGE_INPUT, Comparison
-from tosa_ext.lab.check.domain import Domain
+from tosa_ext.lab.check.accepted_values import AcceptedValues
+from tosa_ext.lab.check.cases import CaseMaker, InputKind, Shapes, rows_of
+from tosa_ext.lab.check.comparison import LARGE_INPUT, FunctionComparison
+from tosa_ext.lab.check.overflow import largest_cases
 from tosa_ext.lab.check.report import Case, Fault
-from tosa_ext.lab.check.sides import LongLoop, Refused
+from tosa_ext.lab.check.sides import InputRefused, LongLoop
 from tosa_ext.lab.check.tally import Tally
 from tosa_ext.mistakes import Mistake
 
 WORK = 8_000_000
-"""In elements computed, or about a tenth of a second. A large model gets the essential inputs whatever they cost."""
+"""The budget for one function, in elements computed: about a tenth of a second.
+
+A model's essential inputs may cost more.
+"""
 VALUES = 2**17
-"""As many input values as a large tensor has."""
+"""How many input values to try for one function, which is about as many as a large tensor has."""
 _LEAST_ROWS = 4
 _FEW_ROWS = 16
 _MOST_AT_ONCE = 2**22
@@ -32,43 +36,46 @@ _SUSPICIOUS = 12
 """The budget grows by this factor if something inside the programs differs."""
 
 
-class Found(Exception):
+class MismatchFound(Exception):
     def __init__(self, case: Case, fault: Fault) -> None:
         self.case, self.fault = case, fault
 
 
-class _Passed(Exception):
-    """Ends a run that is past the op that refused other inputs."""
+class _PastRefusingOp(Exception):
+    """Ends a trial run early, once it is past the op that refused other inputs."""
 
 
-class Search:
-    """For one shape of each argument. Its methods raise `Found`."""
+class InputSearch:
+    """Tries inputs of one shape for each argument. Its methods raise `MismatchFound` at the first fault."""
 
     def __init__(
-        self, comparison: Comparison, maker: CaseMaker, shapes: Shapes, kinds: Sequence[Kind], tally: Tally
+        self, comparison: FunctionComparison, maker: CaseMaker, shapes: Shapes, kinds: Sequence[InputKind], tally: Tally
     ) -> None:
         self._comparison, self._maker, self._tally = comparison, maker, tally
         self.shapes, self._kinds = shapes, kinds
         self._size = max(1, sum(map(math.prod, shapes)))
-        self._taken: Case | None = None
-        self._domain: Domain | None = None
+        self._accepted: Case | None = None
+        self._accepted_values: AcceptedValues | None = None
         self._refused_at = 0
         self.elements = self._work = 0
-        """What one case costs."""
+        """What one case costs, in elements and in total work."""
 
-    def start(self, insists: bool) -> bool:
-        """Whether the function takes some input of these shapes. With `insists`, inputs of all kinds are tried."""
-        drawn = (rows_of(self._maker.drawn(kind, self.shapes, 1), 0) for kind in self._kinds if insists)
+    def start(self, tries_all_kinds: bool) -> bool:
+        """Look for an input that the function accepts, and tell whether there is one.
+
+        It must precede the other methods.
+        """
+        drawn = (rows_of(self._maker.drawn(kind, self.shapes, 1), 0) for kind in self._kinds if tries_all_kinds)
         distinct = self._maker.distinct(self.shapes)
         for case in chain([next(distinct)], drawn):
             if any(map(self._compare, chain([case], self._maker.narrowed(case)))):
                 break
         else:
             return False
-        assert self._taken is not None
+        assert self._accepted is not None
         if not self._tally.outcome.shapes and (self.elements < WORK / 64 or not self._comparison.layers):
-            self._comparison.confirm_batch(self._taken)
-        # Sums of products mix the positions anyway.
+            self._comparison.confirm_batch(self._accepted)
+        # A model gets no further distinct values, since its sums mix the positions anyway.
         for case in () if self._comparison.is_model else distinct:
             self._try(replace(case, inputs=[x[None] for x in case.inputs]))
         return True
@@ -80,6 +87,13 @@ class Search:
         self._run_round(budget, VALUES * effort, end)
         if comparison.calls > 1 or comparison.source.variables:
             self._with_earlier_calls(others, budget)
+        tries_overflow = (
+            self._maker.arithmetic and cases.WITH_NAN in self._kinds and not comparison.steps[0].settings.atol
+        )
+        if effort >= 1 and tries_overflow and not comparison.is_model:
+            assert self._accepted is not None
+            for case in largest_cases(comparison.source, self._maker, self._accepted):
+                self._compare(case)
         if effort >= 1 and comparison.is_suspicious():
             end = comparison.work + max(budget * _SUSPICIOUS, self._work * _SUSPICIOUS)
             while (before := comparison.work) < end:
@@ -91,7 +105,7 @@ class Search:
         for kind in self._kinds:
             self._try(self._maker.drawn(kind, self.shapes, 1))
 
-    def _run_round(self, budget: float, values: float, end: float, kinds: Sequence[Kind] = ()) -> None:
+    def _run_round(self, budget: float, values: float, end: float, kinds: Sequence[InputKind] = ()) -> None:
         comparison, batch = self._comparison, self._comparison.batch
         kinds = kinds or self._kinds
         if batch and (self.elements < WORK / 64 or not comparison.layers):
@@ -101,8 +115,8 @@ class Search:
                 for kind in kinds:
                     self._try(self._maker.drawn(kind, self.shapes, max(1, int(rows * kind.rows))))
                 return
-        is_dear = self._work * len(kinds) > 2 * budget or (comparison.is_model and self._size >= LARGE_INPUT)
-        if is_dear and kinds is self._kinds:
+        is_costly = self._work * len(kinds) > 2 * budget or (comparison.is_model and self._size >= LARGE_INPUT)
+        if is_costly and kinds is self._kinds:
             kinds = [
                 *cases.ESSENTIAL,
                 *([cases.WITH_NAN] if cases.WITH_NAN in kinds else [cases.GREATEST, cases.LEAST]),
@@ -134,7 +148,7 @@ class Search:
             self._compare(replace(rows_of(self._maker.drawn(cases.RANDOM, self.shapes, 1), 0), earlier=earlier))
 
     def exhaust(self, non_finite: bool, most: int) -> bool:
-        """Try each combination of values, if there are few. Tell whether that was each at each position."""
+        """Try every combination of values if there are few. Tell whether each was tried at each position."""
         batch, count = self._comparison.batch, self._maker.combinations()
         if not batch or not self.shapes or count > cases.SMALL_DOMAIN or 0 in map(math.prod, self.shapes):
             return False
@@ -150,13 +164,18 @@ class Search:
         return all(as_drawn) and (alike or not packed)
 
     def _try(self, case: Case) -> bool:
-        """Compare on a case with rows, or else on what the function takes of it. Tell if it was the case itself."""
+        """Compare on a case with rows or, if it is refused, on repaired variants.
+
+        Tell whether it was accepted as it is.
+        """
         if self._compare_rows(case):
             return True
-        assert self._taken is not None
-        if self._domain is None:
-            self._domain = Domain(self._maker.arguments, self._taken.inputs, self._takes, self._maker.generator)
-        if not any(map(self._compare_rows, self._domain.repairs(case))):
+        assert self._accepted is not None
+        if self._accepted_values is None:
+            self._accepted_values = AcceptedValues(
+                self._maker.arguments, self._accepted.inputs, self._takes, self._maker.generator
+            )
+        if not any(map(self._compare_rows, self._accepted_values.repairs(case))):
             # Some rows may be fine by themselves.
             rows = len(case.inputs[0])
             for row in range(min(rows, _FEW_ROWS) if rows > 1 else 0):
@@ -170,7 +189,7 @@ class Search:
         self._tally.show(case)
         try:
             fault = batch.fault(case)
-        except Refused as refusal:
+        except InputRefused as refusal:
             self._note(refusal, batch.source.steps)
             return False
         if not fault:
@@ -186,42 +205,42 @@ class Search:
             if (rows := len(part.inputs[0])) == 1:
                 self._compare(rows_of(part, 0))
                 continue
-            with suppress(Refused):
+            with suppress(InputRefused):
                 halves = (rows_of(part, half) for half in (slice(rows // 2, rows), slice(rows // 2)))
                 pending += [half for half in halves if batch.fault(half)] or [rows_of(part, slice(1))]
         return False
 
     def _compare(self, case: Case, inside: bool = False) -> bool:
-        """Whether the function takes a plain case."""
+        """Compare on a plain case, and tell whether the function accepted it."""
         comparison = self._comparison
         work, elements = comparison.work, comparison.elements
         self._tally.show(case)
         try:
             fault = comparison.fault(case, inside)
-        except Refused as refusal:
+        except InputRefused as refusal:
             self._note(refusal, comparison.source.steps)
             self._tally.looped = case if isinstance(refusal, LongLoop) else self._tally.looped
             return False
         self._tally.count(case, 1)
         if fault:
-            raise Found(case, fault)
-        if self._taken is None:
-            self._taken, self._work, self.elements = case, comparison.work - work, comparison.elements - elements
+            raise MismatchFound(case, fault)
+        if self._accepted is None:
+            self._accepted, self._work, self.elements = case, comparison.work - work, comparison.elements - elements
         return True
 
-    def _note(self, refusal: Refused, steps: int) -> None:
+    def _note(self, refusal: InputRefused, steps: int) -> None:
         self._tally.note(refusal)
         if steps >= self._refused_at:
-            self._refused_at, self._domain = steps + 1, None
+            self._refused_at, self._accepted_values = steps + 1, None
 
     def _takes(self, inputs: Sequence[Array]) -> bool:
         source = self._comparison.source
 
         def stop(op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> None:
             if source.steps >= self._refused_at and self._work > WORK / 64 and not source.has_regions:
-                raise _Passed
+                raise _PastRefusingOp
 
-        # Each step of a long loop is dear, so the search for its greatest count is cut short.
+        # Probing has a budget of its own, since finding the greatest count of a long loop would take too long.
         if self._tally.probing_work > 4 * WORK:
             return False
         before = source.work
@@ -229,9 +248,9 @@ class Search:
             source.run(Case("", inputs), stop, self._comparison.most_iterations)
         except Mistake:
             raise
-        except (Error, Refused):
+        except (Error, InputRefused):
             return False
-        except _Passed:
+        except _PastRefusingOp:
             pass
         finally:
             self._tally.probing_work += source.work - before

@@ -11,7 +11,7 @@ from tosa_ext.kernels import Array
 from tosa_ext.shapes import Shape, static
 
 LONGER = (480, 67200)
-"""Added to a size, they pass 8-bit and 16-bit counts, and keep its remainder by the usual strides."""
+"""Amounts that take a size past 8-bit and 16-bit counters, and keep its remainder by the usual strides."""
 
 _RANKS = (4, 2, 1, 3, 0, 5, 6)
 _RANDOM_DRAWS = 100
@@ -21,7 +21,7 @@ _MANY_ELEMENTS = 2**20
 def candidate_shapes(
     declared: Sequence[Shape], function: FuncOp, generator: np.random.Generator
 ) -> Iterator[tuple[tuple[int, ...], ...]]:
-    """A shape for each argument, the most telling first. The function may well refuse some."""
+    """Sets of a shape for each argument, the likeliest to show a fault first. The function may refuse some."""
     if all(static(shape) is not None for shape in declared):
         yield tuple(static(shape) or () for shape in declared)
         return

@@ -1,4 +1,4 @@
-"""Running either side of a comparison, across the changes that a lowering may make to a signature."""
+"""Running one side of a comparison: a function of the first or of the second program."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,31 +11,33 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tosa_ext.dialects.base import ConstantOp, DenseAttr, TensorInfo, dtype_of
+from tosa_ext.dialects.base import ConstantOp, DenseAttr, dtype_of
 from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.errors import Error, quoted
 from tosa_ext.interpreter import Listener
 from tosa_ext.kernels import Array
 from tosa_ext.lab.check.report import Case
+from tosa_ext.lab.queries import element_type, reached_functions
+from tosa_ext.lab.signatures import may_lower_to
 from tosa_ext.workbench import Workbench
 
 FEW_ITERATIONS = 300
-"""Past an 8-bit count."""
+"""The limit on a loop for made-up inputs. It is enough to overflow an 8-bit counter."""
 OP_WORK = 2000
 """Running an op at all costs about as much as this many elements."""
 _OPS_FOR_A_CALL = 8
 
 
-class Refused(Exception):
-    """The first program does not take an input, so there is nothing to compare."""
+class InputRefused(Exception):
+    """The first program does not accept an input, so there is nothing to compare."""
 
 
-class LongLoop(Refused):
-    """It would take the input, given time."""
+class LongLoop(InputRefused):
+    """The input was given up because a loop ran too long."""
 
 
 @dataclass(frozen=True, eq=False)
-class Observed:
+class VisibleValue:
     """Something that a caller can see: a result, a variable after a call, or a printed value."""
 
     what: str
@@ -46,7 +48,7 @@ class Observed:
 
 
 class Side:
-    """One function of a module."""
+    """Runs one function of a module, records what a caller can see, and counts the work."""
 
     def __init__(self, workbench: Workbench, module: ModuleOp, name: str) -> None:
         self.workbench, self.module, self.name = workbench, module, name
@@ -59,7 +61,7 @@ class Side:
 
     @property
     def work(self) -> int:
-        """The cost of all runs so far, in elements. Budgets count this and not time, so that the seed decides all."""
+        """The cost of all runs so far, in elements. Budgets count this and not time, so that results are repeatable."""
         return OP_WORK * self.ops_run + self.elements
 
     def count_work(self, op: Operation, results: Sequence[Any]) -> None:
@@ -76,16 +78,8 @@ class Side:
 
     @cached_property
     def ops(self) -> list[Operation]:
-        """At any depth, and in the functions that it calls."""
-        functions, ops = [self.function], []
-        seen = set(functions)
-        for function in functions:
-            for op in function.body.walk():
-                ops.append(op)
-                if (callee := self.callee(op)) and callee not in seen:
-                    seen.add(callee)
-                    functions.append(callee)
-        return ops
+        """The function's ops at any depth, and those of the functions that it calls."""
+        return [op for function in reached_functions(self.module, self.function) for op in function.body.walk()]
 
     @cached_property
     def has_regions(self) -> bool:
@@ -103,11 +97,14 @@ class Side:
         except Error:
             return None
 
-    def run(self, case: Case, listener: Listener | None, most: int | None, calls: int = 1) -> list[Observed]:
-        """From the initial state. `most` bounds how often one op may run, since an input may be a loop's count."""
+    def run(self, case: Case, listener: Listener | None, most: int | None, calls: int = 1) -> list[VisibleValue]:
+        """Run the case from the initial state.
+
+        `most` limits how often one op may run, since an input may set a loop's count.
+        """
         self.executor.state.clear()
         self.steps = 0
-        observed: list[Observed] = []
+        observed: list[VisibleValue] = []
         writers: dict[Any, tuple[Any, Operation | None]] = {}
         sequence = [*case.earlier, *[(self.name, case.inputs)] * calls]
         for number, (name, inputs) in enumerate(sequence):
@@ -124,11 +121,11 @@ class Side:
         most: int | None,
         writers: dict[Any, tuple[Any, Operation | None]],
         suffix: str,
-    ) -> list[Observed]:
+    ) -> list[VisibleValue]:
         self.ops_run += _OPS_FOR_A_CALL
-        runs, state, printed = Counter[Operation](), self.executor.state, list[Observed]()
+        runs, state, printed = Counter[Operation](), self.executor.state, list[VisibleValue]()
         *_, end = function.body.block.ops
-        # The executor hands out copies, but a listener knows a value by the very array that it saw.
+        # The executor returns copies, but a listener recognises a value by identity. So keep the arrays that it saw.
         returned: dict[SSAValue, Any] = dict.fromkeys(end.operands)
 
         def listen(op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
@@ -144,11 +141,11 @@ class Side:
                 writers.update({key: (held, op) for key, held in state.items() if any(held is x for x in operands)})
                 if self._prints(op):
                     for array in operands:
-                        printed.append(Observed(f"printed value {len(printed) + 1}{suffix}", np.asarray(array), op))
+                        printed.append(VisibleValue(f"printed value {len(printed) + 1}{suffix}", np.asarray(array), op))
             return replaced
 
         if len(inputs) == len(function.args):
-            dtypes = [dtype_of(TensorInfo.of_type(argument.type).element) for argument in function.args]
+            dtypes = [dtype_of(element_type(argument)) for argument in function.args]
             inputs = list(map(as_lowered, inputs, dtypes))
         self.executor.listener = listen
         try:
@@ -158,18 +155,18 @@ class Side:
             self.reached.update(runs)
         arrays = [out if returned[at] is None else returned[at] for at, out in zip(end.operands, outputs, strict=True)]
         named = [(f"the function's result {index}{suffix}", array) for index, array in enumerate(arrays)]
-        return [*printed, *(Observed(what, array) for what, array in named if isinstance(array, np.ndarray))]
+        return [*printed, *(VisibleValue(what, array) for what, array in named if isinstance(array, np.ndarray))]
 
     def _prints(self, op: Operation) -> bool:
         return op.name == "vector.print" or (isinstance(op, CallOp) and self.callee(op) is None)
 
-    def _state(self, writers: dict[Any, tuple[Any, Operation | None]], suffix: str) -> Iterator[Observed]:
+    def _state(self, writers: dict[Any, tuple[Any, Operation | None]], suffix: str) -> Iterator[VisibleValue]:
         for key, held in (self._initial_state | self.executor.state).items():
             name = getattr(key, "sym_name", key)
             if isinstance(name, str) and isinstance(held, np.ndarray):
                 written, op = writers.get(key, (held, None))
                 same = written.shape == held.shape and written.tobytes() == held.tobytes()
-                yield Observed(f"the variable {quoted(name)}{suffix}", written if same else held, op, is_state=True)
+                yield VisibleValue(f"the variable {quoted(name)}{suffix}", written if same else held, op, is_state=True)
 
     @cached_property
     def _initial_state(self) -> dict[Any, Array]:
@@ -178,7 +175,7 @@ class Side:
 
     @cached_property
     def variables(self) -> list[Operation]:
-        """Those that the function reads or writes."""
+        """The variables that the function reads or writes."""
         return list(dict.fromkeys(op.variable() for op in self.ops if hasattr(op, "variable")))
 
 
@@ -190,22 +187,16 @@ def has_dtype(element: Attribute) -> bool:
     return True
 
 
-def _lowers_to(source: np.dtype[Any], lowered: np.dtype[Any]) -> bool:
-    """An unsigned integer may become a signless one with the same bits, and a 64-bit index a 32-bit one."""
-    same_bits = source.kind == "u" and lowered.kind == "i" and source.itemsize == lowered.itemsize
-    return same_bits or (source == np.int64 and lowered == np.int32)
-
-
 def as_lowered(array: Array, dtype: np.dtype[Any]) -> Array:
     """An input in the second program's type, if the change of type is a permitted one."""
-    if not _lowers_to(array.dtype, dtype):
+    if not may_lower_to(array.dtype, dtype):
         return array
     lowered = array.astype(dtype)
     if (lowered.astype(array.dtype) != array).any():
-        raise Refused(f"an input does not fit {dtype}, its type in the second program")
+        raise InputRefused(f"an input does not fit {dtype}, its type in the second program")
     return lowered
 
 
 def as_source(array: Array, dtype: np.dtype[Any]) -> Array:
     """The second program's value in the first's type, if the change of type is a permitted one."""
-    return array.astype(dtype) if _lowers_to(dtype, array.dtype) else array
+    return array.astype(dtype) if may_lower_to(dtype, array.dtype) else array

@@ -22,17 +22,20 @@ MAX_CASES = 1_000_000
 
 @dataclass(frozen=True)
 class SweepReport:
+    """The result of `sweep`, with the smallest failing case if there is one. It is true only if the sweep passed."""
+
     checked: int
     """How many cases passed."""
     skipped: int
-    """How many were no valid programs."""
+    """How many cases were skipped, since they are no valid programs."""
     parameters: Mapping[str, Any] | None = None
-    """The smallest failing case."""
+    """The parameters of the smallest failing case, or None if there is none."""
     failure: Report | Error | None = None
-    """Its report, or the error with which the pipeline ended."""
+    """That case's report, or the error with which the pipeline ended."""
 
     @property
     def passed(self) -> bool:
+        """Whether no case failed."""
         return self.parameters is None
 
     def __bool__(self) -> bool:
@@ -65,9 +68,9 @@ def sweep(
             result: Report | Error
             try:
                 built = build(**parameters)
-                module = workbench.parse(built) if isinstance(built, str) else built
+                module = workbench.parse(built) if isinstance(built, str) else workbench.adopted(built)
                 result = check_module(workbench, module, passes, replace(settings, quick=True), Progress(shown=False))
-                failed = result.mismatch is not None
+                failed = any(each.mismatch or each.blames_second for each in result.outcomes)
             except Error as error:
                 result, failed = error, module is not None or isinstance(error, Mistake)
             if failed:

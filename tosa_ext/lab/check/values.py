@@ -12,7 +12,8 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.interpreter.inputs import integer_range, random_array
 from tosa_ext.kernels import Array
-from tosa_ext.lab.check.tolerance import HUGE, float_info
+from tosa_ext.kernels.floats import float_info
+from tosa_ext.lab.check.tolerance import HUGE
 
 Rows: TypeAlias = tuple[int, ...]
 
@@ -32,7 +33,7 @@ class ArgumentValues:
         arithmetic: bool,
         largest: float = math.inf,
     ) -> None:
-        """With `arithmetic`, floats are rounded on their way, and so must stay far from overflow."""
+        """`arithmetic` says that the function rounds floats, which are then kept far from overflow."""
         self.element, self.dtype, self.bounds = element, dtype_of(element), integer_range(element)
         self._groups, self._generator, self._arithmetic = landmarks, generator, arithmetic
         quantization = quantization_of(element)
@@ -45,7 +46,7 @@ class ArgumentValues:
             self.ends = self.stored(np.array([-1, 1]) * (min(LARGE_FLOAT, most**0.25) if arithmetic else most))
 
     def stored(self, numbers: Any) -> Array:
-        """The nearest values of the type that are finite, and fit for arithmetic if there is any."""
+        """The nearest finite values of the type. With `arithmetic`, a huge float is replaced by 1."""
         if self.bounds:
             low, high = self.bounds
             inside = np.clip(np.rint(np.nan_to_num(numbers)), low, min(high, 2**63 - 1024))
@@ -90,7 +91,7 @@ class ArgumentValues:
 
     @cached_property
     def _pool(self) -> Array:
-        """Each group has about the same share, so that a lone threshold is not lost among many rounding points."""
+        """The landmarks to draw from. Each group gets the same share, so that a lone threshold is not crowded out."""
         common = [self.zero, 0, 1, -1] if self.bounds else [0, *_WORKING_POINTS, *-_WORKING_POINTS]
         groups = [group[np.isfinite(group)] for group in self._groups]
         if self.bounds:
@@ -99,7 +100,7 @@ class ArgumentValues:
         return np.concatenate([np.resize(self._generator.permutation(group), 256) for group in groups])
 
     def neighbours(self, values: Array) -> Array:
-        """Most stay as they are, and the others move by a step or two."""
+        """The values, with most of them moved by a step or two to either side."""
         steps = _NEIGHBOURS[self._generator.integers(len(_NEIGHBOURS), size=values.shape)]
         if self.bounds:
             return self.stored(values + steps.astype(np.float64)) if self.dtype.kind != "b" else values
@@ -125,8 +126,8 @@ class ArgumentValues:
         exponents, kind = generator.uniform(least, most, shape), generator.integers(8, size=shape)
         numbers = 2 ** np.where(kind < 2, np.rint(exponents), exponents) * generator.choice([-1, 1], shape)
         values = np.where(kind == 2, anywhere, self.neighbours(self.stored(numbers)))
-        remarkable = np.concatenate([self.ends, self.ends, self.stored(np.array([self.zero, 0, 1, -1]))])
-        return np.where(kind > 5, remarkable[generator.integers(len(remarkable), size=shape)], values)
+        notable = np.concatenate([self.ends, self.ends, self.stored(np.array([self.zero, 0, 1, -1]))])
+        return np.where(kind > 5, notable[generator.integers(len(notable), size=shape)], values)
 
     @property
     def overflows_early(self) -> bool:
@@ -151,16 +152,16 @@ class ArgumentValues:
         is_least = self._generator.random(shape) < self._generator.random(_per_row(shape))
         return np.where(is_least, self.least(shape), self.greatest(shape))
 
-    def remarkable(self, shape: Rows) -> Array:
+    def notable(self, shape: Rows) -> Array:
         return np.where(self._generator.random(shape) < 0.5, self.landmarks(shape), self.extreme(shape))
 
     def uniform(self, shape: Rows) -> Array:
         """One value throughout each row."""
-        return np.broadcast_to(self.remarkable(_per_row(shape)), shape).copy()
+        return np.broadcast_to(self.notable(_per_row(shape)), shape).copy()
 
     def sparse(self, shape: Rows) -> Array:
         share = self._generator.uniform(0.5, 3, _per_row(shape)) / max(2, math.prod(shape[1:]))
-        return np.where(self._generator.random(shape) < share, self.remarkable(shape), self.stored(self.zero))
+        return np.where(self._generator.random(shape) < share, self.notable(shape), self.stored(self.zero))
 
     def late_peaks(self, shape: Rows) -> Array:
         """The least and the greatest value stand near the end, where a position needs the most bits."""
@@ -171,7 +172,7 @@ class ArgumentValues:
         return values.reshape(shape)
 
     def mixed(self, shape: Rows) -> Array:
-        """Rows of several kinds, so that one argument is often neutral while another is remarkable."""
+        """Each row is of another kind, so that one argument is often 0 or 1 while another has notable values."""
         kinds = [self.stored(self.zero), self.stored(1), self.landmarks(shape), self.extreme(shape), self.small(shape)]
         chosen, values = self._generator.choice([0, 0, 1, 2, 2, 2, 3, 4, 5], _per_row(shape)), self.random(shape)
         for index, kind in enumerate(kinds):
@@ -194,7 +195,7 @@ class ArgumentValues:
         return np.where(generator.random(shape) < share, pool[picks], values)
 
     def every_value(self) -> Array:
-        """Of a type of at most 16 bits."""
+        """All values of the type, which must have at most 16 bits."""
         if self.bounds:
             return np.arange(self.bounds[0], self.bounds[1] + 1).astype(self.dtype)
         return np.arange(self.count).astype(f"u{self.dtype.itemsize}").view(self.dtype)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-import ml_dtypes
 import numpy as np
 from xdsl.dialects.builtin import IntegerType, bf16, f8E4M3FN, f8E5M2, f16, f32, i1, i8, i16, i32
 from xdsl.ir import Attribute
@@ -14,6 +13,7 @@ from xdsl.ir import Attribute
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.floats import float_info
 
 i4, i48 = IntegerType(4), IntegerType(48)
 
@@ -72,7 +72,7 @@ def is_integer(element: Attribute) -> bool:
 
 
 def largest_finite(element: Attribute) -> float:
-    return float(ml_dtypes.finfo(dtype_of(element)).max)  # type: ignore[no-untyped-call]
+    return float(float_info(dtype_of(element)).max)
 
 
 def rounded(number: float, element: Attribute) -> float:
@@ -82,7 +82,7 @@ def rounded(number: float, element: Attribute) -> float:
 
 
 def special_number(random: Random, element: Attribute, identities: float) -> float:
-    """With that chance an identity or an absorbing element of some op; else a small number or an end of the type."""
+    """An identity or an absorbing element with the chance `identities`; else a small number or an end of the type."""
     if random.random() < identities or element == i1:
         return random.choice((0, 0, 0, 1, 1, -1))
     kind = random.random()

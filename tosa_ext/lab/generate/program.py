@@ -17,13 +17,14 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.context import InForce
 from tosa_ext.errors import Error
 from tosa_ext.lab.generate import control, conversions, elementwise, layout, windows
-from tosa_ext.lab.generate.draft import Draft, ProgramState, element_type, shape_of
+from tosa_ext.lab.generate.block_maker import BlockMaker, ProgramState, shape_of
 from tosa_ext.lab.generate.numbers import i48
 from tosa_ext.lab.generate.recipe import RECIPES, OpType, Recipe
+from tosa_ext.lab.queries import element_type
 from tosa_ext.workbench import Workbench
 
 _FAMILIES = (elementwise, conversions, layout, windows, control)
-"""Importing them fills the table of recipes."""
+"""These modules are imported only so that they fill the table of recipes."""
 
 _LARGE = 200
 """A chain ends at a value of more elements than this."""
@@ -68,8 +69,14 @@ _ALL = sorted(RECIPES.values(), key=lambda each: each.op_type.name)
 _FOLDED_OPS: Sequence[OpType] = (*_ARITHMETIC, *_BOUNDS, *_TESTS, *_ROUNDINGS, tosa.ReciprocalOp)
 _FOLDED = [RECIPES[each] for each in dict.fromkeys(_FOLDED_OPS)]
 
-_HELPERS: Sequence[OpType] = (tosa.ConstOp, tosa.ConstShapeOp, tosa.VariableReadOp, tosa.VariableWriteOp, tosa.YieldOp)
-GENERATED_OPS = frozenset(op_type.name for op_type in (*RECIPES, *_HELPERS))
+_SUPPORTING_OPS: Sequence[OpType] = (
+    tosa.ConstOp,
+    tosa.ConstShapeOp,
+    tosa.VariableReadOp,
+    tosa.VariableWriteOp,
+    tosa.YieldOp,
+)
+GENERATED_OPS = frozenset(op_type.name for op_type in (*RECIPES, *_SUPPORTING_OPS))
 """All of the dialect but `custom`, which has no meaning to compare, and `apply_scale`, which TOSA 1.0 lacks."""
 
 
@@ -90,19 +97,19 @@ def drawn_program(random: Random, seed: int, number: int) -> ModuleOp:
     state = ProgramState(
         program_name(number), random, _built_in(), random.choice((0.05, 0.05, 0.05, 0.2, 1, 1)), _same_type
     )
-    draft = Draft(state)
-    # Taking the first op in turn puts every op in even a short run.
-    x = _start(draft, _ALL[(seed + number) % len(_ALL)])
+    maker = BlockMaker(state)
+    # The first op goes round all recipes, so that even a short run has every op.
+    x = _start(maker, _ALL[(seed + number) % len(_ALL)])
     for _ in range(random.randint(1, 7)):
-        x = _step(draft, x)
+        x = _step(maker, x)
     if state.is_constant:
         # Many folders take only splats of one shape, and a chain soon runs into 0 or an end of its type.
         for recipe in random.choices(_FOLDED, [each.weight for each in _FOLDED], k=3):
-            _start(draft, recipe)
-    made = [value for value in draft.values if isinstance(value.owner, Operation)]
-    results = list(dict.fromkeys(value for value in made if draft.chance(0.08 if value.uses else 0.97))) or [x]
-    draft.block.add_op(ReturnOp(*results))
-    function = FuncOp(state.name, (draft.block.arg_types, [value.type for value in results]), Region(draft.block))
+            _start(maker, recipe)
+    made = [value for value in maker.values if isinstance(value.owner, Operation)]
+    results = list(dict.fromkeys(value for value in made if maker.chance(0.08 if value.uses else 0.97))) or [x]
+    maker.block.add_op(ReturnOp(*results))
+    function = FuncOp(state.name, (maker.block.arg_types, [value.type for value in results]), Region(maker.block))
     return ModuleOp([*state.variables, function])
 
 
@@ -112,43 +119,43 @@ def _built_in() -> InForce:
     return Workbench().in_force
 
 
-def _start(draft: Draft, recipe: Recipe) -> SSAValue:
-    element, shape = draft.choice(*recipe.elements), draft.sizes(draft.choice(*recipe.ranks))
-    return recipe.emit(draft, draft.source(element, shape, constant=float(element == i48)))
+def _start(maker: BlockMaker, recipe: Recipe) -> SSAValue:
+    element, shape = maker.choice(*recipe.elements), maker.sizes(maker.choice(*recipe.ranks))
+    return recipe.emit(maker, maker.source(element, shape, constant=float(element == i48)))
 
 
-def _step(draft: Draft, x: SSAValue) -> SSAValue:
-    op, kind = x.owner, draft.random.random()
+def _step(maker: BlockMaker, x: SSAValue) -> SSAValue:
+    op, kind = x.owner, maker.random.random()
     is_small = math.prod(shape_of(x)) <= _LARGE
     last = RECIPES.get(type(op)) if isinstance(op, tosa.TosaOp) else None
     if last and is_small:
         if kind < 0.22 and last.takes(x):
-            return last.emit(draft, x)
+            return last.emit(maker, x)
         if kind < 0.55 and (followers := [each for each in _FOLLOWERS[type(op)] if each.takes(x)]):
-            return draft.choice(*followers).emit(draft, x)
+            return maker.choice(*followers).emit(maker, x)
         if kind > 0.96 and isinstance(op, Operation) and not op.regions:
             # The same op once more, for whatever removes repeats.
-            draft.values += draft.builder.insert(op.clone()).results
-            return draft.values[-1]
-    (recipe,) = draft.random.choices(_ALL, [each.weight for each in _ALL])
-    if is_small and recipe.takes(x) and draft.chance(0.7):
-        return recipe.emit(draft, x)
-    earlier = [value for value in draft.values if recipe.takes(value) and math.prod(shape_of(value)) <= _LARGE]
-    if earlier and draft.chance(0.5):
-        return recipe.emit(draft, draft.choice(*earlier))
-    if is_small and element_type(x) in recipe.elements and element_type(x) != i48 and draft.chance(0.5):
-        return recipe.emit(draft, layout.reshape_to_rank(draft, x, draft.choice(*recipe.ranks)))
-    return _start(draft, recipe)
+            maker.values += maker.builder.insert(op.clone()).results
+            return maker.values[-1]
+    (recipe,) = maker.random.choices(_ALL, [each.weight for each in _ALL])
+    if is_small and recipe.takes(x) and maker.chance(0.7):
+        return recipe.emit(maker, x)
+    earlier = [value for value in maker.values if recipe.takes(value) and math.prod(shape_of(value)) <= _LARGE]
+    if earlier and maker.chance(0.5):
+        return recipe.emit(maker, maker.choice(*earlier))
+    if is_small and element_type(x) in recipe.elements and element_type(x) != i48 and maker.chance(0.5):
+        return recipe.emit(maker, layout.reshape_to_rank(maker, x, maker.choice(*recipe.ranks)))
+    return _start(maker, recipe)
 
 
-def _same_type(draft: Draft, x: SSAValue) -> SSAValue:
-    nested: Sequence[OpType] = (tosa.IfOp, tosa.WhileOp) if draft.depth < _DEEPEST else ()
+def _same_type(maker: BlockMaker, x: SSAValue) -> SSAValue:
+    nested: Sequence[OpType] = (tosa.IfOp, tosa.WhileOp) if maker.depth < _DEEPEST else ()
     recipes = (RECIPES[each] for each in (*_KEEP_THE_TYPE, *nested))
-    result = draft.choice(*(each for each in recipes if each.takes(x))).emit(draft, x)
+    result = maker.choice(*(each for each in recipes if each.takes(x))).emit(maker, x)
     if shape_of(result) != shape_of(x):
-        start = draft.shape_constant([0] * len(shape_of(x)))
-        result = draft.emit(tosa.SliceOp, result, start, draft.shape_constant(shape_of(x)))
+        start = maker.shape_constant([0] * len(shape_of(x)))
+        result = maker.emit(tosa.SliceOp, result, start, maker.shape_constant(shape_of(x)))
     if element_type(result) == element_type(x):
         return result
     # Only a product of narrow integers, or a choice by a condition, has another type.
-    return x if element_type(x) == i1 else conversions.cast_to(draft, result, element_type(x))
+    return x if element_type(x) == i1 else conversions.cast_to(maker, result, element_type(x))

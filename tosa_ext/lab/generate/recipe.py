@@ -7,10 +7,11 @@ from typing import TypeAlias
 from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects.base import TensorOp
-from tosa_ext.lab.generate.draft import Draft, element_type, shape_of
+from tosa_ext.lab.generate.block_maker import BlockMaker, shape_of
+from tosa_ext.lab.queries import element_type
 
 OpType: TypeAlias = type[TensorOp]
-Emitter: TypeAlias = Callable[[Draft, OpType, SSAValue], SSAValue]
+Emitter: TypeAlias = Callable[[BlockMaker, OpType, SSAValue], SSAValue]
 """Emits an op of this type on a value, with whatever else it needs to be valid and defined, and gives its result."""
 
 ANY_RANK = (0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 4, 5, 6)
@@ -31,8 +32,8 @@ class Recipe:
     def takes(self, x: SSAValue) -> bool:
         return len(shape_of(x)) in self.ranks and element_type(x) in self.elements
 
-    def emit(self, draft: Draft, x: SSAValue) -> SSAValue:
-        return self.emitter(draft, self.op_type, x)
+    def emit(self, maker: BlockMaker, x: SSAValue) -> SSAValue:
+        return self.emitter(maker, self.op_type, x)
 
 
 RECIPES: dict[OpType, Recipe] = {}

@@ -1,4 +1,4 @@
-"""What came of checking generated programs."""
+"""The report on a run of generated programs."""
 
 import textwrap
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class Finding:
     result: ModuleOp | None
     """What the passes make of the reproducer; None if they fail on it."""
     programs: list[str]
-    """The names of those that fail alike."""
+    """The names of the generated programs that fail in this way."""
 
     def __str__(self) -> str:
         lines = [self.reproducer.description, "  the program:", _indented(self.reproducer.module)]

@@ -28,7 +28,7 @@ _LOWERINGS = {
 @dataclass(frozen=True)
 class Survey:
     functions: Sequence[FuncOp]
-    """The public ones."""
+    """The public functions."""
     ops: Mapping[str, int]
     weight_bytes: int
     lowering: str

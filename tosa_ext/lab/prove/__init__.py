@@ -1,4 +1,8 @@
-"""Proofs that a rewrite keeps a program's meaning. Those about rounding rules are in `rounding`."""
+"""`prove`: proofs that a rewrite keeps a program's meaning. Those about rounding rules are in `rounding`.
+
+`prover` lists the scenarios of each function, and `scenario` decides one. `executor` runs both programs on the arrays
+of `symbolic`, `solver` decides whether the results are equal, and `replay` confirms a counterexample.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -9,40 +9,41 @@ from xdsl.dialects.builtin import ModuleOp
 from tosa_ext.interpreter.meanings.base import Values
 from tosa_ext.kernels import Array
 from tosa_ext.lab.prove.budget import Budget
-from tosa_ext.lab.prove.edges import Input, Recoding
-from tosa_ext.lab.prove.follower import Follower
+from tosa_ext.lab.prove.executor import SymbolicExecutor
 from tosa_ext.lab.prove.kernels import SymbolicKernels
 from tosa_ext.lab.prove.settings import ProofSettings
 from tosa_ext.lab.prove.solver.claims import Assignment, Claims
 from tosa_ext.lab.prove.symbolic import Graph, Symbolic
 from tosa_ext.lab.prove.symbolic.primitives import identical
+from tosa_ext.lab.prove.type_changes import InputSpec, TypeChange
 
 
 @dataclass(frozen=True)
-class Problem:
+class ProofProblem:
     kernels: SymbolicKernels
     modules: Sequence[ModuleOp]
     settings: ProofSettings
 
 
-class Attempt:
-    def __init__(self, problem: Problem, budget: Budget) -> None:
+class ProofAttempt:
+    def __init__(self, problem: ProofProblem, budget: Budget) -> None:
         self.graph = Graph(budget, problem.settings.reals)
         self.first, self.second = (
-            Follower(problem.kernels, self.graph, module, problem.settings.iterations) for module in problem.modules
+            SymbolicExecutor(problem.kernels, self.graph, module, problem.settings.iterations)
+            for module in problem.modules
         )
         self._claims = Claims(self.graph)
         self._inputs: dict[int, Symbolic] = {}
 
-    def unknown(self, input: Input, position: int | None = None) -> Symbolic:
-        """`position` is its place among the programs' inputs, if it is one of those."""
-        variables = Symbolic.variables(self.graph, input.recoding.source, input.shape, input.bounds)
+    def unknown(self, input: InputSpec, position: int | None = None) -> Symbolic:
+        """An array of new variables. `position` is its index among the programs' inputs, if it is one of them."""
+        variables = Symbolic.variables(self.graph, input.type_change.source, input.shape, input.bounds)
         if position is not None:
             self._inputs[position] = variables
         return variables
 
     def assume_first(self) -> None:
-        """Takes it that all ops of the first program that were followed so far are defined."""
+        """Assume that all ops of the first program that have been followed so far are defined."""
         self._claims.assume(self.first.conditions)
         self.first.conditions = []
 
@@ -50,7 +51,7 @@ class Attempt:
         self.assume_first()
         return self._claims.example()
 
-    def proves(self, pairs: Sequence[tuple[Values, Values]], suspect: Callable[[Assignment], object]) -> bool:
+    def proves(self, pairs: Sequence[tuple[Values, Values]], try_to_refute: Callable[[Assignment], object]) -> bool:
         """Whether the second program's ops are defined, and each pair is equal, if the first program's are defined."""
         self.assume_first()
         goals, self.second.conditions = self.second.conditions, []
@@ -59,14 +60,14 @@ class Attempt:
                 return False
             a, b = (
                 Symbolic.of(self.graph, expected),
-                Symbolic.of(self.graph, Recoding(expected.dtype, actual.dtype).back(actual)),
+                Symbolic.of(self.graph, TypeChange(expected.dtype, actual.dtype).back(actual)),
             )
             differs = np.asarray(a.numbers != b.numbers)
             goals.append(identical(a[differs], b[differs]).numbers)
-        return all(self._claims.hold(goal, suspect) for goal in goals)
+        return all(self._claims.hold(goal, try_to_refute) for goal in goals)
 
     def inputs_with(self, values: Assignment, others: Sequence[Array]) -> list[Array]:
-        """`others`, but for the elements that have these values."""
+        """A copy of the inputs `others`, with the solver's values put in."""
         arrays = [each.copy() for each in others]
         for position, variables in self._inputs.items():
             first = int(variables.numbers.flat[0]) if variables.size else 0

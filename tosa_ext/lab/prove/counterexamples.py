@@ -15,7 +15,7 @@ _MOST_SHOWN = 8
 _SHRINKING_SECONDS = 2
 
 
-def _is(values: Array, plain: Array) -> Array:
+def _same_bits(values: Array, plain: Array) -> Array:
     bits = f"u{values.itemsize}"
     return np.asarray(values.view(bits) == plain.view(bits))
 
@@ -41,7 +41,7 @@ class _Shrinker:
         return kept
 
     def flatten(self, index: int) -> None:
-        """Sets all elements that can be to 0, or else to 1, as a divisor needs."""
+        """Set as many elements as possible to 0, or else to 1, which a divisor needs."""
         for plain in np.array([0, 1]).astype(self.arrays[index].dtype)[:, None]:
             pending, misses = [self._unusual(index, plain)], 0
             while pending and misses < _MOST_TRIALS // 4:
@@ -53,10 +53,10 @@ class _Shrinker:
 
     def _unusual(self, index: int, plain: Array) -> Array:
         values = self.arrays[index].ravel()
-        return np.flatnonzero(~_is(values, plain) & ~_is(values, np.zeros_like(plain)))
+        return np.flatnonzero(~_same_bits(values, plain) & ~_same_bits(values, np.zeros_like(plain)))
 
     def simplify(self, index: int) -> None:
-        """Brings the first few other elements nearer to 0."""
+        """Replace the first few remaining elements with smaller or rounder numbers."""
         for position in self._unusual(index, np.ones(1, self.arrays[index].dtype))[:_MOST_SHOWN, None]:
             value = self.arrays[index].flat[position].item()
             if self._replace(index, position, 1) or (value < 0 and self._replace(index, position, -1)):
@@ -86,13 +86,20 @@ def described(calls: Sequence[Call], arrays: Sequence[Array]) -> list[str]:
     return [f"{label}: {_contents(array)}" for label, array in zip(labels, arrays, strict=True)]
 
 
+def archive_keys(calls: Sequence[Call]) -> list[str]:
+    """The key of each input in an `.npz` file, as `run --input` reads them."""
+    if len(calls) == 1:
+        return [f"arr_{index}" for index in range(len(calls[0].inputs))]
+    return [f"call{number}/arr_{index}" for number, call in enumerate(calls, 1) for index in range(len(call.inputs))]
+
+
 def _contents(array: Array) -> str:
     if array.size <= _MOST_SHOWN:
         return " ".join(np.array2string(array, separator=", ", formatter={"all": str}).split())
     flat = array.ravel()
     _, firsts, counts = np.unique(flat.view(f"u{array.itemsize}"), return_index=True, return_counts=True)
     usual = flat[firsts[counts.argmax()], None]
-    others = np.argwhere(~_is(array, usual))
+    others = np.argwhere(~_same_bits(array, usual))
     listed = [f"{array[tuple(position)]!s} at {position.tolist()}" for position in others[:_MOST_SHOWN]]
     more = [f"and {len(others) - _MOST_SHOWN} more"] if len(others) > _MOST_SHOWN else []
     return f"all {usual[0]!s}" + (f", but {', '.join(listed + more)}" if listed else "")

@@ -17,11 +17,11 @@ from tosa_ext.interpreter.lookup import KernelLookup
 from tosa_ext.interpreter.meanings import meaning_of
 from tosa_ext.interpreter.meanings.base import Values, is_float
 from tosa_ext.interpreter.shape_checks import ExpectedResults, is_immutable
-from tosa_ext.lab.prove.report import located
 from tosa_ext.lab.prove.symbolic import Graph, Symbolic
 from tosa_ext.lab.prove.symbolic.array import CannotFollow
 from tosa_ext.lab.prove.symbolic.graph import check_size
 from tosa_ext.lab.prove.verdict import Undecided
+from tosa_ext.lab.wording import located
 from tosa_ext.limits import OverLimit
 from tosa_ext.mistakes import Mistake
 from tosa_ext.shapes import extent
@@ -29,7 +29,7 @@ from tosa_ext.workbench import Workbench
 
 
 class Undefined(Exception):
-    """An op fails whatever the inputs are, if it is reached."""
+    """An op fails for all inputs on which it is reached."""
 
 
 def objects_of(op: Operation) -> list[Attribute]:
@@ -58,7 +58,7 @@ class SymbolicKernels:
         return found is not None and found[1].needs_executor
 
     def results(self, graph: Graph, op: Operation, bodies: Sequence[Any], operands: Sequence[Values]) -> list[Values]:
-        """Operands and results are real arrays where their values are known."""
+        """The op's results. Operands and results are real arrays where all their values are known."""
         if self.has_state(op) or not all(isinstance(each, ObjectType) for each in objects_of(op)):
             raise Undecided(f"{located(op)} has effects that cannot be followed")
         try:
@@ -73,7 +73,7 @@ class SymbolicKernels:
             raise Undecided(self._blame(op, error)) from error
 
     def _results(self, graph: Graph, op: Operation, bodies: Sequence[Any], operands: Sequence[Values]) -> list[Values]:
-        # Among reals nothing is rounded, and so neither are constants.
+        # With --reals nothing is rounded, so float constants are computed with symbolically too.
         exact = graph.reals and not (isinstance(op, TensorOp) and op.moves_data())
         lifted = [Symbolic.of(graph, x) if exact and isinstance(x, np.ndarray) and is_float(x) else x for x in operands]
         symbolic = bodies or any(isinstance(each, Symbolic) for each in lifted)
@@ -88,7 +88,7 @@ class SymbolicKernels:
             checked = expected.checked(stand_ins[0] if len(values) == 1 else stand_ins)
         except Error as error:
             raise Undecided(f"{located(op)} cannot be followed on these types: {error.message}") from None
-        return [simplest(x) if isinstance(x, Symbolic) else real for x, real in zip(values, checked, strict=True)]
+        return [real_if_known(x) if isinstance(x, Symbolic) else real for x, real in zip(values, checked, strict=True)]
 
     def _returned(self, graph: Graph, op: Operation, bodies: Sequence[Any], operands: Sequence[Values]) -> Any:
         try:
@@ -96,7 +96,7 @@ class SymbolicKernels:
         except CannotFollow:
             if bodies or self.is_built_in(op) or not any(isinstance(each, np.ndarray) for each in operands):
                 raise
-        # A real array takes no symbolic index, as in `table[x]`, but a symbolic one with the same values does.
+        # A real array cannot take a symbolic index, as in `table[x]`. So try again with every operand symbolic.
         lifted = [Symbolic.of(graph, each) if isinstance(each, np.ndarray) else each for each in operands]
         return self._returned(graph, op, bodies, lifted)
 
@@ -129,7 +129,7 @@ def _read_only(x: Values) -> Values:
     return x.read_only() if isinstance(x, Symbolic) else x
 
 
-def simplest(x: Values) -> Values:
+def real_if_known(x: Values) -> Values:
     """A real array if all the values are known."""
     if not isinstance(x, Symbolic):
         return np.asarray(x)

@@ -1,7 +1,7 @@
 """Proving two functions without state piece by piece.
 
-The ops of the first function and then of the second are taken in order. One that is the same as an earlier one costs
-nothing. A value that equalled an earlier one on sample inputs is proved equal to it, from where their histories part.
+The ops of the first function and then of the second are taken in order. An op that repeats an earlier one needs no
+proof. A value that equalled an earlier one on the samples is proved equal to it, starting from their common ancestors.
 """
 
 import heapq
@@ -14,41 +14,48 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.tosa import TosaOp
 from tosa_ext.interpreter.inputs import integer_range
-from tosa_ext.lab.prove.attempt import Attempt, Problem
+from tosa_ext.lab.prove.attempt import ProofAttempt, ProofProblem
 from tosa_ext.lab.prove.bounds import Range, range_of
 from tosa_ext.lab.prove.budget import Budget
-from tosa_ext.lab.prove.edges import Input, Recoding, element_of_type
-from tosa_ext.lab.prove.follower import Frame
+from tosa_ext.lab.prove.executor import Frame
 from tosa_ext.lab.prove.kernels import Undefined
-from tosa_ext.lab.prove.lineup import Observations, reads, structure
+from tosa_ext.lab.prove.matching import SampledValues, structure
 from tosa_ext.lab.prove.replay import Call
-from tosa_ext.lab.prove.report import located
 from tosa_ext.lab.prove.solver.claims import Assignment
 from tosa_ext.lab.prove.symbolic import Symbolic
+from tosa_ext.lab.prove.type_changes import InputSpec, TypeChange
 from tosa_ext.lab.prove.verdict import Undecided
+from tosa_ext.lab.queries import element_type, outer_operands
+from tosa_ext.lab.wording import located
 
 _MOST_CANDIDATES = 2
 _SHARE, _SHARE_OF_A_RESULT, _SHARE_WITHIN_THE_FIRST = 0.4, 0.75, 0.05
-"""Of the time that is left, what one piece may take."""
+"""The shares of the remaining time that one piece may take."""
 
 
 class _Alias(NamedTuple):
-    """The earliest value that another equals, and how the other holds it if that is in a way of its own."""
+    """The earliest value that another is equal to, and the change of type between them if there is one."""
 
     value: SSAValue
-    recoding: Recoding | None = None
+    type_change: TypeChange | None = None
 
 
-class Pieces:
+class PiecewiseProof:
     def __init__(
         self,
-        problem: Problem,
+        problem: ProofProblem,
         call: Call,
-        seen: Observations,
+        seen: SampledValues,
         budget: Budget,
-        suspect: Callable[[Attempt, Assignment], object],
+        try_to_refute: Callable[[ProofAttempt, Assignment], object],
     ) -> None:
-        self._problem, self._call, self._seen, self._budget, self._suspect = problem, call, seen, budget, suspect
+        self._problem, self._call, self._seen, self._budget, self._try_to_refute = (
+            problem,
+            call,
+            seen,
+            budget,
+            try_to_refute,
+        )
         self.open: list[tuple[str, str]] = []
         """Each piece that is not proved, and why."""
         self.proved = 0
@@ -64,9 +71,9 @@ class Pieces:
     def prove(self) -> None:
         first, second, inputs = self._call
         for a, b, input in zip(first.args, second.args, inputs, strict=True):
-            self._join(b, a, input.recoding)
+            self._join(b, a, input.type_change)
             self._ranges[a] = input.bounds
-            self._list(a)
+            self._index_by_checksum(a)
         same: dict[Hashable, Operation] = {}
         results = [list(function.body.block.ops)[-1].operands for function in (first, second)]
         for op in self._ops:
@@ -74,7 +81,7 @@ class Pieces:
             key = structure(op, self._problem.modules[self._is_second(op)], self._alias), shapes
             if (earlier := same.setdefault(key, op)) is not op:
                 self._aliases.update(zip(op.results, map(self._alias, earlier.results), strict=True))
-            elif not self._seen.constants.issuperset(reads(op)):
+            elif not self._seen.constants.issuperset(outer_operands(op)):
                 self._unproved |= {op} if self._is_second(op) else set()
                 for value in op.results:
                     self._match(value, is_result=value in results[1])
@@ -89,44 +96,44 @@ class Pieces:
     def _alias(self, value: SSAValue) -> _Alias:
         return self._aliases.get(value) or _Alias(value)
 
-    def _join(self, value: SSAValue, earlier: SSAValue, recoding: Recoding) -> None:
-        self._aliases[value] = _Alias(earlier, None if recoding.source == recoding.target else recoding)
-        if recoding.target.itemsize < recoding.source.itemsize:
-            self._ranges[earlier] = range_of(recoding.target)
+    def _join(self, value: SSAValue, earlier: SSAValue, type_change: TypeChange) -> None:
+        self._aliases[value] = _Alias(earlier, None if type_change.source == type_change.target else type_change)
+        if type_change.target.itemsize < type_change.source.itemsize:
+            self._ranges[earlier] = range_of(type_change.target)
 
-    def _list(self, value: SSAValue) -> None:
-        recoding, checksum = next(iter(self._seen.checksums[value].items()))
-        self._by_checksum[self._seen.shapes[value], recoding.source, checksum].append(value)
+    def _index_by_checksum(self, value: SSAValue) -> None:
+        type_change, checksum = next(iter(self._seen.checksums[value].items()))
+        self._by_checksum[self._seen.shapes[value], type_change.source, checksum].append(value)
 
     def _match(self, value: SSAValue, is_result: bool) -> None:
-        """Joins the value to an earlier one if it can."""
+        """Make the value an alias of an earlier one, if they can be proved equal."""
         assert isinstance(value, OpResult)
         is_second = self._is_second(value.op)
         candidates = [
-            (earlier, recoding)
-            for recoding, checksum in self._seen.checksums[value].items()
-            for earlier in self._by_checksum.get((self._seen.shapes[value], recoding.source, checksum), ())
-            if is_second or recoding.source == recoding.target
+            (earlier, type_change)
+            for type_change, checksum in self._seen.checksums[value].items()
+            for earlier in self._by_checksum.get((self._seen.shapes[value], type_change.source, checksum), ())
+            if is_second or type_change.source == type_change.target
         ]
-        for earlier, recoding in () if is_result else candidates[:_MOST_CANDIDATES]:
+        for earlier, type_change in () if is_result else candidates[:_MOST_CANDIDATES]:
             try:
-                if not self._proves(earlier, value, recoding, _SHARE if is_second else _SHARE_WITHIN_THE_FIRST):
+                if not self._proves(earlier, value, type_change, _SHARE if is_second else _SHARE_WITHIN_THE_FIRST):
                     continue
             except Undecided as cause:
                 if not is_second:
                     continue
-                # Taking it for granted lets the pieces after it be tried.
+                # Record the piece as open, and assume it, so that the later pieces can still be tried.
                 self.open.append((self._title(earlier, value), str(cause)))
-            self._join(value, earlier, recoding)
+            self._join(value, earlier, type_change)
             return
         if not is_second:
-            self._list(value)
+            self._index_by_checksum(value)
 
     def _match_results(self, a: SSAValue, b: SSAValue) -> None:
-        recoding = Recoding(dtype_of(element_of_type(a.type)), dtype_of(element_of_type(b.type)))
+        type_change = TypeChange(dtype_of(element_type(a)), dtype_of(element_type(b)))
         if self._alias(a) != self._alias(b):
             try:
-                if not self._proves(a, b, recoding, _SHARE_OF_A_RESULT):
+                if not self._proves(a, b, type_change, _SHARE_OF_A_RESULT):
                     raise Undecided("they were not found equal for all values of their operands")
             except Undecided as cause:
                 self.open.append((self._title(a, b), str(cause)))
@@ -134,7 +141,7 @@ class Pieces:
     def _title(self, *values: SSAValue) -> str:
         return " and ".join(located(each.op) if isinstance(each, OpResult) else "an input" for each in values)
 
-    def _history(self, a: SSAValue, b: SSAValue) -> tuple[list[Operation], list[SSAValue]]:
+    def _differing_ops(self, a: SSAValue, b: SSAValue) -> tuple[list[Operation], list[SSAValue]]:
         """The ops that lead to just one of the two values, in order, and the values that those start from."""
         sides: dict[Operation, int] = {}
         pending: list[int] = []
@@ -153,23 +160,25 @@ class Pieces:
             op = self._ops[-heapq.heappop(pending)]
             if sides[op] != 3 or op in self._unproved or self._seen.constants.issuperset(op.results):
                 ops.append(op)
-                for value in reads(op):
+                for value in outer_operands(op):
                     reach(value, sides[op])
         computed = {value for op in ops for value in op.results}
         return ops[::-1], [value for value in needed if value not in computed]
 
-    def _unknown(self, attempt: Attempt, value: SSAValue) -> Symbolic:
-        element, bounds = element_of_type(value.type), None
+    def _unknown(self, attempt: ProofAttempt, value: SSAValue) -> Symbolic:
+        element, bounds = element_type(value), None
         # TOSA's own ops keep an i48 within its range, but a proposal's need not.
         if isinstance(value.owner, TosaOp) and self._problem.kernels.is_built_in(value.owner):
             bounds = integer_range(element)
-        unchanged = Recoding(dtype_of(element), dtype_of(element))
+        unchanged = TypeChange(dtype_of(element), dtype_of(element))
         position = value.index if isinstance(value, BlockArgument) else None
-        return attempt.unknown(Input(self._seen.shapes[value], unchanged, self._ranges.get(value, bounds)), position)
+        return attempt.unknown(
+            InputSpec(self._seen.shapes[value], unchanged, self._ranges.get(value, bounds)), position
+        )
 
-    def _proves(self, a: SSAValue, b: SSAValue, recoding: Recoding, share: float) -> bool:
+    def _proves(self, a: SSAValue, b: SSAValue, type_change: TypeChange, share: float) -> bool:
         left = self._budget.left()
-        attempt, (ops, starts) = Attempt(self._problem, self._budget.part(share)), self._history(a, b)
+        attempt, (ops, starts) = ProofAttempt(self._problem, self._budget.part(share)), self._differing_ops(a, b)
         frame: Frame = {value: self._unknown(attempt, value) for value in starts}
 
         def fetch(values: Sequence[SSAValue]) -> None:
@@ -179,20 +188,22 @@ class Pieces:
 
         try:
             for op in ops:
-                fetch(reads(op))
+                fetch(outer_operands(op))
                 (attempt.second if self._is_second(op) else attempt.first).run([op], frame)
         except Undefined as cause:
             raise Undecided(str(cause)) from None
         fetch([a, b])
         from_inputs = all(isinstance(value, BlockArgument) for value in starts)
         if not attempt.proves(
-            [(frame[a], recoding.back(frame[b]))], lambda values: from_inputs and self._suspect(attempt, values)
+            [(frame[a], type_change.back(frame[b]))],
+            lambda values: from_inputs and self._try_to_refute(attempt, values),
         ):
             return False
         if attempt.first.cut_short:
             raise Undecided("it has a loop whose count depends on the inputs")
         self._unproved -= set(ops)
         self.proved += 1
-        self._budget.refill(left)  # Only failures use up the time, so that a long model needs no more of it.
+        # Only failed proofs use up the time, so that a long model needs no larger timeout.
+        self._budget.refill(left)
         self.unknown_functions |= attempt.graph.unknown_functions
         return True

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 from xdsl.passes import ModulePass
 
@@ -16,15 +16,17 @@ from tosa_ext.dialects.functions import called_names, functions_of, public_funct
 from tosa_ext.errors import quoted, require
 from tosa_ext.interpreter.shape_checks import is_immutable
 from tosa_ext.lab.progress import Progress
-from tosa_ext.lab.prove.attempt import Problem
-from tosa_ext.lab.prove.edges import check_signatures, input_of
+from tosa_ext.lab.prove.attempt import ProofProblem
+from tosa_ext.lab.prove.counterexamples import archive_keys
 from tosa_ext.lab.prove.kernels import SymbolicKernels
 from tosa_ext.lab.prove.replay import Call, Replayer
 from tosa_ext.lab.prove.report import FunctionVerdict, ProofReport
-from tosa_ext.lab.prove.scenario import NeverDefined, Provisos, Refuted, Scenario
+from tosa_ext.lab.prove.scenario import Assumptions, NeverDefined, Refuted, Scenario
 from tosa_ext.lab.prove.settings import ProofSettings
 from tosa_ext.lab.prove.symbolic.graph import check_size
+from tosa_ext.lab.prove.type_changes import check_signatures, input_of
 from tosa_ext.lab.prove.verdict import Undecided, Verdict
+from tosa_ext.lab.queries import reached_functions
 from tosa_ext.limits import PROOF_CASES
 from tosa_ext.shapes import format_shape
 from tosa_ext.workbench import Workbench
@@ -51,42 +53,39 @@ def prove_module(
                 notes.append(f"the private function {quoted(name)} is gone, so it was not compared")
     require(pairs, "there is no function to compare")
     with Progress() as progress, np.errstate(all="ignore"):
-        prover = _Prover(workbench, Problem(SymbolicKernels(workbench), (module, second), settings), pairs, progress)
+        prover = _Prover(
+            workbench, ProofProblem(SymbolicKernels(workbench), (module, second), settings), pairs, progress
+        )
         return ProofReport(list(map(prover.verdict, pairs)), notes)
 
 
 class _Prover:
     def __init__(
-        self, workbench: Workbench, problem: Problem, pairs: dict[FuncOp, FuncOp | None], progress: Progress
+        self, workbench: Workbench, problem: ProofProblem, pairs: dict[FuncOp, FuncOp | None], progress: Progress
     ) -> None:
         self._workbench, self._problem, self._progress, self._settings = workbench, problem, progress, problem.settings
         self._pairs = {first: second for first, second in pairs.items() if second is not None}
         self._with_state = [first for first, second in self._pairs.items() if self._has_state(first, second)]
 
     def _has_state(self, *functions: FuncOp) -> bool:
-        for function, module in zip(functions, self._problem.modules, strict=True):
-            reached, known = [function], functions_of(module)
-            for op in (op for each in reached for op in each.walk()):
-                if self._problem.kernels.has_state(op):
-                    return True
-                if isinstance(op, CallOp) and (callee := known[op.callee.root_reference.data]) not in reached:
-                    reached.append(callee)
-        return False
+        reached = chain.from_iterable(map(reached_functions, self._problem.modules, functions))
+        return any(self._problem.kernels.has_state(op) for function in reached for op in function.walk())
 
     def verdict(self, function: FuncOp) -> FunctionVerdict:
         name = function.sym_name.data
         try:
             return FunctionVerdict(name, Verdict.PROVED, self._prove(function))
         except Refuted as refutation:
-            return FunctionVerdict(name, Verdict.REFUTED, f"differs: {refutation.text}", refutation.inputs)
+            keys = archive_keys(refutation.calls)
+            return FunctionVerdict(name, Verdict.REFUTED, f"differs: {refutation.text}", refutation.inputs, keys)
         except Undecided as cause:
             return FunctionVerdict(name, Verdict.UNDECIDED, f"is neither proved nor refuted: {cause}")
 
     def _prove(self, function: FuncOp) -> str:
-        """What was proved."""
+        """Prove the function, and return the scope of the proof in words. It raises `Refuted` or `Undecided`."""
         if function not in self._pairs:
             raise Undecided("the second program has no such function")
-        has_state, provisos = function in self._with_state, Provisos()
+        has_state, assumptions = function in self._with_state, Assumptions()
         notes = check_signatures(function, self._pairs[function])
         scenarios, refused = self._scenarios(function, has_state), 0
         for number, calls in enumerate(scenarios, 1):
@@ -95,15 +94,15 @@ class _Prover:
             where = f"for the shapes {shapes}, " if _dynamic_count(function) else ""
             try:
                 Scenario(
-                    self._problem, Replayer(self._workbench, self._problem.modules, calls), has_state, provisos
+                    self._problem, Replayer(self._workbench, self._problem.modules, calls), has_state, assumptions
                 ).prove()
             except Refuted as refutation:
-                raise Refuted(where + refutation.text, refutation.inputs) from None
+                raise Refuted(where + refutation.text, refutation.inputs, refutation.calls) from None
             except Undecided as cause:
                 refused += isinstance(cause, NeverDefined)
                 if not isinstance(cause, NeverDefined) or refused == len(scenarios):
                     raise Undecided(f"{where}{cause}") from None
-        return "; ".join([self._scope(function, has_state, provisos, refused), *dict.fromkeys(notes)])
+        return "; ".join([self._scope(function, has_state, assumptions, refused), *dict.fromkeys(notes)])
 
     def _scenarios(self, function: FuncOp, has_state: bool) -> list[Sequence[Call]]:
         """Each sequence of calls that starts with this function, at each choice of sizes."""
@@ -134,9 +133,9 @@ class _Prover:
                 first, second, list(map(input_of, first.function_type.inputs, second.function_type.inputs, shapes))
             )
 
-    def _scope(self, function: FuncOp, has_state: bool, provisos: Provisos, refused: int) -> str:
+    def _scope(self, function: FuncOp, has_state: bool, assumptions: Assumptions, refused: int) -> str:
         settings, types = self._settings, ", ".join(map(_short, function.function_type.inputs))
-        same = "the same real numbers (floats are taken as reals)" if provisos.reals else "the same bits"
+        same = "the same real numbers (floats are taken as reals)" if assumptions.reals else "the same bits"
         parts = [
             f"gives {same} " + (f"for all inputs {types} on which it was defined" if types else "and has no inputs")
         ]
@@ -145,11 +144,11 @@ class _Prover:
             parts.append(f"each ? is in {listed}" + (f" ({refused} choices leave it undefined)" if refused else ""))
         if has_state:
             parts.append(f"for the first {settings.calls} calls from the initial state")
-        if provisos.loops:
+        if assumptions.loops:
             parts.append(f"only where each loop ends within {settings.iterations} iterations")
-        if provisos.unknown_functions:
+        if assumptions.unknown_functions:
             parts.append(
-                f"taken as unknown functions of their operands: {', '.join(sorted(provisos.unknown_functions))}"
+                f"taken as unknown functions of their operands: {', '.join(sorted(assumptions.unknown_functions))}"
             )
         return "; ".join(parts)
 

@@ -1,4 +1,4 @@
-"""Running both programs on the interpreter, which alone can refute a claim."""
+"""Running both programs on the interpreter. A claim is refuted only by such a run, and never by the solver alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from tosa_ext.interpreter import Executor, Listener
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import first_difference
 from tosa_ext.lab.prove.budget import Budget, OutOfTime
-from tosa_ext.lab.prove.edges import Input, Recoding
-from tosa_ext.lab.prove.report import located
+from tosa_ext.lab.prove.type_changes import InputSpec, TypeChange
 from tosa_ext.lab.prove.verdict import Undecided
+from tosa_ext.lab.wording import first_line, located
 from tosa_ext.limits import OverLimit
 from tosa_ext.mistakes import Mistake
 from tosa_ext.shapes import format_shape
@@ -27,7 +27,7 @@ from tosa_ext.workbench import Workbench
 class Call(NamedTuple):
     first: FuncOp
     second: FuncOp
-    inputs: Sequence[Input]
+    inputs: Sequence[InputSpec]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Divergence:
     text: str
 
 
-class Replayed(NamedTuple):
+class ReplayOutcome(NamedTuple):
     undefined: str | None = None
     """Why the first program has no result for the first call."""
     divergence: Divergence | None = None
@@ -59,7 +59,7 @@ class Replayer:
                 _require_runnable(executor, function)
 
     def _listen(self, op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> None:
-        # A made-up input may be a loop's count.
+        # Check the time within regions, since a made-up input may set a loop's count.
         if (parent := op.parent_op()) and not isinstance(parent, FuncOp):
             self._budget.check()
         if self._listener:
@@ -67,8 +67,11 @@ class Replayer:
 
     def replay(
         self, arrays: Sequence[Array], seconds: float, slack: float | None = None, listener: Listener | None = None
-    ) -> Replayed:
-        """`seconds` bounds loops. With `slack`, floats differ only if they are finite, and relatively further apart."""
+    ) -> ReplayOutcome:
+        """Make the calls with these inputs, and give up a loop after `seconds`.
+
+        With `slack`, floats count as different only if they are finite and further apart than that relative error.
+        """
         self._budget, self._listener, remaining = Budget(seconds), listener, iter(arrays)
         for executor in self._executors:
             executor.state.clear()
@@ -79,35 +82,31 @@ class Replayer:
             except Mistake:
                 raise
             except (Error, OutOfTime) as error:
-                return Replayed(_brief(error) if number == 1 else None)
+                return ReplayOutcome(first_line(error) if number == 1 else None)
             try:
-                lowered = [each.recoding.forward(array) for each, array in zip(call.inputs, given, strict=True)]
+                lowered = [each.type_change.forward(array) for each, array in zip(call.inputs, given, strict=True)]
                 actual = self._executors[1].run(call.second, lowered)
             except Mistake:
                 raise
             except (OverLimit, OutOfTime):
-                return Replayed()
+                return ReplayOutcome()
             except Error as error:
-                text = f"the first program is defined, but the second is not: {_brief(error)}"
-                return Replayed(divergence=Divergence(number, text))
+                text = f"the first program is defined, but the second is not: {first_line(error)}"
+                return ReplayOutcome(divergence=Divergence(number, text))
             for index, (a, b) in enumerate(zip(expected, actual, strict=True)):
-                if differs := _difference(a, Recoding(a.dtype, b.dtype).back(b), slack):
-                    return Replayed(divergence=Divergence(number, f"result {index} {differs}"), finished=True)
-        return Replayed(finished=True)
+                if differs := _difference(a, TypeChange(a.dtype, b.dtype).back(b), slack):
+                    return ReplayOutcome(divergence=Divergence(number, f"result {index} {differs}"), finished=True)
+        return ReplayOutcome(finished=True)
 
 
 def _require_runnable(executor: Executor, function: FuncOp) -> None:
     try:
         executor.require_runnable(function)
     except Error as error:
-        raise Undecided(_brief(error.each()[0])) from None
+        raise Undecided(first_line(error.each()[0])) from None
     for op in executor.module.walk():
         if isinstance(op, ConstantOp) and op.dense().is_elided:
             raise Undecided(f"the data of {located(op)} is elided")
-
-
-def _brief(error: BaseException) -> str:
-    return str(error).partition("\n")[0].replace("error: ", "", 1)
 
 
 def _difference(a: Array, b: Array, slack: float | None) -> str | None:

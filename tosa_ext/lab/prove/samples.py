@@ -1,25 +1,30 @@
-"""Inputs to try before a proof. One on which the first program is defined shows that the proof is about something."""
+"""Inputs to try before a proof.
+
+They refute most mistakes, and show that the first program is defined for some input.
+"""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tosa_ext.kernels import Array
-from tosa_ext.lab.prove.edges import Input
+from tosa_ext.lab.prove.type_changes import InputSpec
 
 _KINDS = ("moderate", "moderate", "small", "small", "zeros", "ones", "positions", *("edges", "any size", "bits") * 4)
 _FLOAT_EDGES = (0.0, -0.0, 1.0, -1.0, 0.5, 1.5, 2.5, -2.5, np.inf, -np.inf, np.nan)
 
 
-def samples(inputs: Sequence[Input], tame: bool) -> Iterator[list[Array]]:
-    """The likeliest to be defined come first. `tame` leaves out floats that are not finite, or nearly overflow."""
+def samples(inputs: Sequence[InputSpec], finite_only: bool) -> Iterator[list[Array]]:
+    """Sets of inputs, the likeliest to be defined first. `finite_only` keeps floats finite and far from overflow."""
     generator = np.random.default_rng(0)
     for kind in _KINDS if inputs else ["none"]:
-        yield [np.asarray(_values(generator, kind, each, tame)).astype(each.recoding.source) for each in inputs]
+        yield [
+            np.asarray(_values(generator, kind, each, finite_only)).astype(each.type_change.source) for each in inputs
+        ]
 
 
-def _values(generator: np.random.Generator, kind: str, input: Input, tame: bool) -> Array:
-    shape, dtype = input.shape, input.recoding.source
+def _values(generator: np.random.Generator, kind: str, input: InputSpec, finite_only: bool) -> Array:
+    shape, dtype = input.shape, input.type_change.source
     if kind in ("zeros", "ones"):
         return np.full(shape, kind == "ones")
     if input.bounds is not None:
@@ -27,7 +32,7 @@ def _values(generator: np.random.Generator, kind: str, input: Input, tame: bool)
     moderate = generator.standard_normal(shape, np.float32) * 2
     if kind in ("small", "positions"):
         return np.abs(moderate)
-    if kind == "moderate" or tame:
+    if kind == "moderate" or finite_only:
         return moderate
     if kind == "edges":
         return generator.choice(_FLOAT_EDGES, shape)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tosa_ext.kernels import Array
-from tosa_ext.lab.prove.attempt import Attempt, Problem
+from tosa_ext.lab.prove.attempt import ProofAttempt, ProofProblem
 from tosa_ext.lab.prove.budget import Budget
 from tosa_ext.lab.prove.counterexamples import described, shrunk
 from tosa_ext.lab.prove.kernels import Undefined, objects_of
-from tosa_ext.lab.prove.lineup import Observations
-from tosa_ext.lab.prove.pieces import Pieces
-from tosa_ext.lab.prove.replay import Divergence, Replayer
+from tosa_ext.lab.prove.matching import SampledValues
+from tosa_ext.lab.prove.pieces import PiecewiseProof
+from tosa_ext.lab.prove.replay import Call, Divergence, Replayer
 from tosa_ext.lab.prove.samples import samples
 from tosa_ext.lab.prove.solver.claims import Assignment
 from tosa_ext.lab.prove.verdict import Undecided
@@ -20,23 +20,23 @@ from tosa_ext.lab.prove.verdict import Undecided
 _SAMPLING_SHARE = 0.15
 _LOOP_SECONDS = 0.2
 _ROUNDING = 1e-3
-"""Among reals, a sample refutes a claim only by a larger relative difference."""
+"""With --reals, a sample refutes a claim only if the relative difference is larger than this."""
 
 _MOST_LISTED = 20
 _DOES_NOT_REPLAY = "the values for which the two may differ do not make them differ on the interpreter"
 
 
 class Refuted(BaseException):
-    def __init__(self, text: str, inputs: Sequence[Array]) -> None:
-        self.text, self.inputs = text, inputs
+    def __init__(self, text: str, inputs: Sequence[Array], calls: Sequence[Call]) -> None:
+        self.text, self.inputs, self.calls = text, inputs, calls
 
 
 class NeverDefined(Undecided):
-    """The first program is defined for no input, so any second one would do."""
+    """The first program is defined for no input, so the claim would hold for any second program."""
 
 
 @dataclass
-class Provisos:
+class Assumptions:
     """What proofs took for granted."""
 
     unknown_functions: set[str] = field(default_factory=set)
@@ -45,11 +45,11 @@ class Provisos:
 
 
 class Scenario:
-    def __init__(self, problem: Problem, replayer: Replayer, has_state: bool, provisos: Provisos) -> None:
-        self._problem, self._replayer, self._has_state, self._provisos = problem, replayer, has_state, provisos
+    def __init__(self, problem: ProofProblem, replayer: Replayer, has_state: bool, assumptions: Assumptions) -> None:
+        self._problem, self._replayer, self._has_state, self._assumptions = problem, replayer, has_state, assumptions
         self._budget = Budget(problem.settings.timeout)
         self._defined: list[list[Array]] = []
-        """Inputs on which the first program is defined."""
+        """Sample inputs on which the first program is defined."""
 
     def prove(self) -> None:
         """Raises `Refuted` or `Undecided` unless it is proved."""
@@ -60,13 +60,14 @@ class Scenario:
             raise Undecided("the two differed on a sample, but not when it was run again")
         try:
             self._prove_symbolically(self._problem)
-            self._provisos.reals |= reals
+            self._assumptions.reals |= reals
         except Undecided as cause:
             if differing is not None:
                 self._refute(differing, _ROUNDING)
             if not reals or isinstance(cause, NeverDefined):
                 raise
-            try:  # A folded constant is rounded, and so is right only to the bit.
+            # A folded constant is rounded, so it is wrong among reals but may be right to the bit.
+            try:
                 self._prove_symbolically(replace(self._problem, settings=replace(self._problem.settings, reals=False)))
             except (Undecided, Refuted):
                 raise cause from None
@@ -74,7 +75,7 @@ class Scenario:
     def _sample(self, reals: bool) -> list[Array] | None:
         """Inputs on which the programs differ, if there are any among the samples."""
         budget = self._budget.part(_SAMPLING_SHARE)
-        for arrays in samples(self._replayer.inputs, tame=reals):
+        for arrays in samples(self._replayer.inputs, finite_only=reals):
             seconds = _LOOP_SECONDS / 10 if self._defined else _LOOP_SECONDS
             outcome = self._replayer.replay(arrays, seconds, _ROUNDING if reals else None)
             if outcome.undefined is None:
@@ -98,16 +99,18 @@ class Scenario:
             calls = self._replayer.calls[: found.calls]
             needed = small[: sum(len(call.inputs) for call in calls)]
             when = f"in call {found.calls}, " if found.calls > 1 else ""
-            raise Refuted("\n  ".join([when + found.text, *described(calls, needed)]), needed)
+            raise Refuted("\n  ".join([when + found.text, *described(calls, needed)]), needed, calls)
 
-    def _suspect(self, attempt: Attempt, values: Assignment) -> None:
-        """Replays the solver's values, among others on which the first program is defined."""
+    def _try_to_refute(self, attempt: ProofAttempt, values: Assignment) -> None:
+        """Replay the solver's values, with the remaining input elements taken from inputs that are defined."""
         slack, backgrounds = None, self._defined
         if attempt.graph.reals:
-            # Rounding elsewhere must not pass for the difference, nor what is true of the unknown functions.
+            # Use only backgrounds on which the programs agree, so that rounding in other elements is not taken for the
+            # fault. Unknown functions get slack, since two that are equal among reals may round differently.
             slack = _ROUNDING if attempt.graph.unknown_functions else 0
             plain = [
-                [np.full(each.shape, fill, each.recoding.source) for each in self._replayer.inputs] for fill in (0, 1)
+                [np.full(each.shape, fill, each.type_change.source) for each in self._replayer.inputs]
+                for fill in (0, 1)
             ]
             backgrounds = [
                 each for each in plain + backgrounds if not self._replayer.replay(each, _LOOP_SECONDS, slack).divergence
@@ -115,13 +118,13 @@ class Scenario:
         for others in backgrounds:
             self._refute(attempt.inputs_with(values, others), slack)
 
-    def _prove_symbolically(self, problem: Problem) -> None:
+    def _prove_symbolically(self, problem: ProofProblem) -> None:
         pieces = self._pieces(problem) if self._defined and not self._has_state else None
         if pieces and not pieces.open:
-            self._provisos.unknown_functions |= pieces.unknown_functions
+            self._assumptions.unknown_functions |= pieces.unknown_functions
             return
         try:
-            self._whole(problem)
+            self._prove_as_a_whole(problem)
         except Undecided as whole:
             if not pieces or len(pieces.open) + pieces.proved < 2:
                 raise
@@ -131,22 +134,22 @@ class Scenario:
             lines += [f"  and {len(pieces.open) - len(listed)} more"] if len(listed) < len(pieces.open) else []
             raise Undecided("\n  ".join(lines)) from None
 
-    def _pieces(self, problem: Problem) -> Pieces | None:
+    def _pieces(self, problem: ProofProblem) -> PiecewiseProof | None:
         (call,) = self._replayer.calls
         if any(objects_of(op) for module in problem.modules for op in module.walk()):
             return None
-        seen = Observations(call)
+        seen = SampledValues(call)
         for arrays in self._defined:
             seen.see_inputs(arrays)
             outcome = self._replayer.replay(arrays, self._budget.left(), listener=seen.listen)
             if outcome.undefined or not outcome.finished or not seen.shapes_are_fixed:
                 return None
-        pieces = Pieces(problem, call, seen, self._budget, self._suspect)
+        pieces = PiecewiseProof(problem, call, seen, self._budget, self._try_to_refute)
         pieces.prove()
         return pieces
 
-    def _whole(self, problem: Problem) -> None:
-        attempt, position = Attempt(problem, self._budget), 0
+    def _prove_as_a_whole(self, problem: ProofProblem) -> None:
+        attempt, position = ProofAttempt(problem, self._budget), 0
         for number, call in enumerate(self._replayer.calls):
             inputs = [attempt.unknown(each, position + index) for index, each in enumerate(call.inputs)]
             position += len(inputs)
@@ -159,29 +162,29 @@ class Scenario:
             if not number and (attempt.first.cut_short or not self._defined):
                 self._find_defined_input(attempt)
             try:
-                lowered = [each.recoding.forward(x) for each, x in zip(call.inputs, inputs, strict=True)]
+                lowered = [each.type_change.forward(x) for each, x in zip(call.inputs, inputs, strict=True)]
                 actual = attempt.second.call(call.second, lowered)
             except Undefined as cause:
                 raise Undecided(f"the second program fails: {cause}") from None
             if not attempt.proves(
-                list(zip(expected, actual, strict=True)), lambda values: self._suspect(attempt, values)
+                list(zip(expected, actual, strict=True)), lambda values: self._try_to_refute(attempt, values)
             ):
                 unknown = ", ".join(sorted(attempt.graph.unknown_functions))
                 hint = f"; nothing is known of {unknown}" if unknown else ""
                 raise Undecided(
                     _DOES_NOT_REPLAY + hint + ("; try more --iterations" if attempt.second.cut_short else "")
                 )
-        self._provisos.unknown_functions |= attempt.graph.unknown_functions
-        self._provisos.loops |= attempt.first.cut_short
+        self._assumptions.unknown_functions |= attempt.graph.unknown_functions
+        self._assumptions.loops |= attempt.first.cut_short
 
-    def _find_defined_input(self, attempt: Attempt) -> None:
+    def _find_defined_input(self, attempt: ProofAttempt) -> None:
         if (values := attempt.example()) is None:
             if attempt.first.cut_short:
                 raise Undecided(
                     "on no input is the first program defined within the bound on loops; raise --iterations"
                 )
             raise NeverDefined("the first program is defined for no input")
-        arrays = attempt.inputs_with(values, next(samples(self._replayer.inputs, tame=True)))
+        arrays = attempt.inputs_with(values, next(samples(self._replayer.inputs, finite_only=True)))
         if cause := self._replayer.replay(arrays, self._budget.left()).undefined:
             raise Undecided(f"no input was found on which the first program is defined: {cause}")
         self._defined.append(arrays)

@@ -10,4 +10,4 @@ class Verdict(StrEnum):
 
 
 class Undecided(BaseException):
-    """The attempt cannot go on, for the reason given. It is no `Exception`, so that no user's kernel can swallow it."""
+    """The attempt cannot go on, for the reason given. It is not an `Exception`, so a user's kernel cannot catch it."""

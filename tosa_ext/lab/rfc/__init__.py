@@ -25,7 +25,7 @@ VECTORS = "vectors"
 @dataclass
 class Rfc:
     files: dict[str, bytes] = field(default_factory=dict)
-    """By their paths within the folder."""
+    """The contents of each file, by its path within the folder."""
     verdicts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     is_refuted: bool = False
@@ -56,7 +56,7 @@ def make_rfc(workbench: Workbench, module: ModuleOp, passes: Sequence[ModulePass
 
 
 def _add_vectors(rfc: Rfc, workbench: Workbench, lowered: ModuleOp, example: RunExample, number: int) -> str:
-    """Gives the paragraph about them."""
+    """Add the example's test vectors to the files, and return the README's paragraph about them."""
     if not example.results:
         return "It returns nothing, so it has no test vectors."
     try:

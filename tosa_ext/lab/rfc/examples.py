@@ -7,20 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 
 from tosa_ext import formats
-from tosa_ext.dialects.base import DenseAttr, TensorInfo, dtype_of
+from tosa_ext.dialects.base import TensorInfo, dtype_of
 from tosa_ext.dialects.functions import NAME_KEY, entry_function, functions_of, input_names
 from tosa_ext.errors import Error
 from tosa_ext.interpreter.inputs import random_array
 from tosa_ext.kernels import Array
+from tosa_ext.lab.pinned_inputs import pinned_inputs
 from tosa_ext.transforms.inline import InlinePass
 from tosa_ext.transforms.input_shapes import fix_input_shapes
 from tosa_ext.workbench import Workbench
 
-_PINNED_INPUTS = "tosa_ext.inputs"
 _SIZES_FOR_UNKNOWN = (2, 1, 5, 8)
 _GRAPH = "test.tosa"
 
@@ -30,7 +30,7 @@ class RunExample:
     function: FuncOp
     inputs: Sequence[Array]
     results: Sequence[Array]
-    """By the proposal's kernels, and not by the lowering."""
+    """They are computed by the proposal's kernels, and not by the lowering."""
 
     @property
     def name(self) -> str:
@@ -38,7 +38,7 @@ class RunExample:
 
 
 def run_example(workbench: Workbench, module: ModuleOp, function: FuncOp) -> RunExample:
-    """On the inputs that it pins, or else on the first seeded ones for which it is defined."""
+    """Run the function on its pinned inputs, or else on the first seeded ones for which it is defined."""
     *earlier, last = _candidates(function)
     for inputs in earlier:
         with suppress(Error):
@@ -47,9 +47,8 @@ def run_example(workbench: Workbench, module: ModuleOp, function: FuncOp) -> Run
 
 
 def _candidates(function: FuncOp) -> Iterator[Sequence[Array]]:
-    pinned = function.attributes.get(_PINNED_INPUTS)
-    if isinstance(pinned, ArrayAttr):
-        yield [each.array() for each in pinned if isinstance(each, DenseAttr)]
+    if (pinned := pinned_inputs(function)) is not None:
+        yield pinned
         return
     infos = [TensorInfo.of_type(argument.type) for argument in function.args]
     for unknown in _SIZES_FOR_UNKNOWN:

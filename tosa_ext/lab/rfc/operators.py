@@ -22,7 +22,7 @@ _RULES = {"infer": "shape rule", "verify_types": "rule for types", "level_checks
 class ProposedOp:
     op_type: type[TensorOp]
     uses: Sequence[TensorOp]
-    """Where the examples have it."""
+    """The ops of this kind in the examples."""
     kernel: Callable[..., Any] | None
     """The user's own function."""
 
@@ -56,7 +56,7 @@ class ProposedOp:
         ]
 
     def is_new(self, part: str | tosa.TypeRow) -> bool:
-        """For an attribute's name or a row."""
+        """Whether the original op lacks this attribute or this row."""
         known = getattr(self.original, "PROPS" if isinstance(part, str) else "ROWS", ())
         return part not in known
 

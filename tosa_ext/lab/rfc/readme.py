@@ -36,7 +36,7 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def operator_section(op: ProposedOp) -> Iterator[str]:
-    """Paragraphs, as all these functions give."""
+    """The paragraphs about one op."""
     yield f"## {escaped(op.op_type.name)}"
     yield from map(escaped, filter(None, op.summary.split("\n\n")))
     yield "### What changes"

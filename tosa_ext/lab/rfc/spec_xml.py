@@ -98,7 +98,7 @@ def _values(op: ProposedOp, category: str, names: Sequence[str]) -> Iterator[Ele
 
 
 def _element_name(op: ProposedOp, types: Sequence[Attribute], names: Sequence[str]) -> str | None:
-    """The type of the row that an operand has in every example, or else its own."""
+    """The spec's name for the row type that an operand has in every example, or else its one concrete type."""
     elements = [stored_element(type) for type in types]
     rows = [
         use.row_types() if isinstance(use, tosa.TosaOp) else (stored_element(use.operands[0].type),) for use in op.uses

@@ -18,19 +18,19 @@ from tosa_ext.lab.shrink.specimen import Specimen, is_tensor
 from tosa_ext.shapes import Shape
 
 _LONGEST_LIST = 12
-"""Of sizes, paddings and the like."""
+"""An integer constant of at most this length may be a list of sizes or paddings, and is resized to fit."""
 
 
-def leaves(specimen: Specimen) -> list[tuple[SSAValue, Array]]:
+def inputs_and_constants(specimen: Specimen) -> list[tuple[SSAValue, Array]]:
     """The function's arguments and then its constants, each with its contents."""
     constants = [op for op in specimen.function.walk() if isinstance(op, ConstantOp) and not op.dense().is_elided]
     arguments = zip(specimen.function.args, specimen.inputs, strict=True)
     return [*arguments, *((op.results[0], op.dense().array()) for op in constants)]
 
 
-def with_leaf(specimen: Specimen, index: int, array: Array, element: Attribute | None = None) -> Specimen:
-    """The specimen, changed in place, with other contents in one leaf. `refit` must follow."""
-    value, _ = leaves(specimen)[index]
+def with_tensor(specimen: Specimen, index: int, array: Array, element: Attribute | None = None) -> Specimen:
+    """Change one of `inputs_and_constants` in place. `refit` must be called afterwards."""
+    value, _ = inputs_and_constants(specimen)[index]
     if isinstance(value.owner, ConstantOp):
         _set_contents(value.owner, array)
     else:

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from xdsl.dialects.builtin import ArrayAttr, ModuleOp
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from tosa_ext.dialects.base import DenseAttr, TensorInfo, storage_of
 from tosa_ext.errors import quoted, require
 from tosa_ext.formats.mlir import print_module
-from tosa_ext.lab.check.checker import INPUTS_KEY
+from tosa_ext.lab.pinned_inputs import pin_inputs
 from tosa_ext.lab.shrink.specimen import Specimen
 from tosa_ext.lab.tool import DEFAULT_SECONDS, ToolPass
 
@@ -24,9 +23,7 @@ _FOLDER = "\0"
 def pinned(specimen: Specimen) -> ModuleOp:
     """A copy of the module whose function holds its inputs, so that `check` tries just those."""
     copy = specimen.copy()
-    elements = [storage_of(TensorInfo.of_type(argument.type).element) for argument in copy.function.args]
-    if elements:
-        copy.function.attributes[INPUTS_KEY] = ArrayAttr(list(map(DenseAttr.of, copy.inputs, elements)))
+    pin_inputs(copy.function, copy.inputs)
     return copy.module
 
 
@@ -80,7 +77,7 @@ class LitTest:
         return f"{_FOLDER}/{os.path.relpath(path.absolute(), self.path.resolve().parent)}"
 
     def _moved(self, word: str) -> str:
-        """lit runs a test in a folder of its own, where a relative path in the tool's command would lead nowhere."""
+        """Make a relative path in the tool's command start from the test's folder, since lit runs it from elsewhere."""
         flag, path = re.fullmatch(r"(-[\w-]+=|)(.*)", word, re.DOTALL).groups()  # type: ignore[union-attr]
         is_path = "/" in path or "." in path
         return flag + self._named(Path(path)) if is_path and not os.path.isabs(path) and os.path.exists(path) else word

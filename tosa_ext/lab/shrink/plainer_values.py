@@ -8,21 +8,21 @@ import numpy as np
 from xdsl.dialects.builtin import UnknownLoc
 
 from tosa_ext.kernels import Array
-from tosa_ext.lab.shrink.editing import integer_attributes, leaves, refit, with_leaf
+from tosa_ext.lab.shrink.editing import inputs_and_constants, integer_attributes, refit, with_tensor
 from tosa_ext.lab.shrink.reduction import Reduction
-from tosa_ext.lab.shrink.specimen import Specimen, is_tensor, works
+from tosa_ext.lab.shrink.specimen import Specimen, counts_toward_size, is_tensor
 
 _FEW_NUMBERS = 8
 """A tensor with more distinct numbers than this is not worth a try for each."""
 _MOST_RUNS = 16
 
 
-def without_notes(specimen: Specimen) -> Specimen:
+def without_metadata(specimen: Specimen) -> Specimen:
     """Without the attributes of the module and the function, and the names of constants."""
     copy = specimen.copy()
     copy.module.attributes, copy.function.attributes = {}, {}
     for op in copy.function.body.walk():
-        if not works(op):
+        if not counts_toward_size(op):
             op.location = UnknownLoc()
     return copy
 
@@ -46,22 +46,22 @@ def plainer_attributes(reduction: Reduction) -> None:
 
 
 def plainer_values(reduction: Reduction) -> None:
-    for index in range(len(leaves(reduction.best))):
-        _LeafReduction(reduction, index).run()
+    for index in range(len(inputs_and_constants(reduction.best))):
+        _TensorReduction(reduction, index).run()
 
 
-class _LeafReduction:
-    """Each change makes the tensor's numbers fewer or plainer, so the changes come to an end."""
+class _TensorReduction:
+    """Simplifies one tensor. Each change leaves fewer or plainer numbers, so the process ends."""
 
     def __init__(self, reduction: Reduction, index: int) -> None:
         self._reduction, self._index = reduction, index
 
     @property
     def _array(self) -> Array:
-        return leaves(self._reduction.best)[self._index][1]
+        return inputs_and_constants(self._reduction.best)[self._index][1]
 
     def _attempt(self, array: Array) -> bool:
-        return self._reduction.attempt(lambda: refit(with_leaf(self._reduction.best.copy(), self._index, array)))
+        return self._reduction.attempt(lambda: refit(with_tensor(self._reduction.best.copy(), self._index, array)))
 
     def run(self) -> None:
         if len(self._distinct()) > 1:
@@ -69,7 +69,7 @@ class _LeafReduction:
             if not any(self._attempt(np.full_like(self._array, number)) for number in splats):
                 self._zero_runs()
         # A list of sizes gains nothing from negative ones, which mean "the rest".
-        signed = is_tensor(leaves(self._reduction.best)[self._index][0])
+        signed = is_tensor(inputs_and_constants(self._reduction.best)[self._index][0])
         for number in self._distinct() if len(self._distinct()) <= _FEW_NUMBERS else ():
             places = _bits(self._array) == _bits(number)
             for plainer in _plainer_numbers(number):

@@ -39,6 +39,8 @@ class TimeIsUp(Exception):
 
 
 class Reduction:
+    """The state of one shrinking: `best` is the smallest program so far that fails as the first one did."""
+
     def __init__(
         self,
         workbench: Workbench,
@@ -53,7 +55,7 @@ class Reduction:
         self._progress, self._deadline = progress, math.inf
         self.values: Values = {}
         runs = 0
-        # It may need the state that earlier calls leave. Then it shows no symptom either.
+        # The program may fail without the state that earlier calls leave. It then shows no symptom, and is not shrunk.
         with suppress(Error):
             self.values, runs = start.traced(workbench)
         self._most_runs = max(runs, _FEW_RUNS)
@@ -72,9 +74,10 @@ class Reduction:
     def attempt(
         self, make: Callable[[], Specimen], passes: Sequence[ModulePass] | None = None, *, same_values: bool = False
     ) -> bool:
-        """Take what `make` gives if it is valid and defined, and fails in the same way. `make` may raise `Error`.
+        """Make the result of `make` the new best, if it is valid and defined and fails in the same way.
 
-        With `same_values`, each op gets the values that it got before, so a NaN may surface that later ops had hidden.
+        `make` may raise `Error`. `same_values` says that each op still gets the values that it got before. A wrong
+        number may then turn into a NaN that later ops had hidden, and still count as the same fault.
         """
         self.check_the_clock()
         passes = self.passes if passes is None else passes

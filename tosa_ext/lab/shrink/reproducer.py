@@ -15,7 +15,7 @@ from tosa_ext.lab.progress import Progress
 from tosa_ext.lab.shrink.lit_test import pinned
 from tosa_ext.lab.shrink.reduction import Reduction
 from tosa_ext.lab.shrink.shrinker import shrink
-from tosa_ext.lab.shrink.specimen import Specimen, piece, works
+from tosa_ext.lab.shrink.specimen import Specimen, counts_toward_size, piece
 from tosa_ext.limits import SHRINK_SECONDS
 from tosa_ext.workbench import Workbench
 
@@ -38,12 +38,12 @@ def reduction_from(
     settings: Settings,
     progress: Progress,
 ) -> Reduction:
-    """It starts from the ops up to the first that differs, if they show the fault: later ones may hide it."""
+    """Start a reduction, from only the ops up to the first wrong one if those show the fault."""
     passes, layer = passes[: mismatch.pass_number or None], mismatch.fault.op
     ops = list(start.function.body.block.ops)
     if layer and (op := layer.within(start.module)) in ops:
         with suppress(Error):
-            kept = list(filter(works, ops[: ops.index(op) + 1]))
+            kept = list(filter(counts_toward_size, ops[: ops.index(op) + 1]))
             first = Reduction(workbench, piece(start, start.traced(workbench)[0], kept), passes, settings, progress)
             if first.symptom:
                 return first

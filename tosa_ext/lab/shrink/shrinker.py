@@ -5,10 +5,10 @@ from copy import copy
 from dataclasses import replace
 
 from tosa_ext.lab.shrink.fewer_ops import fewer_ops
-from tosa_ext.lab.shrink.plainer_values import plainer_attributes, plainer_values, without_notes
+from tosa_ext.lab.shrink.plainer_values import plainer_attributes, plainer_values, without_metadata
 from tosa_ext.lab.shrink.reduction import Reduction, TimeIsUp
 from tosa_ext.lab.shrink.smaller_shapes import smaller_shapes
-from tosa_ext.lab.shrink.specimen import Specimen, tidied
+from tosa_ext.lab.shrink.specimen import Specimen, without_unused
 
 
 def isolate(reduction: Reduction) -> None:
@@ -24,7 +24,7 @@ def shrink(reduction: Reduction) -> bool:
     try:
         _fewest_ops(reduction)
         _fewer_passes(reduction)
-        reduction.attempt(lambda: without_notes(reduction.best))
+        reduction.attempt(lambda: without_metadata(reduction.best))
         before = None
         while reduction.best is not before:
             before = reduction.best
@@ -36,7 +36,7 @@ def shrink(reduction: Reduction) -> bool:
 
 
 def _fewest_ops(reduction: Reduction) -> None:
-    reduction.attempt(lambda: tidied(reduction.best.copy()))
+    reduction.attempt(lambda: without_unused(reduction.best.copy()))
     before = None
     while reduction.best is not before:
         before = reduction.best

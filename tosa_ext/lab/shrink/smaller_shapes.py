@@ -13,13 +13,14 @@ from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.equivalence import same_program
 from tosa_ext.dialects.quant import UniformType, quantization_of
 from tosa_ext.errors import Error, require
-from tosa_ext.lab.shrink.editing import leaves, refit, with_leaf
+from tosa_ext.lab.queries import element_type
+from tosa_ext.lab.shrink.editing import inputs_and_constants, refit, with_tensor
 from tosa_ext.lab.shrink.reduction import Reduction
 from tosa_ext.lab.shrink.specimen import Specimen, is_tensor
 from tosa_ext.shapes import static
 
 Axes: TypeAlias = Sequence[tuple[int, int]]
-"""Each is the index of a leaf, and one of its axes."""
+"""Pairs of an index into `inputs_and_constants` and an axis of that tensor."""
 
 _MOST_GROUPS = 130
 _LENGTHS: Sequence[Callable[[int], int]] = (
@@ -41,7 +42,7 @@ def smaller_shapes(reduction: Reduction) -> None:
     tried: set[object] = set()
     while any(_crop(reduction, axes) for axes in _groups(reduction.best, tried)):
         pass
-    rank = max((array.ndim for _, array in leaves(reduction.best)), default=0)
+    rank = max((array.ndim for _, array in inputs_and_constants(reduction.best)), default=0)
     for axis in reversed(range(rank)):
         reduction.attempt(partial(_without_axis, reduction.best, axis))
 
@@ -56,7 +57,7 @@ def _groups(specimen: Specimen, tried: set[object]) -> Iterator[Axes]:
     """Sets of axes that may belong together: those of one size, or those at one position in the inputs."""
     sizes = {
         (index, axis): size
-        for index, (value, array) in enumerate(leaves(specimen))
+        for index, (value, array) in enumerate(inputs_and_constants(specimen))
         for axis, size in enumerate(array.shape)
         if size > 1 and is_tensor(value)
     }
@@ -84,7 +85,7 @@ def _crop(reduction: Reduction, axes: Axes) -> bool:
 
 
 def _crops(specimen: Specimen, axes: Axes) -> Iterator[Specimen]:
-    arrays = [array for _, array in leaves(specimen)]
+    arrays = [array for _, array in inputs_and_constants(specimen)]
     sizes = [arrays[index].shape[axis] for index, axis in axes]
     for lengths in dict.fromkeys(tuple(map(rule, sizes)) for rule in _LENGTHS):
         if all(0 < length < size for length, size in zip(lengths, sizes, strict=True)):
@@ -97,15 +98,15 @@ def _crops(specimen: Specimen, axes: Axes) -> Iterator[Specimen]:
 def _cropped(specimen: Specimen, axes: Axes, parts: Sequence[slice]) -> Specimen:
     copy, resized = specimen.copy(), {}
     for (index, axis), part in zip(axes, parts, strict=True):
-        value, array = leaves(copy)[index]
+        value, array = inputs_and_constants(copy)[index]
         resized[array.shape[axis]] = part.stop - part.start
-        copy = with_leaf(copy, index, array[(slice(None),) * axis + (part,)], _cropped_element(value, axis, part))
+        copy = with_tensor(copy, index, array[(slice(None),) * axis + (part,)], _cropped_element(value, axis, part))
     return refit(copy, list(resized.items()))
 
 
 def _cropped_element(value: SSAValue, axis: int, part: slice) -> Attribute | None:
     """A type may have a scale for each index along the axis."""
-    quantization = quantization_of(TensorInfo.of_type(value.type).element)
+    quantization = quantization_of(element_type(value))
     if quantization is None or quantization.axis != axis:
         return None
     return UniformType(
@@ -114,13 +115,13 @@ def _cropped_element(value: SSAValue, axis: int, part: slice) -> Attribute | Non
 
 
 def _without_axis(specimen: Specimen, axis: int) -> Specimen:
-    """Drop an axis of size 1 from the leaves of the highest rank."""
+    """Drop an axis of size 1 from the inputs and constants of the highest rank."""
     copy = specimen.copy()
-    rank = max(array.ndim for _, array in leaves(copy))
+    rank = max(array.ndim for _, array in inputs_and_constants(copy))
     require(axis < rank > 1, "there is no axis to spare")
-    for index, (value, array) in enumerate(leaves(copy)):
+    for index, (value, array) in enumerate(inputs_and_constants(copy)):
         if array.ndim == rank:
             require(array.shape[axis] == 1, "the axis holds values")
             require(static(TensorInfo.of_type(value.type).shape), "the rank is not stated")
-            copy = with_leaf(copy, index, array.squeeze(axis))
+            copy = with_tensor(copy, index, array.squeeze(axis))
     return refit(copy)

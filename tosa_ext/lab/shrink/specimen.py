@@ -1,7 +1,7 @@
 """A function with its inputs, and the pieces that can be cut from it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -10,11 +10,12 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
-from tosa_ext.dialects.base import ConstantOp, DenseAttr, TensorInfo, dtype_of, storage_of, tensor_type
+from tosa_ext.dialects.base import ConstantOp, DenseAttr, dtype_of, storage_of, tensor_type
 from tosa_ext.dialects.functions import functions_of
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
-from tosa_ext.lab.check.checker import INPUTS_KEY
+from tosa_ext.lab.pinned_inputs import INPUTS_KEY
+from tosa_ext.lab.queries import element_type, outer_operands
 from tosa_ext.workbench import Workbench
 
 Values: TypeAlias = Mapping[SSAValue, Array]
@@ -23,6 +24,8 @@ Values: TypeAlias = Mapping[SSAValue, Array]
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
+    """A program that is being shrunk: a module, the name of its function, and that function's inputs."""
+
     module: ModuleOp
     name: str
     inputs: Sequence[Array]
@@ -41,12 +44,17 @@ class Specimen:
         return replace(self, module=self.module.clone())
 
     def fitted(self) -> "Specimen":
-        """With the inputs in the function's types, which a lowering may have made signless or narrower."""
-        dtypes = [dtype_of(TensorInfo.of_type(argument.type).element) for argument in self.function.args]
+        """A copy with its inputs cast to the function's types, which a lowering may have made signless or narrower."""
+        dtypes = [dtype_of(element_type(argument)) for argument in self.function.args]
         return replace(self, inputs=[array.astype(dtype) for array, dtype in zip(self.inputs, dtypes, strict=False)])
 
     def op_names(self) -> list[str]:
-        return [op.name for function in functions_of(self.module).values() for op in function.body.walk() if works(op)]
+        return [
+            op.name
+            for function in functions_of(self.module).values()
+            for op in function.body.walk()
+            if counts_toward_size(op)
+        ]
 
     def traced(self, workbench: Workbench, most_runs: int | None = None) -> tuple[Values, int]:
         """The values of a run, and how often the busiest op ran. `Error` if it is undefined, or runs more often."""
@@ -63,8 +71,8 @@ class Specimen:
         return values | dict(zip(self.function.args, self.inputs, strict=True)), max(runs.values(), default=0)
 
 
-def works(op: Operation) -> bool:
-    """Whether it counts toward a program's size, as constants, absent operands and terminators do not."""
+def counts_toward_size(op: Operation) -> bool:
+    """Constants, absent operands and terminators do not count."""
     is_literal = isinstance(op, ConstantOp) or (op.results and not op.operands and not is_tensor(op.results[0]))
     return not (is_literal or op.has_trait(IsTerminator, value_if_unregistered=False))
 
@@ -74,10 +82,10 @@ def is_tensor(value: SSAValue) -> bool:
 
 
 def constant_values(function: FuncOp) -> set[SSAValue]:
-    """Those that no input and no state affects."""
+    """The values that depend on no input and no state."""
     found: set[SSAValue] = set()
     for op in function.body.walk():
-        if not works(op) or (op.operands and not op.regions and found.issuperset(op.operands)):
+        if not counts_toward_size(op) or (op.operands and not op.regions and found.issuperset(op.operands)):
             found.update(op.results)
     return found
 
@@ -89,9 +97,9 @@ def piece(
     arguments: Sequence[SSAValue] = (),
     results: Sequence[SSAValue] | None = None,
 ) -> Specimen:
-    """A function of these ops of one block, which takes as inputs what the other ops gave them.
+    """A function made of these ops of one block. The values that they got from other ops become its inputs.
 
-    By default it returns what the other ops took from them, so that a value with several uses still has several.
+    By default it returns the values that the other ops used, so that a value with several uses still has several.
     """
     block, kept, constants = Block(), set(ops), constant_values(whole.function)
     inputs: list[Array] = []
@@ -106,7 +114,7 @@ def piece(
         owner = value.owner
         if value in mapped:
             return
-        if isinstance(owner, Operation) and not (works(owner) and is_tensor(value)):
+        if isinstance(owner, Operation) and not (counts_toward_size(owner) and is_tensor(value)):
             add(owner)
         elif isinstance(owner, Operation) and value in constants and value in values and owner.dialect_name() == "tosa":
             block.add_op(literal := _tosa_constant(value, values[value]))
@@ -115,7 +123,7 @@ def piece(
             take(value)
 
     def add(op: Operation) -> None:
-        for value in _outer_operands(op):
+        for value in outer_operands(op):
             provide(value)
         block.add_op(op.clone(mapped))
 
@@ -139,13 +147,9 @@ def _tosa_constant(value: SSAValue, array: Array) -> Operation:
     # Most commands can do without the whole TOSA dialect.
     from tosa_ext.dialects.tosa import ConstOp
 
-    element = TensorInfo.of_type(value.type).element
+    element = element_type(value)
     dense = DenseAttr.of(array, storage_of(element))
     return ConstOp.make(values=dense, result_types=[tensor_type(array.shape, element)])
-
-
-def _outer_operands(op: Operation) -> Iterator[SSAValue]:
-    return (value for inner in op.walk() for value in inner.operands if not op.is_ancestor(value.owner))
 
 
 def _escapes(value: SSAValue, kept: Collection[Operation]) -> bool:
@@ -155,7 +159,7 @@ def _escapes(value: SSAValue, kept: Collection[Operation]) -> bool:
 
 
 def module_around(function: FuncOp, original: ModuleOp) -> ModuleOp:
-    """A module of a loose function, and of copies of the functions and variables that it refers to."""
+    """A module of this detached function, with copies of the functions and variables that it refers to."""
     symbols = {name.data: op for op in original.ops if isinstance(name := op.properties.get("sym_name"), StringAttr)}
     symbols.pop(function.sym_name.data, None)
     reached: list[Operation] = [function]
@@ -168,7 +172,7 @@ def module_around(function: FuncOp, original: ModuleOp) -> ModuleOp:
     return ModuleOp([*(op.clone() for op in reversed(reached[1:])), function], dict(original.attributes))
 
 
-def tidied(specimen: Specimen) -> Specimen:
+def without_unused(specimen: Specimen) -> Specimen:
     """The specimen, changed in place, without the ops, arguments and symbols that nothing uses."""
     function = specimen.function
     for op in list(function.body.walk(reverse=True)):

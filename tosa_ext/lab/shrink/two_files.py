@@ -18,7 +18,8 @@ from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.lab.check import Settings, fault_on
 from tosa_ext.lab.check.report import Fault
-from tosa_ext.lab.shrink.specimen import Specimen, Values, constant_values, is_tensor, piece, works
+from tosa_ext.lab.queries import element_type
+from tosa_ext.lab.shrink.specimen import Specimen, Values, constant_values, counts_toward_size, is_tensor, piece
 from tosa_ext.transforms.builder import Builder
 from tosa_ext.workbench import Workbench
 
@@ -27,8 +28,8 @@ _ROUNDING = 1e-5
 _MOST_ORDERS = 720
 
 
-class _Twin(NamedTuple):
-    """A value of the second program that is one of the first's, with its axes in this order and then reshaped."""
+class _EqualValue(NamedTuple):
+    """A value of the second program that equals one of the first, once that is transposed by `order` and reshaped."""
 
     value: SSAValue
     order: tuple[int, ...]
@@ -37,9 +38,9 @@ class _Twin(NamedTuple):
 def differing_pieces(
     workbench: Workbench, first: Specimen, second: Specimen, settings: Settings, fault: Fault
 ) -> tuple[Specimen, Specimen] | None:
-    """The pieces end where the fault is first seen, or else at a result.
+    """Pieces of both programs that end where the fault is first seen, or else at a result.
 
-    Shapes and constants stay as they are: to change them on both sides could make a difference where there was none.
+    Shapes and constants stay as they are, since changing them on both sides could create a new difference.
     """
     try:
         cutter = _Cutter(workbench, first, second)
@@ -65,7 +66,10 @@ class _Cutter:
         self._constants = constant_values(first.function) | constant_values(second.function)
 
     def back_through_equal_ops(self, a: SSAValue, b: SSAValue) -> Iterator[tuple[SSAValue, SSAValue]]:
-        """The pair, and then the operands that differ, while both have the same op or the second transposes."""
+        """Walk back from a pair of values to the operands that differ, while both come from the same op.
+
+        A transpose that only the second program has is passed through as well.
+        """
         while a in self._values and b in self._values:
             yield a, b
             ours, theirs = a.owner, b.owner
@@ -100,20 +104,22 @@ class _Cutter:
         verify(second.module)
         return first, replace(second, name=first.name, inputs=first.inputs)
 
-    def _twins(self, a: SSAValue, b: SSAValue) -> dict[SSAValue, _Twin]:
+    def _twins(self, a: SSAValue, b: SSAValue) -> dict[SSAValue, _EqualValue]:
         arguments = zip(self._first.function.args, self._second.function.args, strict=False)
-        twins: dict[SSAValue, _Twin] = {x: _Twin(y, tuple(range(len(self._shape(x))))) for x, y in arguments}
+        twins: dict[SSAValue, _EqualValue] = {
+            x: _EqualValue(y, tuple(range(len(self._shape(x))))) for x, y in arguments
+        }
         by_size = defaultdict(list)
         # The latest twin gives the smallest piece.
         for value in reversed(self._sources(self._second, b)):
-            by_size[self._values[value].size].append((value, _weight(self._values[value])))
+            by_size[self._values[value].size].append((value, _checksum(self._values[value])))
         for value in self._sources(self._first, a):
             ours = self._values[value]
-            weight = _weight(ours)
+            checksum = _checksum(ours)
             found = (
-                _Twin(other, order)
-                for other, other_weight in by_size[ours.size]
-                if math.isclose(weight, other_weight, rel_tol=10 * _ROUNDING)
+                _EqualValue(other, order)
+                for other, other_checksum in by_size[ours.size]
+                if math.isclose(checksum, other_checksum, rel_tol=10 * _ROUNDING)
                 for order in _orders(ours, self._values[other])
                 if _are_equal(ours.transpose(order).reshape(self._shape(other)), self._values[other])
             )
@@ -147,7 +153,7 @@ def _take_in_layout(specimen: Specimen, index: int, shape: tuple[int, ...], orde
     argument, own = specimen.function.args[index], specimen.inputs[index].shape
     if (shape, order) != (own, tuple(sorted(order))):
         uses, block = list(argument.uses), specimen.function.body.block
-        type = tensor_type(shape, TensorInfo.of_type(argument.type).element)
+        type = tensor_type(shape, element_type(argument))
         build = Builder.before(next(iter(block.ops)))
         moved = build.transpose(Rewriter.replace_value_with_new_type(argument, type), order)
         moved = moved if TensorInfo.of_type(moved.type).shape == own else build.reshape(moved, own)
@@ -173,7 +179,7 @@ def _return_in_layout(specimen: Specimen, ours: Array, theirs: Array) -> None:
     specimen.end.operands = [moved if theirs.transpose(order).shape == ours.shape else build.reshape(moved, ours.shape)]
 
 
-def _weight(array: Array) -> float:
+def _checksum(array: Array) -> float:
     """A sum that equal values share, whatever their layout, and whether signless or unsigned."""
     numbers = array.astype(np.uint8) if array.dtype.kind in "biu" else np.abs(array.astype(np.float64))
     return float(numbers[np.isfinite(numbers)].sum())
@@ -187,7 +193,7 @@ def _are_equal(ours: Array, theirs: Array) -> bool:
         return same_width and np.array_equal(ours, theirs.astype(ours.dtype))
     if ours.dtype != theirs.dtype:
         return False
-    near = _ROUNDING * _weight(ours) / max(1, ours.size)
+    near = _ROUNDING * _checksum(ours) / max(1, ours.size)
     return np.allclose(ours.astype(np.float64), theirs.astype(np.float64), _ROUNDING, near, equal_nan=True)
 
 
@@ -201,7 +207,7 @@ def _computing(result: SSAValue, given: Collection[SSAValue]) -> tuple[Sequence[
     needed, ops = {result}, []
     block = result.owner.parent_block() if isinstance(result.owner, Operation) else result.owner
     for op in reversed(block.ops) if block else ():
-        if works(op) and any(value in needed and value not in given for value in op.results):
+        if counts_toward_size(op) and any(value in needed and value not in given for value in op.results):
             ops.append(op)
             needed.update(value for inner in op.walk() for value in inner.operands)
     return ops[::-1], {value for value in needed if value in given}

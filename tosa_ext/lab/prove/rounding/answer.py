@@ -1,4 +1,4 @@
-"""What a proof attempt ends with."""
+"""The answer to a question about a rounding rule."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -20,7 +20,7 @@ STAYS_LEGAL: Mapping[NearestMode, str] = {
     NearestMode.FLOOR: "offset >= n // 2 - n and border >= n // 2 - 16*n",
     NearestMode.CEIL: "offset < 16*n - (n - 1) // 2 and border <= n // 2",
 }
-"""Exactly when legal parameters are still legal after each mode's shift. The text is what is printed and proved."""
+"""For each mode, the exact condition under which its shift keeps legal parameters legal. This text is proved."""
 
 
 def prove_builtin_shifts(seconds: float) -> Answer:

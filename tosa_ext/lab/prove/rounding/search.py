@@ -21,7 +21,10 @@ class SampleSearch:
         self._deadline = time.monotonic() + seconds
 
     def smallest(self, wrong: Z3) -> Sample | None:
-        """Least `n`, then least `r`, then `i` nearest to 0 and not negative. None is a proof that there is none."""
+        """The smallest sample for which `wrong` holds; None proves there is none.
+
+        Smallest means least `n`, then least `r`, and then `i` nearest to 0, with 1 before -1.
+        """
         n, r, i = self.n.z3, self.r.z3, self.i.z3
         model = self._any(wrong)
         if model is None:
@@ -42,7 +45,7 @@ class SampleSearch:
         return Sample(_value(model, n), _value(model, r), _value(model, i))
 
     def _any(self, wrong: Z3) -> Z3 | None:
-        """Z3 may lose itself in a nonlinear question that has a small answer, so it looks there first."""
+        """Any model. Small values come first, since Z3 may get lost in a nonlinear question with a small answer."""
         try:
             small = self._solve(z3.And(wrong, self.n <= _SMALL_N, self.i >= -_SMALL_I, self.i <= _SMALL_I), share=0.25)
         except Undecided:

@@ -1,6 +1,6 @@
-"""Terms as integers and real numbers. Z3 decides linear ones much faster so than bit by bit.
+"""Translating terms to Z3's integers and reals, in which it decides linear claims much faster than in bits.
 
-What cannot be said in these terms becomes an unknown function, which may lose a proof but never makes one.
+What these cannot express becomes an unknown function. That may lose a proof, but never gives a false one.
 """
 
 import operator
@@ -24,31 +24,31 @@ class ArithmeticEncoding(Encoding):
         self._has_reals = any(term.sort is REAL for term in terms)
         inner = (part for term in terms if term.op == "sum" for part in term.operands if part.op == "sum")
         self._scaled_sums = {(part.operands, part.parameter[1:]): part for part in inner}
-        """Each is taken for one value, also where another offset is added to it."""
+        """Sums that occur within other sums. Each is treated as one unknown, whatever constant is added to it."""
 
     def from_truth(self, truth: Expression) -> Expression:
         return z3.If(truth, z3.IntVal(1, self.context), z3.IntVal(0, self.context))
 
     def variable_value(self, variable: Term, value: Expression) -> Any:
-        if variable.is_whole:
+        if variable.is_integral:
             return value.as_long()
         return float((value.approx(20) if z3.is_algebraic_value(value) else value).as_fraction())
 
     def _constant(self, term: Term, value: int | Fraction) -> Expression:
-        return z3.IntVal(value, self.context) if term.is_whole else z3.RealVal(str(value), self.context)
+        return z3.IntVal(value, self.context) if term.is_integral else z3.RealVal(str(value), self.context)
 
     def _opaque(self, term: Term, operands: Sequence[Expression] = ()) -> Expression:
-        """A function of the operands if they are given, and else a variable."""
-        sort = (z3.IntSort if term.is_whole else z3.RealSort)(self.context)
+        """An unknown function of the operands if they are given, and otherwise a new variable."""
+        sort = (z3.IntSort if term.is_integral else z3.RealSort)(self.context)
         typed = term.sort if term.op == "unknown" else ""
         name = f"{term.op} {term.parameter} {typed}" if operands else str(term.age)
         result = z3.Function(name, *(each.sort() for each in operands), sort)(*operands)
-        if term.is_whole:
+        if term.is_integral:
             self.solver.add(term.bounds[0] <= result, result <= term.bounds[1])
         return result
 
     def expression(self, term: Term) -> Expression:
-        floats = any(not each.is_whole and each.sort is not REAL for each in (term, *term.operands))
+        floats = any(not each.is_integral and each.sort is not REAL for each in (term, *term.operands))
         if term.op == "sum" and (scaled := self._scaled_sums.get((term.operands, term.parameter[1:]))):
             self.exact = False
             return self._opaque(scaled) + (term.parameter[0] - scaled.parameter[0])
@@ -63,7 +63,8 @@ class ArithmeticEncoding(Encoding):
 
     def _translated(self, term: Term) -> Expression | None:
         if term.op == "constant":
-            # An infinity or a NaN is left to no term but a result, where it equals nothing else.
+            # An infinity or a NaN can only be a result here. It becomes an unknown, which cannot be proved equal to
+            # another.
             return None if isinstance(term.parameter, float) else self._constant(term, term.parameter)
         operands = list(map(self.number, term.operands))
         if term.op in ("variable", "unknown"):

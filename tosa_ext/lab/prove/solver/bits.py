@@ -13,7 +13,7 @@ from tosa_ext.lab.prove.solver.term import Term, dtype_for
 from tosa_ext.lab.prove.symbolic.graph import Sort
 
 _NOT_IEEE = "float8_e4m3fn"
-"""It has no infinities. Its values are held in a wider format, and rounding to it is an unknown function."""
+"""This type has no infinities. Its values are held in a wider format, and rounding to it is an unknown function."""
 
 _FORMATS = {
     "float16": (5, 11),
@@ -50,7 +50,7 @@ class BitEncoding(Encoding):
         return z3.If(truth, z3.BitVecVal(1, 2, self.context), z3.BitVecVal(0, 2, self.context))
 
     def variable_value(self, variable: Term, value: Expression) -> Any:
-        if variable.is_whole:
+        if variable.is_integral:
             return value.as_signed_long()
         if value.isNaN():
             return np.nan
@@ -64,17 +64,21 @@ class BitEncoding(Encoding):
 
     def _opaque(self, term: Term) -> Expression:
         """A variable, or a function of which only the range is known."""
-        operands = [_resized(self.number(each), 65) if each.is_whole else self.number(each) for each in term.operands]
-        name = f"{term.op} {term.parameter} {[str(each.sort) for each in (term, *term.operands) if not each.is_whole]}"
+        operands = [
+            _resized(self.number(each), 65) if each.is_integral else self.number(each) for each in term.operands
+        ]
+        name = (
+            f"{term.op} {term.parameter} {[str(each.sort) for each in (term, *term.operands) if not each.is_integral]}"
+        )
         result = z3.Function(name, *(each.sort() for each in operands), self._sort(term.sort))(*operands)
-        if term.is_whole:
+        if term.is_integral:
             self.solver.add(term.bounds[0] <= result, result <= term.bounds[1])
         return result
 
     def expression(self, term: Term) -> Expression:
         if term.op in ("variable", "unknown") or (term.op == "table" and len(term.parameter) > _LONGEST_TABLE):
             return self._opaque(term)
-        if term.is_whole and all(each.is_whole for each in term.operands):
+        if term.is_integral and all(each.is_integral for each in term.operands):
             return self._whole(term)
         return self._float(term)
 
@@ -108,7 +112,7 @@ class BitEncoding(Encoding):
         return result if isinstance(result, z3.BoolRef) else _resized(result, width)
 
     def _in_full(self, term: Term, operands: list[Expression]) -> Expression:
-        """The operands are wide enough for themselves and for the result."""
+        """Translate an op that needs all bits of its operands, which are already wide enough for the result too."""
         if term.op in ("maximum", "minimum"):
             return self.extreme(term, operands)
         x, y = operands
@@ -146,7 +150,7 @@ class BitEncoding(Encoding):
             return self._opaque(term)
         match term.op:
             case "convert":
-                return (z3.fpSignedToFP if term.operands[0].is_whole else z3.fpFPToFP)(nearest, x, sort, context)
+                return (z3.fpSignedToFP if term.operands[0].is_integral else z3.fpFPToFP)(nearest, x, sort, context)
             case "integer":
                 return z3.fpToSBV(z3.RTZ(context), x, sort, context)
             case "bits":

@@ -9,15 +9,15 @@ import numpy as np
 
 from tosa_ext.kernels import Array
 from tosa_ext.lab.prove.solver.methods import counterexample
-from tosa_ext.lab.prove.solver.templates import Template, alike
+from tosa_ext.lab.prove.solver.templates import Template, grouped_by_term
 from tosa_ext.lab.prove.solver.term import Term
-from tosa_ext.lab.prove.solver.terms import Terms
+from tosa_ext.lab.prove.solver.term_builder import TermBuilder
 from tosa_ext.lab.prove.symbolic.graph import Graph
 
 Assignment: TypeAlias = dict[int, Any]
 """Values for some of the graph's variables, by their numbers."""
 
-Suspect: TypeAlias = Callable[[Assignment], object]
+TryToRefute: TypeAlias = Callable[[Assignment], object]
 
 
 def _keys(rows: Array) -> Array:
@@ -27,7 +27,7 @@ def _keys(rows: Array) -> Array:
 
 
 class _Facts:
-    """Conditions that are taken to hold, and that differ only in their variables."""
+    """Assumed conditions of the same form, which differ only in their variables."""
 
     def __init__(self, numbers: Array, rows: Array) -> None:
         self.numbers, self.rows = numbers, rows
@@ -48,7 +48,7 @@ class _Facts:
 
 class Claims:
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._terms = graph, Terms(graph.reals)
+        self._graph, self._terms = graph, TermBuilder(graph.reals)
         self._assumed: list[Array] = []
         self._facts: dict[bool, list[_Facts]] = {}
         self._answers: dict[Any, dict[Term, Any] | None] = {}
@@ -59,8 +59,8 @@ class Claims:
         self._facts.clear()
 
     def _groups(self, numbers: Array, hiding: bool = False) -> Iterator[tuple[Array, Template, Term]]:
-        """Those of the conditions that are not plainly true."""
-        groups = alike(self._graph, self._terms, numbers.ravel(), hiding)
+        """The conditions in groups of the same form, without those that are plainly true."""
+        groups = grouped_by_term(self._graph, self._terms, numbers.ravel(), hiding)
         return (each for each in groups if not (each[2].op == "constant" and each[2].parameter))
 
     def _all_facts(self, hiding: bool = False) -> list[_Facts]:
@@ -69,32 +69,32 @@ class Claims:
             self._facts[hiding] = [_Facts(group, template.rows(len(group))) for group, template, _ in groups]
         return self._facts[hiding]
 
-    def hold(self, conditions: Array, suspect: Suspect) -> bool:
-        """Whether the conditions are proved. `suspect` is shown any values for which one may fail."""
-        # A large constant has a term for each of its values, which is saved if they make no difference.
+    def hold(self, conditions: Array, try_to_refute: TryToRefute) -> bool:
+        """Whether the conditions are proved. `try_to_refute` is given any values for which one may fail."""
+        # Each value of a large constant would need a term of its own. So first try with the constants as variables.
         for group, template, goal in self._groups(conditions, hiding=True):
             if template.hidden:
                 facts, typical = self._facts_about(template.rows(len(group)), hiding=True)
                 if typical.all() and goal in map(template.term, facts):
                     continue
-            if not self._all_hold(self._groups(group) if template.hidden else [(group, template, goal)], suspect):
+            if not self._all_hold(self._groups(group) if template.hidden else [(group, template, goal)], try_to_refute):
                 return False
         return True
 
-    def _all_hold(self, groups: Iterable[tuple[Array, Template, Term]], suspect: Suspect) -> bool:
+    def _all_hold(self, groups: Iterable[tuple[Array, Template, Term]], try_to_refute: TryToRefute) -> bool:
         pending = [groups]
         for group, template, goal in chain.from_iterable(pending):
             facts, typical = self._facts_about(template.rows(len(group)))
             if not typical.all():
                 pending += [self._groups(group[typical]), self._groups(group[~typical])]
             elif (values := self._search(template, goal, facts)) is not None:
-                suspect(values)
-                if not all(self._holds_alone(element, suspect) for element in group[:, None]):
+                try_to_refute(values)
+                if not all(self._holds_alone(element, try_to_refute) for element in group[:, None]):
                     return False
         return True
 
     def _facts_about(self, rows: Array, hiding: bool = False) -> tuple[list[Array], Array]:
-        """Facts about each row's variables alone, and which rows have the same facts and repeats as the first."""
+        """The facts that involve only a row's own variables, and a mask of the rows that are like the first in this."""
         known, firsts, places = np.unique(rows[0], return_index=True, return_inverse=True)
         facts, typical = [], (rows == rows[:, firsts[places]]).all(1)
         for each in self._all_facts(hiding) if typical.all() else ():
@@ -105,8 +105,8 @@ class Claims:
                 typical &= found
         return facts, typical
 
-    def _holds_alone(self, element: Array, suspect: Suspect) -> bool:
-        """One element, with ever more of the facts that bear on it through other variables."""
+    def _holds_alone(self, element: Array, try_to_refute: TryToRefute) -> bool:
+        """Try to prove one element, adding more and more of the facts that are linked to it by other variables."""
         template = Template(self._graph, self._terms)
         goal, count = template.term(element), -1
         while True:
@@ -119,7 +119,7 @@ class Claims:
                 return False
             if (values := self._search(template, goal, facts)) is None:
                 return True
-            suspect(values)
+            try_to_refute(values)
             count = len(facts)
 
     def _search(self, template: Template, goal: Term, conditions: Sequence[Array]) -> Assignment | None:

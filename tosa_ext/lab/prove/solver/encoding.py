@@ -1,4 +1,4 @@
-"""What the two translations of terms for Z3 share."""
+"""What the translations of terms for Z3 have in common."""
 
 import operator
 import threading
@@ -16,17 +16,17 @@ Expression: TypeAlias = Any
 
 COMPARISONS = {"less": operator.lt, "less_equal": operator.le, "equal": operator.eq}
 
-_GLANCE_SECONDS = 0.02
+_POLL_SECONDS = 0.02
 
 
 class Encoding:
-    """Each term has an expression. That of a term which is 0 or 1 may be a truth value."""
+    """Maps each term to a Z3 expression. A term whose value is 0 or 1 may be mapped to a boolean."""
 
     def __init__(self, terms: Sequence[Term], budget: Budget) -> None:
         self.context = z3.Context()
         self.solver = z3.Solver(ctx=self.context)
         self.exact = True
-        """Whether a model of the expressions gives the terms the same values."""
+        """Whether the translation loses nothing, so that a model from Z3 is a real counterexample."""
         self._budget, self._terms = budget, terms
         self._expressions: dict[Term, Expression] = {}
 
@@ -49,11 +49,11 @@ class Encoding:
         return found if isinstance(found, z3.BoolRef) else found != 0
 
     def _logical(self, term: Term) -> Expression | None:
-        if term.sort != BOOLEAN if term.is_whole else True:
+        if term.sort != BOOLEAN if term.is_integral else True:
             return None
         if term.op == "variable":
             return z3.FreshBool(ctx=self.context)
-        if not all(each.is_whole and each.sort == BOOLEAN for each in term.operands):
+        if not all(each.is_integral and each.sort == BOOLEAN for each in term.operands):
             return None
         if term.op in ("maximum", "minimum"):
             return (z3.Or if term.op == "maximum" else z3.And)(*map(self.truth, term.operands))
@@ -90,11 +90,11 @@ class Encoding:
         return {each: self.variable_value(each, model.eval(self.number(each), True)) for each in variables}
 
     def _check(self) -> Any:
-        """Z3's own timeout goes by the clock, and so would depend on what else the machine is doing."""
+        """Run Z3 within the budget of processor time. Its own timeout counts wall time, which depends on the load."""
         done, interrupted = threading.Event(), threading.Event()
 
         def watch() -> None:
-            while not done.wait(_GLANCE_SECONDS):
+            while not done.wait(_POLL_SECONDS):
                 if self._budget.left() <= 0:
                     interrupted.set()
                     self.context.interrupt()

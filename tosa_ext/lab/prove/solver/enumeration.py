@@ -26,7 +26,7 @@ def _size(variable: Term) -> int:
 
 
 def _all_values(variable: Term) -> Array:
-    """The nearest to zero come first."""
+    """All values of a variable, with the integers nearest to zero first."""
     sort = variable.sort
     if isinstance(sort, tuple):
         values: Array = np.arange(sort[0], sort[1] + 1).astype(dtype_for(sort))

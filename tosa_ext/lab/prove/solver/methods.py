@@ -10,10 +10,10 @@ from tosa_ext.lab.prove.solver.term import REAL, Term, subterms
 from tosa_ext.lab.prove.verdict import Undecided
 
 _QUICK_STEPS, _MOST_STEPS = 2**24, 2**29
-"""How many values of terms enumeration computes: in the place of Z3, and before Z3 turns to bits."""
+"""Enumeration is tried first up to the lower number of steps, and before Z3's bit vectors up to the higher."""
 
 _FIRST_TRY_SHARE = 0.25
-"""Of the time, for a translation that suits only some terms, before the one that is exact for all."""
+"""The share of the time for a fast translation that may fail, before the exact one is tried."""
 
 
 def counterexample(goal: Term, facts: Sequence[Term], budget: Budget) -> dict[Term, Any] | None:
@@ -39,7 +39,7 @@ def _with_z3(
     if any(term.sort is REAL for term in terms):
         return ArithmeticEncoding(terms, budget).search(goal, facts)
     found: dict[Term, Any] | bool = False
-    if any(term.op == "where" and not term.is_whole for term in terms):
+    if any(term.op == "where" and not term.is_integral for term in terms):
         found = OrdinalEncoding(terms, budget.part(_FIRST_TRY_SHARE)).search(goal, facts)
     if found is False and any(term.op in ("sum", "quotient") and term.sort != BOOLEAN for term in terms):
         found = ArithmeticEncoding(terms, budget.part(_FIRST_TRY_SHARE)).search(goal, facts)

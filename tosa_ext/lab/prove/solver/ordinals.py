@@ -1,7 +1,7 @@
-"""Floats as their places in order, for terms that only compare them and choose among them, as a max pool does.
+"""Translating floats to their ranks, for terms that only compare them and choose among them, as a max pool does.
 
-Just the order among the variables and the constants matters then, so a few magnitudes after each constant's will do,
-and a place has a few bits. 0 has the place 0 and -0 the place -1. All NaNs share the place after the last.
+Only the order of the variables and the constants matters then. So a few magnitudes after each constant's are enough,
+and a rank takes only a few bits. 0 has rank 0, -0 has rank -1, and all NaNs share the rank after the last.
 """
 
 from collections.abc import Sequence
@@ -20,12 +20,12 @@ _CHOICES = ("constant", "where", "negative", "absolute")
 
 
 def _magnitude(value: float, dtype: np.dtype[Any]) -> int:
-    """As bits, which are in the same order."""
+    """The bits of the absolute value, which sort as the values do."""
     return int(np.array(abs(value)).astype(dtype).view(f"u{dtype.itemsize}"))
 
 
 def _magnitudes(floats: Sequence[Term], dtype: np.dtype[Any]) -> list[int]:
-    """Enough for each free value to have one of its own between any two constants, in order."""
+    """A sorted list with enough magnitudes for each variable to have its own between any two constants."""
     greatest = _magnitude(np.inf, dtype) - bool(np.isnan(np.array(np.inf).astype(dtype)))  # One type has no infinity.
     constants = {_magnitude(each.parameter, dtype) for each in floats if each.op == "constant"}
     steps = range(1 + sum(each.op not in _CHOICES for each in floats))
@@ -35,7 +35,7 @@ def _magnitudes(floats: Sequence[Term], dtype: np.dtype[Any]) -> list[int]:
 class OrdinalEncoding(BitEncoding):
     def __init__(self, terms: Sequence[Term], budget: Budget) -> None:
         super().__init__(terms, budget)
-        floats = [each for each in terms if not each.is_whole]
+        floats = [each for each in terms if not each.is_integral]
         self._magnitudes = {
             dtype: _magnitudes([each for each in floats if each.sort == dtype], dtype)
             for dtype in {dtype_for(each.sort) for each in floats}
@@ -43,7 +43,7 @@ class OrdinalEncoding(BitEncoding):
 
     def variable_value(self, variable: Term, value: Expression) -> Any:
         place = value.as_signed_long()
-        if variable.is_whole:
+        if variable.is_integral:
             return place
         dtype = dtype_for(variable.sort)
         if place == len(self._magnitudes[dtype]):
@@ -52,7 +52,7 @@ class OrdinalEncoding(BitEncoding):
         return -magnitude if place < 0 else magnitude
 
     def expression(self, term: Term) -> Expression:
-        floats = [dtype_for(each.sort) for each in (term, *term.operands) if not each.is_whole]
+        floats = [dtype_for(each.sort) for each in (term, *term.operands) if not each.is_integral]
         if not floats:
             return super().expression(term)
         magnitudes = self._magnitudes[floats[0]]
@@ -78,7 +78,7 @@ class OrdinalEncoding(BitEncoding):
                 return z3.And(a != nan, b != nan, ordered)
         # Any other result is a variable of its own, which may lose a proof but never makes one.
         self.exact &= term.op == "variable"
-        low, high = term.bounds if term.is_whole else (-nan, nan)
+        low, high = term.bounds if term.is_integral else (-nan, nan)
         result = z3.BitVec(str(term.age), signed_bits((low, high)), self.context)
         self.solver.add(low <= result, result <= high)
         return result

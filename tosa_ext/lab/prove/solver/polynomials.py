@@ -1,4 +1,4 @@
-"""Whole numbers, and floats that stand for reals, as polynomials, so that the order of a sum does not matter."""
+"""Holding integers, and floats that stand for reals, as polynomials, so that the order of a sum does not matter."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ Number: TypeAlias = Any
 _MOST_PRODUCTS = 4096
 _MOST_FACTORS = 16
 _LARGE_FACTOR = 2**12
-"""A sum that is multiplied by as much, as in a rescale, stays whole, so that the solver can take it for one value."""
+"""A sum with so large a factor, as in a rescale, is not multiplied out, so the solver can treat it as one value."""
 
 
 @dataclass
@@ -44,8 +44,8 @@ class Polynomial:
             self.parts[part] = self.parts.get(part, 0) + factor * coefficient
 
 
-class Polynomials:
-    """Makes each term once, and does arithmetic on terms."""
+class PolynomialBuilder:
+    """Does arithmetic on terms. Equal terms are the same object."""
 
     def __init__(self, reals: bool) -> None:
         self.reals = reals

@@ -1,7 +1,7 @@
-"""One term for many elements.
+"""Building one term that serves many elements.
 
-Elements that were computed by the same steps differ only in their variables. They are followed back together, as a
-vector of element numbers, and wherever their histories part, so does the vector.
+Elements that were computed by the same steps differ only in their variables. They are traced back together, as a vector
+of element numbers. Where they turn out to come from different steps, the vector is split.
 """
 
 from collections.abc import Iterator
@@ -11,28 +11,31 @@ import numpy as np
 
 from tosa_ext.kernels import Array
 from tosa_ext.lab.prove.solver.term import Term
-from tosa_ext.lab.prove.solver.terms import Terms
+from tosa_ext.lab.prove.solver.term_builder import TermBuilder
 from tosa_ext.lab.prove.symbolic.graph import Graph, TermBatch, check_size
 
 
-class _Parting(Exception):
-    """The elements are not all alike. Those with equal labels may be."""
+class _ElementsDiffer(Exception):
+    """The elements were not all computed alike. `labels` tells how to split them."""
 
     def __init__(self, labels: Array) -> None:
         self.labels = labels
 
 
 class Template:
-    """Terms for vectors of one length. Each distinct vector of variables is one variable of the terms."""
+    """Builds terms for vectors of elements.
 
-    def __init__(self, graph: Graph, terms: Terms, hides_constants: bool = False) -> None:
+    Each distinct vector of graph variables becomes one variable of the terms.
+    """
+
+    def __init__(self, graph: Graph, terms: TermBuilder, hides_constants: bool = False) -> None:
         """With `hides_constants`, a constant that differs from element to element is a variable too."""
         self._graph, self._terms, self._hides_constants = graph, terms, hides_constants
         self._made: dict[Any, Term] = {}
         self.variables: dict[Term, Array] = {}
-        """For each, the graph's variable that it stands for in each element."""
+        """For each variable of the terms, the graph's variable that it stands for in each element."""
         self.hidden: list[Array] = []
-        """For each constant that it hid, a negative number in each element that stands for the value."""
+        """For each constant that became a variable, a negative number for each element that identifies its value."""
 
     def term(self, numbers: Array) -> Term:
         made, root = self._made, numbers.tobytes()
@@ -47,7 +50,7 @@ class Template:
                     check_size(len(made) * len(numbers))
                 vector = np.frombuffer(key, np.int32)
                 if (batch := self._graph.batch_of(vector)) is None:
-                    raise _Parting(self._graph.batch_indices(vector))
+                    raise _ElementsDiffer(self._graph.batch_indices(vector))
                 if batch.op == "constant":
                     made[key] = self._constant(batch, batch.parameter[vector - batch.first])
                 elif batch.op == "variable":
@@ -68,7 +71,7 @@ class Template:
             return self._terms.constant(values[0], batch.sort)
         finite = isinstance(batch.sort, tuple) or not self._terms.reals or np.isfinite(values).all()
         if not (self._hides_constants and finite):
-            raise _Parting(bits)
+            raise _ElementsDiffer(bits)
         sort = (int(values.min()), int(values.max())) if isinstance(batch.sort, tuple) else batch.sort
         key = str(sort), (values.astype(np.int64) if isinstance(sort, tuple) else bits).tobytes()
         if key not in self._made:
@@ -77,8 +80,8 @@ class Template:
         return self._made[key]
 
 
-def alike(
-    graph: Graph, terms: Terms, numbers: Array, hides_constants: bool = False
+def grouped_by_term(
+    graph: Graph, terms: TermBuilder, numbers: Array, hides_constants: bool = False
 ) -> Iterator[tuple[Array, Template, Term]]:
     """The elements in groups, each with the template and the term that serve all of it."""
     pending = [numbers] if numbers.size else []
@@ -86,9 +89,9 @@ def alike(
         group, template = pending.pop(), Template(graph, terms, hides_constants)
         try:
             term = template.term(group)
-        except _Parting as parting:
-            order = parting.labels.argsort(kind="stable")
-            labels = parting.labels[order]
+        except _ElementsDiffer as differing:
+            order = differing.labels.argsort(kind="stable")
+            labels = differing.labels[order]
             pending += reversed(np.split(group[order], np.flatnonzero(labels[1:] != labels[:-1]) + 1))
         else:
             yield group, template, term

@@ -34,10 +34,10 @@ class Term:
     operands: tuple[Term, ...]
     parameter: Any
     age: int
-    """A term is made after its operands."""
+    """Its number in order of creation, which is greater than those of its operands."""
 
     @property
-    def is_whole(self) -> bool:
+    def is_integral(self) -> bool:
         return isinstance(self.sort, tuple)
 
     @property
@@ -47,7 +47,7 @@ class Term:
 
 
 def subterms(roots: Iterable[Term]) -> list[Term]:
-    """Each after its operands."""
+    """All terms within the roots, each after its operands."""
     found = set(pending := list(roots))
     while pending:
         fresh = set(pending.pop().operands) - found
@@ -57,7 +57,7 @@ def subterms(roots: Iterable[Term]) -> list[Term]:
 
 
 def dtype_for(sort: Sort) -> np.dtype[Any]:
-    """Whole numbers that are too large for numpy's are Python's."""
+    """The numpy type for a sort. Integers too large for 64 bits are held as Python's."""
     return np.dtype(np.int64 if within(sort, _SAFE_IN_64_BITS) else object) if isinstance(sort, tuple) else sort
 
 
@@ -65,8 +65,10 @@ def value_of(term: Term, operands: Sequence[Array]) -> Array:
     """The term's values, for arrays of its operands' values. It is no variable, and no unknown function."""
     dtype = dtype_for(term.sort)
     if any(each.dtype == object for each in (np.empty(0, dtype), *operands)):
-        whole = [each.is_whole for each in term.operands]
-        operands = [each.astype(object) if is_whole else each for each, is_whole in zip(operands, whole, strict=True)]
+        whole = [each.is_integral for each in term.operands]
+        operands = [
+            each.astype(object) if is_integral else each for each, is_integral in zip(operands, whole, strict=True)
+        ]
     values = np.asarray(_computed(term, operands))
     return (values.astype(np.int64) if values.dtype == bool else values).astype(dtype, copy=False)
 

@@ -21,7 +21,7 @@ from tosa_ext.lab.prove.symbolic.graph import Graph, Sort, check_size
 from tosa_ext.lab.prove.verdict import Undecided
 
 HANDLERS: dict[Any, Callable[..., Any]] = {}
-"""For each function that can be followed, what does so. It takes the graph, and then the function's arguments."""
+"""The symbolic version of each numpy function. It takes the graph, and then the function's arguments."""
 
 
 _MOVING_METHODS = ("copy", "diagonal", "flatten", "ravel", "repeat", "reshape", "squeeze", "swapaxes", "transpose")
@@ -41,12 +41,12 @@ def handles(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any
     return register
 
 
-def is_whole(dtype: np.dtype[Any]) -> bool:
+def is_integral(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biu"
 
 
 def sort_of(dtype: np.dtype[Any]) -> Sort:
-    if is_whole(dtype):
+    if is_integral(dtype):
         return range_of(dtype)
     if dtype.name not in ("float16", "float32", "float64", "bfloat16", "float8_e4m3fn", "float8_e5m2"):
         raise CannotFollow(f"computes with {dtype}")
@@ -55,7 +55,7 @@ def sort_of(dtype: np.dtype[Any]) -> Sort:
 
 class Symbolic(NDArrayOperatorsMixin):
     conjuncts: Symbolic | None = None
-    """The array that this is `all` of. Requiring its elements one by one keeps each proof small."""
+    """If this is `x.all()`, then `x`. Requiring its elements one by one keeps each proof small."""
 
     def __init__(self, graph: Graph, dtype: DTypeLike, numbers: Array) -> None:
         self.graph, self.dtype, self.numbers = graph, np.dtype(dtype), np.asarray(numbers)
@@ -72,7 +72,7 @@ class Symbolic(NDArrayOperatorsMixin):
         array = np.asarray(value, dtype)
         sort = sort_of(array.dtype)
         check_size(array.size)
-        if is_whole(array.dtype) and array.size:
+        if is_integral(array.dtype) and array.size:
             sort = int(array.min()), int(array.max())
         return Symbolic(graph, array.dtype, graph.add("constant", sort, array.shape, parameter=array.flatten()))
 
@@ -98,11 +98,11 @@ class Symbolic(NDArrayOperatorsMixin):
 
     @property
     def bounds(self) -> Range:
-        """Of whole numbers."""
+        """The least and the greatest value that an element of an integer array can have."""
         return self.graph.bounds(self.numbers)
 
     def moved(self, numbers: Any) -> Symbolic:
-        """An array of the same type with these elements. A single one is, like numpy's scalars, never written to."""
+        """An array of the same type with these elements. A scalar is read-only, as numpy's are."""
         result = Symbolic(self.graph, self.dtype, numbers)
         return result if isinstance(numbers, np.ndarray) else result.read_only()
 
@@ -192,13 +192,13 @@ class Symbolic(NDArrayOperatorsMixin):
         raise CannotFollow(f"uses .{name} of an array, which has no symbolic counterpart")
 
     def run_builtin(self, op: Operation, operands: Sequence[Any]) -> Any:
-        """`builtin_kernel` leaves symbolic arrays to this."""
+        """Run a built-in op symbolically. `builtin_kernel` calls this when it is given a symbolic array."""
         if (function := meaning_of(op)) is None:
             raise CannotFollow(f"calls the built-in kernel of '{op.name}', which has no meaning on these types")
         return function(op, *operands)
 
 
-class Deferred(Symbolic):
+class LazySymbolic(Symbolic):
     """Whole numbers that are computed only if more than their range is asked for."""
 
     def __init__(self, like: Symbolic, shape: tuple[int, ...], bounds: Range, compute: Callable[[], Symbolic]) -> None:

@@ -62,7 +62,7 @@ class Graph:
         self.reals = reals
         """Whether floats stand for real numbers."""
         self.required: list[Any] = []
-        """The symbolic conditions that `require` has been given, until someone takes them."""
+        """The symbolic conditions that kernels have passed to `require`, until the executor collects them."""
         self.unknown_functions: set[str] = set()
         self._batches: list[TermBatch] = []
         self._firsts: list[int] = []
@@ -71,11 +71,11 @@ class Graph:
     def add(
         self, op: str, sort: Sort, shape: tuple[int, ...], operands: Sequence[Array] = (), parameter: Any = None
     ) -> Array:
-        """The new elements' numbers."""
+        """Record an operation, and return the numbers of its result's elements."""
         first, size = self._count, math.prod(shape)
         self.budget.check()
         check_size(first + size)
-        # Copies, since a kernel may yet write to an array that it has computed with.
+        # The operands are copied, since a kernel may later write to an array that it has computed with.
         kept = [np.broadcast_to(each.copy(), (*shape, each.shape[-1])) for each in operands]
         if size:
             self._batches.append(TermBatch(op, sort, first, shape, kept, parameter))

@@ -1,4 +1,4 @@
-"""numpy's ways to move data. Most are the function itself, run on the elements' numbers."""
+"""numpy's functions that move data. Most are followed by running the function itself on the elements' numbers."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike
 
 from tosa_ext.interpreter.meanings.base import rearranged
-from tosa_ext.lab.prove.symbolic.array import CannotFollow, Symbolic, handles, is_whole
+from tosa_ext.lab.prove.symbolic.array import CannotFollow, Symbolic, handles, is_integral
 from tosa_ext.lab.prove.symbolic.graph import Graph
 from tosa_ext.lab.prove.symbolic.primitives import applied, either, filled
 from tosa_ext.lab.prove.symbolic.ufuncs import stand_in
@@ -118,7 +118,7 @@ def _chosen(x: Symbolic, index: Symbolic, mode: str, candidate: Callable[[int], 
         x.graph.required.append((index >= -count) & (index < count))
         index = either(index < 0, index + count, index)
     index = index % count if mode == "wrap" else index.clip(0, count - 1)
-    if x.size == count and is_whole(x.dtype) and (entries := x.known()) is not None:
+    if x.size == count and is_integral(x.dtype) and (entries := x.known()) is not None:
         index = index.moved(np.broadcast_arrays(index.numbers, candidate(0))[0])
         bounds, table = (int(entries.min()), int(entries.max())), tuple(map(int, entries.ravel().tolist()))
         return applied("table", x.dtype, index, sort=bounds, parameter=table)

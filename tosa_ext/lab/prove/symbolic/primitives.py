@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tosa_ext.lab.prove.bounds import BOOLEAN, Range, range_of, result_range, within
-from tosa_ext.lab.prove.symbolic.array import CannotFollow, Symbolic, handles, is_whole, sort_of
+from tosa_ext.lab.prove.symbolic.array import CannotFollow, Symbolic, handles, is_integral, sort_of
 from tosa_ext.lab.prove.symbolic.graph import Graph, Sort, check_size
 
 
 def applied(
     op: str, dtype: DTypeLike, *operands: Symbolic, sort: Sort | None = None, parameter: Any = None
 ) -> Symbolic:
-    """An elementwise operation, as it is. By default its results may be any value of the type."""
+    """Record an elementwise operation, without promotion. Without `sort`, its results may be any value of the type."""
     graph, shape = operands[0].graph, np.broadcast_shapes(*(each.shape for each in operands))
     columns = [each.numbers[..., None] for each in operands]
     return Symbolic(
@@ -27,12 +27,12 @@ def filled(graph: Graph, shape: tuple[int, ...], value: Any, dtype: DTypeLike) -
 
 
 def wrapped(x: Symbolic, bounds: Range, dtype: DTypeLike) -> Symbolic:
-    """Whole numbers within `bounds`, as an integer type holds them."""
+    """Integers within `bounds`, wrapped around to the range of `dtype`."""
     held = range_of(np.dtype(dtype))
     return Symbolic(x.graph, dtype, x.numbers) if within(bounds, held) else applied("wrap", dtype, x, parameter=held)
 
 
-def whole(op: str, dtype: DTypeLike, *operands: Symbolic) -> Symbolic:
+def integer_op(op: str, dtype: DTypeLike, *operands: Symbolic) -> Symbolic:
     """An operation on whole numbers, whose result wraps around to `dtype`."""
     low, high = bounds = result_range(op, [each.bounds for each in operands])
     if low == high and within(bounds, range_of(np.dtype(dtype))):
@@ -41,7 +41,7 @@ def whole(op: str, dtype: DTypeLike, *operands: Symbolic) -> Symbolic:
 
 
 def unknown(name: str, dtype: DTypeLike, *operands: Symbolic, summed: bool = False) -> Symbolic:
-    """A function of which nothing is known: of each element, or if `summed` of each operand's last axis."""
+    """An unknown function of each element, or with `summed` of each operand's whole last axis."""
     graph, columns = operands[0].graph, [each.numbers if summed else each.numbers[..., None] for each in operands]
     shape = np.broadcast_shapes(*(each.shape[:-1] for each in columns))
     graph.unknown_functions.add(name)
@@ -53,22 +53,22 @@ def either(condition: Symbolic, a: Symbolic, b: Symbolic) -> Symbolic:
     """`np.where` for a boolean condition and values of one type."""
     if (known := condition.known()) is not None:
         return a.moved(np.where(known, a.numbers, b.numbers))
-    sort = result_range("where", [BOOLEAN, a.bounds, b.bounds]) if is_whole(a.dtype) else a.dtype
+    sort = result_range("where", [BOOLEAN, a.bounds, b.bounds]) if is_integral(a.dtype) else a.dtype
     return applied("where", a.dtype, condition, a, b, sort=sort)
 
 
 def identical(a: Symbolic, b: Symbolic) -> Symbolic:
     """Whether the bits agree; all NaNs count as one."""
-    return applied("equal" if is_whole(a.dtype) else "identical", bool, a, b)
+    return applied("equal" if is_integral(a.dtype) else "identical", bool, a, b)
 
 
 def anything(like: Symbolic, dtype: DTypeLike) -> Symbolic:
-    """For what numpy leaves to the processor."""
+    """New variables, which stand for a result that numpy leaves to the processor."""
     return Symbolic.variables(like.graph, dtype, like.shape)
 
 
 def is_nan(x: Symbolic) -> Symbolic:
-    return filled(x.graph, x.shape, False, bool) if is_whole(x.dtype) else applied("isnan", bool, x)
+    return filled(x.graph, x.shape, False, bool) if is_integral(x.dtype) else applied("isnan", bool, x)
 
 
 @handles(np.astype)
@@ -79,11 +79,11 @@ def cast(graph: Graph, x: Symbolic, dtype: DTypeLike, *, copy: bool = True) -> S
     if target.kind == "b":
         nonzero: Symbolic = x != x.dtype.type(0)
         return nonzero
-    if not is_whole(target):
+    if not is_integral(target):
         # The types of ml_dtypes are reached by way of f32.
         by_f32 = target.name not in ("float16", "float32", "float64") and x.dtype != np.float32
         return applied("convert", target, x.astype(np.float32) if by_f32 else x)
-    if is_whole(x.dtype):
+    if is_integral(x.dtype):
         return wrapped(x.moved(x.numbers.copy()), x.bounds, target)
     low, high = range_of(target)
     cut: Any = np.trunc(x if x.itemsize >= 4 else x.astype(np.float32))
@@ -98,8 +98,8 @@ def view(graph: Graph, x: Symbolic, dtype: DTypeLike | None = None) -> Symbolic:
         return x.moved(x.numbers.view())
     if target.itemsize != x.itemsize or target.kind == "b":
         raise CannotFollow(f"views {x.dtype} as {target}")
-    if not is_whole(x.dtype):
+    if not is_integral(x.dtype):
         unsigned = f"u{x.itemsize}"
         x = either(is_nan(x), anything(x, unsigned), applied("bits", unsigned, x))
     # It is read-only, since writing to it would not change the array that it views.
-    return (x.astype(target) if is_whole(target) else applied("from_bits", target, x)).read_only()
+    return (x.astype(target) if is_integral(target) else applied("from_bits", target, x)).read_only()

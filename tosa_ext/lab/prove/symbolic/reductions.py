@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from tosa_ext.interpreter.meanings.base import float_sum
 from tosa_ext.lab.prove.bounds import BOOLEAN, hull, range_of, within
-from tosa_ext.lab.prove.symbolic.array import HANDLERS, CannotFollow, Deferred, Symbolic, handles, is_whole
+from tosa_ext.lab.prove.symbolic.array import HANDLERS, CannotFollow, LazySymbolic, Symbolic, handles, is_integral
 from tosa_ext.lab.prove.symbolic.graph import Graph, check_size
 from tosa_ext.lab.prove.symbolic.primitives import applied, either, filled, is_nan, unknown, wrapped
 from tosa_ext.lab.prove.symbolic.ufuncs import stand_in
@@ -29,11 +29,11 @@ def _along_last(ufunc: np.ufunc, x: Symbolic) -> Symbolic:
     graph, count = x.graph, x.shape[-1]
     if not count:
         return filled(graph, x.shape[:-1], ufunc.reduce(np.empty(0, x.dtype), dtype=x.dtype), x.dtype)
-    if not is_whole(x.dtype) and not graph.reals and ufunc in (np.add, np.multiply):
+    if not is_integral(x.dtype) and not graph.reals and ufunc in (np.add, np.multiply):
         return unknown(f"np.{ufunc.__name__}.reduce", x.dtype, x, summed=True)
-    if ufunc is np.add and not is_whole(x.dtype):
+    if ufunc is np.add and not is_integral(x.dtype):
         return x.moved(graph.add("add", x.dtype, x.shape[:-1], [x.numbers]))
-    if is_whole(x.dtype) and ufunc in _IN_ONE_STEP and not (ufunc is np.add and x.dtype.kind == "b"):
+    if is_integral(x.dtype) and ufunc in _IN_ONE_STEP and not (ufunc is np.add and x.dtype.kind == "b"):
         low, high = x.bounds
         bounds = (count * low, count * high) if ufunc is np.add else (low, high)
         return wrapped(x.moved(graph.add(_IN_ONE_STEP[ufunc], bounds, x.shape[:-1], [x.numbers])), bounds, x.dtype)
@@ -58,7 +58,7 @@ def reduced(
         return values.moved(_along_last(ufunc, rows).numbers.reshape(shape)[()])
 
     if ufunc is np.logical_and and not kept:
-        result = Deferred(values, shape, BOOLEAN, compute)
+        result = LazySymbolic(values, shape, BOOLEAN, compute)
         result.conjuncts = values
         return result
     return compute()
@@ -91,7 +91,7 @@ def mean(graph: Graph, x: Symbolic, axis: Any = None, *, keepdims: bool = False)
     count = Symbolic.of(graph, x.size // max(total.size, 1))
     if graph.reals:
         return total / count.astype(dtype)
-    # The elements' numbers are lined up as for the sum, whose own rounding says nothing about the mean's.
+    # The mean is an unknown function of its own, since how a sum rounds says nothing of how a mean does.
     axes = sorted(normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim))
     rows = x.moved(np.moveaxis(x.numbers, axes, range(-len(axes), 0)).reshape(*total.shape, -1))
     return unknown("np.mean", dtype, rows, summed=True)
@@ -108,15 +108,15 @@ def cumsum(graph: Graph, x: Symbolic, axis: int | None = None, dtype: DTypeLike 
             sums[index] = sums[index - 1] + sums[index]
         return values.moved(np.stack([each.numbers for each in sums], along))
 
-    if is_whole(values.dtype):
+    if is_integral(values.dtype):
         (low, high), count = values.bounds, values.shape[along]
         if within(bounds := hull([(low, high), (count * low, count * high)]), range_of(values.dtype)):
-            return Deferred(values, values.shape, bounds, compute)
+            return LazySymbolic(values, values.shape, bounds, compute)
     return compute()
 
 
 def _position(better: np.ufunc, graph: Graph, x: Symbolic, axis: int | None = None, *, keepdims: bool = False) -> Any:
-    """The first extreme, or the first NaN."""
+    """The index of the first extreme, or of the first NaN."""
     best, *others = x.ravel() if axis is None else x.moved(np.moveaxis(x.numbers, axis, 0))
     index = filled(graph, best.shape, 0, np.intp)
     for position, value in enumerate(others, 1):
@@ -154,14 +154,14 @@ def einsum(graph: Graph, subscripts: str, *operands: Any, optimize: Any = False)
 
 
 def _sum_of_products(graph: Graph, name: str, dtype: np.dtype[Any], numbers: list[Any], axes: int) -> Symbolic:
-    """Over the last so many axes of factors that broadcast."""
+    """Multiply factors that broadcast, and sum over the last `axes` axes."""
     shape = np.broadcast_shapes(*(each.shape for each in numbers))
     check_size(math.prod(shape))
     rows = [
         Symbolic(graph, dtype, np.broadcast_to(each, shape).reshape(*shape[: len(shape) - axes], -1))
         for each in numbers
     ]
-    if is_whole(dtype) or graph.reals:
+    if is_integral(dtype) or graph.reals:
         return _along_last(np.add, reduce(lambda a, b: a * b, rows))
     return unknown(name, dtype, *rows, summed=True)
 

@@ -9,12 +9,12 @@ from numpy.typing import DTypeLike
 
 from tosa_ext.interpreter.meanings.base import approximated
 from tosa_ext.lab.prove.bounds import within
-from tosa_ext.lab.prove.symbolic.array import HANDLERS, CannotFollow, Symbolic, handles, is_whole
+from tosa_ext.lab.prove.symbolic.array import HANDLERS, CannotFollow, Symbolic, handles, is_integral
 from tosa_ext.lab.prove.symbolic.graph import Graph
-from tosa_ext.lab.prove.symbolic.primitives import anything, applied, either, filled, is_nan, unknown, whole
+from tosa_ext.lab.prove.symbolic.primitives import anything, applied, either, filled, integer_op, is_nan, unknown
 
 _Rules: TypeAlias = Mapping[Any, Callable[..., Any]]
-"""For each ufunc, a function of operands that have the types of its loop."""
+"""For each ufunc, its symbolic version. The operands have been promoted already."""
 
 
 def _like(x: Symbolic, value: Any) -> Symbolic:
@@ -22,7 +22,7 @@ def _like(x: Symbolic, value: Any) -> Symbolic:
 
 
 def _whole(op: str, a: Symbolic, b: Symbolic) -> Symbolic:
-    return whole(op, a.dtype, a, b)
+    return integer_op(op, a.dtype, a, b)
 
 
 def _not(x: Symbolic) -> Symbolic:
@@ -46,10 +46,10 @@ def _fmod(a: Symbolic, b: Symbolic) -> Symbolic:
 def _power(x: Symbolic, exponent: Symbolic) -> Symbolic:
     known = exponent.known()
     count = known.item() if known is not None and known.size == 1 else -1
-    if count in range(65) and (is_whole(x.dtype) or x.graph.reals or (count == 2 and not exponent.ndim)):
+    if count in range(65) and (is_integral(x.dtype) or x.graph.reals or (count == 2 and not exponent.ndim)):
         ones = filled(x.graph, np.broadcast_shapes(x.shape, exponent.shape), 1, x.dtype)
         return reduce(lambda product, _: product * x, range(int(count)), ones)
-    if is_whole(x.dtype):
+    if is_integral(x.dtype):
         raise CannotFollow("raises integers to a power that is not one small constant")
     return unknown("np.power", x.dtype, x, exponent)
 
@@ -100,9 +100,9 @@ _INTEGERS: _Rules = {
     np.invert: lambda x: _like(x, ~x.dtype.type(0)) - x,
     np.absolute: lambda x: either(x < 0, -x, x),
     np.sign: lambda x: (x > 0).astype(x.dtype) - (x < 0).astype(x.dtype),
-    np.less: lambda a, b: whole("less", bool, a, b),
+    np.less: lambda a, b: integer_op("less", bool, a, b),
     np.less_equal: lambda a, b: _not(b < a),
-    np.equal: lambda a, b: whole("equal", bool, a, b),
+    np.equal: lambda a, b: integer_op("equal", bool, a, b),
     np.isinf: is_nan,
 }
 
@@ -147,7 +147,7 @@ def _zero_sign(x: Symbolic) -> Symbolic:
 
 
 def stand_in(value: Any) -> Any:
-    """Something real that numpy promotes as it would the value."""
+    """A real value that numpy promotes as it would this one."""
     return np.ones(1, value.dtype) if isinstance(value, Symbolic | np.ndarray) else value
 
 
@@ -165,12 +165,12 @@ def call(graph: Graph, ufunc: np.ufunc, *inputs: Any, dtype: DTypeLike | None = 
     if ufunc is np.matmul and dtype is None:
         return HANDLERS[ufunc](graph, *inputs)
     types = [_promoted_as(each) for each in inputs]
-    if ufunc in _COMPARISONS and dtype is None and all(is_whole(np.dtype(each)) for each in types):
+    if ufunc in _COMPARISONS and dtype is None and all(is_integral(np.dtype(each)) for each in types):
         # Integers of any two types are compared by their values.
         return _INTEGERS[ufunc](*(Symbolic.of(graph, each) for each in inputs))
     signature: Any = (None,) * ufunc.nin + (dtype and np.dtype(dtype),) * ufunc.nout
     loop = ufunc.resolve_dtypes((*types, *[None] * ufunc.nout), signature=signature)
-    rules = _BOOLEANS if loop[0].kind == "b" else _INTEGERS if is_whole(loop[0]) else _FLOATS
+    rules = _BOOLEANS if loop[0].kind == "b" else _INTEGERS if is_integral(loop[0]) else _FLOATS
     if ufunc not in rules:
         raise CannotFollow(f"calls {ufunc.__name__} on {loop[0]}, which has no symbolic counterpart")
     result = rules[ufunc](*(Symbolic.of(graph, each, type) for each, type in zip(inputs, loop, strict=False)))
@@ -209,7 +209,9 @@ def clip(graph: Graph, x: Any, a_min: Any = None, a_max: Any = None, *, min: Any
     result = Symbolic.of(graph, x, np.clip(stand_in(x), stand_in(low), stand_in(high)).dtype).copy()
     for bound, compare, extreme in (low, np.less, np.maximum), (high, np.greater, np.minimum):
         # A Python integer may lie outside the type, where it has no effect.
-        idle = type(bound) is int and is_whole(result.dtype) and not any(compare(each, bound) for each in result.bounds)
+        idle = (
+            type(bound) is int and is_integral(result.dtype) and not any(compare(each, bound) for each in result.bounds)
+        )
         if bound is not None and not idle:
             result = extreme(result, Symbolic.of(graph, bound, result.dtype))
     clipped: Symbolic = result
@@ -220,12 +222,12 @@ def clip(graph: Graph, x: Any, a_min: Any = None, a_max: Any = None, *, min: Any
 def round_(graph: Graph, x: Symbolic, decimals: int = 0) -> Any:
     if decimals or x.dtype.kind == "b":
         raise CannotFollow("rounds to other than whole numbers")
-    return x.copy() if is_whole(x.dtype) else np.rint(x)
+    return x.copy() if is_integral(x.dtype) else np.rint(x)
 
 
 @handles(approximated)
 def approximate(graph: Graph, name: str, function: Any, dtype: np.dtype[Any], *operands: Any) -> Any:
     arrays = [Symbolic.of(graph, each) for each in operands]
-    if graph.reals and not is_whole(dtype) and not isinstance(function, np.vectorize):
+    if graph.reals and not is_integral(dtype) and not isinstance(function, np.vectorize):
         return function(*arrays).astype(dtype)
     return unknown(name, dtype, *arrays)

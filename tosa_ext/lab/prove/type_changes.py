@@ -12,23 +12,17 @@ from tosa_ext.errors import Error, quoted
 from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.interpreter.meanings.base import Values
 from tosa_ext.lab.prove.bounds import Range
+from tosa_ext.lab.signatures import may_lower_to
 from tosa_ext.shapes import compatible
 
 
-class Recoding(NamedTuple):
+class TypeChange(NamedTuple):
     """How the second program holds a value of the first."""
 
     source: np.dtype[Any]
     target: np.dtype[Any]
     flips_top_bit: bool = False
-    """Inside a lowered model, a uint8 is an i8 that is 128 less."""
-
-    @staticmethod
-    def between(source: np.dtype[Any], target: np.dtype[Any]) -> "Recoding | None":
-        """At a function's edge, an unsigned integer may become a signless one, and a 64-bit index a 32-bit one."""
-        same_bits = (source.kind, target.kind) == ("u", "i") and source.itemsize == target.itemsize
-        allowed = source == target or same_bits or (source.name, target.name) == ("int64", "int32")
-        return Recoding(source, target) if allowed else None
+    """Whether a uint8 is held as the i8 that is 128 less, as it is inside a lowered model."""
 
     def forward(self, x: Values) -> Values:
         return (x ^ 128 if self.flips_top_bit else x).astype(self.target, copy=False)
@@ -38,11 +32,11 @@ class Recoding(NamedTuple):
         return x ^ 128 if self.flips_top_bit else x
 
 
-class Input(NamedTuple):
+class InputSpec(NamedTuple):
     """An argument of both programs, at one choice of sizes."""
 
     shape: tuple[int, ...]
-    recoding: Recoding
+    type_change: TypeChange
     bounds: Range | None
     """The integers that it may hold, in the first program; None for floats."""
 
@@ -51,11 +45,11 @@ def element_of_type(type: Attribute) -> Attribute:
     return TensorInfo.of_type(type).element
 
 
-def input_of(first: Attribute, second: Attribute, shape: tuple[int, ...]) -> Input:
-    """For types that `check_signatures` has passed."""
-    recoding = Recoding(dtype_of(element_of_type(first)), dtype_of(element_of_type(second)))
-    narrowed = recoding.target.itemsize < recoding.source.itemsize
-    return Input(shape, recoding, integer_range(element_of_type(second if narrowed else first)))
+def input_of(first: Attribute, second: Attribute, shape: tuple[int, ...]) -> InputSpec:
+    """The input for these two argument types, which `check_signatures` must have accepted."""
+    type_change = TypeChange(dtype_of(element_of_type(first)), dtype_of(element_of_type(second)))
+    narrowed = type_change.target.itemsize < type_change.source.itemsize
+    return InputSpec(shape, type_change, integer_range(element_of_type(second if narrowed else first)))
 
 
 def check_signatures(first: FuncOp, second: FuncOp) -> list[str]:
@@ -72,13 +66,15 @@ def check_signatures(first: FuncOp, second: FuncOp) -> list[str]:
             raise mismatch
         if a.element == b.element:
             continue
-        recoding = Recoding.between(dtype_of(a.element), dtype_of(b.element))
-        if recoding is None or all(quantized):
+        type_change = TypeChange(dtype_of(a.element), dtype_of(b.element))
+        if all(quantized) or not (
+            type_change.source == type_change.target or may_lower_to(type_change.source, type_change.target)
+        ):
             raise mismatch
-        if recoding.target.itemsize < recoding.source.itemsize:
+        if type_change.target.itemsize < type_change.source.itemsize:
             notes += [f"{a.element} inputs must fit in {b.element}"] if is_input else []
         elif any(quantized):
             notes.append("quantized values are their stored bits")
-        elif recoding.source != recoding.target:
+        elif type_change.source != type_change.target:
             notes.append("unsigned integers are their bits")
     return notes

@@ -1,4 +1,4 @@
-"""The graph's operations on scalar terms, in a normal form in which many equal values are one and the same term."""
+"""Building scalar terms in a normal form, in which many equal values come out as the very same term."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tosa_ext.lab.prove.bounds import BOOLEAN, Range, result_range, within
-from tosa_ext.lab.prove.solver.polynomials import Polynomial, Polynomials, ordered
+from tosa_ext.lab.prove.solver.polynomials import Polynomial, PolynomialBuilder, ordered
 from tosa_ext.lab.prove.solver.term import REAL, Term, value_of
 from tosa_ext.lab.prove.symbolic.graph import Sort
 from tosa_ext.lab.prove.verdict import Undecided
@@ -14,12 +14,12 @@ from tosa_ext.lab.prove.verdict import Undecided
 _TESTS = ("less", "less_equal", "equal", "identical", "isnan")
 
 
-class Terms(Polynomials):
+class TermBuilder(PolynomialBuilder):
     def apply(self, op: str, sort: Sort, operands: Sequence[Term], parameter: Any = None) -> Term:
         """One of the graph's operations. A range in `sort` holds for the result, but may be wider than need be."""
         sort = self._sort(sort)
         if op in ("where", "maximum", "minimum", "less", "equal") and (offset := _shared_offset(op, operands)):
-            # It comes out in front, so that a uint8 and the i8 that is 128 less make the same choices.
+            # Move a shared offset outside, so that a uint8 and the i8 that is 128 less give the same term.
             lowered = [self._plus(each, -offset) for each in operands[op == "where" :]]
             result = self.apply(op, sort, [*operands[: op == "where"], *lowered])
             return result if op in _TESTS else self._plus(result, offset)
@@ -29,7 +29,7 @@ class Terms(Polynomials):
             return self.constant(True)
         if op == "unknown":
             return self._term(op, sort, self._finite(operands), parameter)
-        if isinstance(sort, tuple) and all(each.is_whole for each in operands):
+        if isinstance(sort, tuple) and all(each.is_integral for each in operands):
             return self._whole(op, sort, operands, parameter)
         if self.reals:
             return self._real(op, sort, operands)
@@ -59,11 +59,11 @@ class Terms(Polynomials):
 
     def _real(self, op: str, sort: Sort, operands: Sequence[Term]) -> Term:
         if op in _TESTS and (op == "isnan" or any(isinstance(each.parameter, float) for each in operands)):
-            # Against an infinity or a NaN, every real number fares as 0 does.
+            # Compared with an infinity or a NaN, every real number gives the same answer as 0.
             values = [each.parameter if isinstance(each.parameter, float) else 0.0 for each in operands]
             return self.constant(getattr(np, "equal" if op == "identical" else op)(*values))
         first, last = operands[0], operands[-1]
-        if op == "convert" and not first.is_whole:
+        if op == "convert" and not first.is_integral:
             return first
         self._finite(operands)
         match op:
@@ -135,13 +135,16 @@ class Terms(Polynomials):
 def _shared_offset(op: str, operands: Sequence[Term]) -> int:
     """The whole number that has been added to all of the values that vary; 0 if there is none."""
     values = [each for each in operands[op == "where" :] if each.op != "constant"]
-    if not all(each.op == "sum" and each.is_whole and each.bounds != BOOLEAN for each in values):
+    if not all(each.op == "sum" and each.is_integral and each.bounds != BOOLEAN for each in values):
         return 0
     offsets = {each.parameter[0] for each in values}
     return offsets.pop() if len(offsets) == 1 else 0
 
 
 def _with_top_bit(mask: int, bounds: Range) -> Range | None:
-    """The range of an integer type that holds `bounds`, and whose top bit is `mask`. Flipping that bit adds it."""
+    """The range of an integer type that holds `bounds` and has `mask` as its top bit; None if there is none.
+
+    Within that range, flipping the bit is the same as adding it and wrapping around.
+    """
     held = (mask, ~mask) if mask < 0 else (0, 2 * mask - 1)
     return held if mask.bit_count() == 1 and within(bounds, held) else None

@@ -1,7 +1,7 @@
-"""The values that a function takes, as an index, a divisor or a shift, found by trying them.
+"""Finding by trial which values a function accepts, when it uses an input as an index, a divisor or a shift.
 
-Starting from an input that it takes, one argument at a time is filled with one value. So the whole range is found, with
-its ends, and nothing has to be known of the ops.
+Starting from an accepted input, one argument at a time is filled with one value. This finds the whole range and its
+ends without any knowledge of the ops.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -28,7 +28,7 @@ class _Range:
     """Whether no value may come twice along the last axis."""
 
 
-class Domain:
+class AcceptedValues:
     def __init__(
         self,
         arguments: Sequence[ArgumentValues],
@@ -36,10 +36,10 @@ class Domain:
         takes: Callable[[Sequence[Array]], bool],
         generator: np.random.Generator,
     ) -> None:
-        self._arguments, self._taken, self._takes, self._generator = arguments, taken, takes, generator
+        self._arguments, self._accepted, self._takes, self._generator = arguments, taken, takes, generator
 
     def repairs(self, case: Case) -> Iterator[Case]:
-        """For a refused case with rows, others that keep less and less of it."""
+        """Variants of a refused case that the function may accept. Each keeps less of the case than the one before."""
         fitted = self._fitted(case.inputs)
         kind = f"{case.kind} (as far as the function takes them)"
         if not all(a is b for a, b in zip(fitted, case.inputs, strict=True)):
@@ -50,7 +50,7 @@ class Domain:
             smaller = [x >> shift if shifts else x for x, shifts in zip(case.inputs, wide, strict=True)]
             yield replace(case, kind=kind, inputs=self._fitted(smaller))
         for kept in self._generator.permutation(len(fitted))[:2] if len(fitted) > 1 else ():
-            inputs = [np.broadcast_to(base, x.shape).copy() for x, base in zip(fitted, self._taken, strict=True)]
+            inputs = [np.broadcast_to(base, x.shape).copy() for x, base in zip(fitted, self._accepted, strict=True)]
             yield replace(case, kind=kind, inputs=[*inputs[:kept], fitted[kept], *inputs[kept + 1 :]])
 
     def _fitted(self, inputs: Sequence[Array]) -> list[Array]:
@@ -59,7 +59,7 @@ class Domain:
 
     def _fit(self, index: int, x: Array) -> Array:
         values, limits, generator = self._arguments[index], self._ranges[index], self._generator
-        base = np.broadcast_to(self._taken[index], x.shape)
+        base = np.broadcast_to(self._accepted[index], x.shape)
         if limits is None:
             return base.copy()
         if limits.distinct:
@@ -71,7 +71,7 @@ class Domain:
         outside = (numbers < limits.low) | (numbers > limits.high)
         if outside.any():
             if values.bounds:
-                # A tenth of them land on each end.
+                # The margin makes about a tenth of the values land on each end of the range.
                 margin = (limits.high - limits.low) / 8 + 0.5
                 inside = generator.uniform(limits.low - margin, limits.high + margin, x.shape)
             else:
@@ -87,10 +87,10 @@ class Domain:
         return [self._range(index) for index in range(len(self._arguments))]
 
     def _range(self, index: int) -> _Range | None:
-        values, base = self._arguments[index], self._taken[index]
+        values, base = self._arguments[index], self._accepted[index]
 
         def takes_array(array: Array) -> bool:
-            return self._takes([*self._taken[:index], array, *self._taken[index + 1 :]])
+            return self._takes([*self._accepted[:index], array, *self._accepted[index + 1 :]])
 
         def takes(number: float) -> bool:
             with np.errstate(all="ignore"):
@@ -102,19 +102,23 @@ class Domain:
         if not takes(start):
             if not values.bounds or not base.ndim or not takes_array(np.flip(base, -1)):
                 return None
-            high = _last(lambda top: takes_array(values.stored(base + (top - start))), start, values.bounds[1])
+            high = _last_holding(lambda top: takes_array(values.stored(base + (top - start))), start, values.bounds[1])
             return _Range(base.min().item(), high, distinct=True)
         holes = [hole for hole in ([0] if values.bounds else [0, np.nan]) if not takes(hole)]
         if values.bounds:
-            return _Range(_last(takes, start, values.bounds[0]), _last(takes, start, values.bounds[1]), holes)
+            return _Range(
+                _last_holding(takes, start, values.bounds[0]), _last_holding(takes, start, values.bounds[1]), holes
+            )
         holes += [hole for hole in (-np.inf, np.inf) if not takes(hole)]
         rungs = sorted({start, *_FLOAT_LADDER} - set(holes))
-        low, high = (_last(lambda step: takes(rungs[step]), rungs.index(start), end) for end in (0, len(rungs) - 1))
+        low, high = (
+            _last_holding(lambda step: takes(rungs[step]), rungs.index(start), end) for end in (0, len(rungs) - 1)
+        )
         return _Range(rungs[low] if low else -np.inf, rungs[high] if high < len(rungs) - 1 else np.inf, holes)
 
 
-def _last(holds: Callable[[int], bool], start: int, end: int) -> int:
-    """From `start`, where it holds, the last number towards `end` at which it still does."""
+def _last_holding(holds: Callable[[int], bool], start: int, end: int) -> int:
+    """The number nearest to `end` for which `holds` is still true, given that it is true for `start`."""
     if start == end or holds(end):
         return end
     good, bad, stride = int(start), end, 1 if end > start else -1

@@ -1,4 +1,4 @@
-"""All values of one run of the second program, and the search for those that stand for a value of the first."""
+"""Recording a run of the second program, and finding the values in it that may stand for a value of the first."""
 
 from __future__ import annotations
 
@@ -20,16 +20,16 @@ from tosa_ext.kernels import Array
 _SAMPLES = 96
 _MOST_ORDERS = 24
 _LARGE = 1e12
-"""Greater values count as this, so that one of them does not drown all others in a sum."""
+"""Magnitudes are capped at this, so that one huge value does not swamp a sum."""
 
 
 class Layout(NamedTuple):
-    """How to read an array as the first program has it."""
+    """How to reshape and transpose an array of the second program so that it lines up with one of the first."""
 
     shape: tuple[int, ...] = (-1,)
     order: tuple[int, ...] = (0,)
     centred: bool = False
-    """Whether unsigned integers are held as signed ones that are less by half their range."""
+    """Whether unsigned integers are held as signed ones, offset by half their range."""
 
     def view(self, array: Array) -> Array:
         return array.reshape(self.shape).transpose(self.order)
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Traced:
+class TracedValue:
     """A value of the second program. An argument has no op."""
 
     op: Operation | None
@@ -61,27 +61,27 @@ class Traced:
 
 
 class Counterpart(NamedTuple):
-    traced: Traced
+    traced: TracedValue
     layout: Layout
 
     def like(self, array: Array) -> Array:
-        """The value in the shape and the type of this one."""
+        """The second program's value, in the shape and the type of this array."""
         return self.layout.typed(self.layout.view(self.traced.array), array.dtype).reshape(array.shape)
 
     def distance(self, array: Array) -> float:
-        """The same as `distance`, from a sample."""
+        """The same measure as the function `distance`, estimated from a sample of positions."""
         at = _sample_positions(array.size)
         return distance(array.flat[at], self.layout.typed(self.layout.view(self.traced.array).flat[at], array.dtype))
 
 
 class Trace:
     def __init__(self, inputs: Sequence[Array], dtypes: Collection[np.dtype[Any]], same_text: bool) -> None:
-        """It keeps what may stand for a value of one of the `dtypes`. With `same_text`, lines count as names."""
+        """Only values that could stand for one of `dtypes` are kept. With `same_text`, a line number is a name."""
         self._wanted, self._same_text = set(map(_family, dtypes)), same_text
         self._visits = Counter[Operation]()
-        self._groups: dict[Hashable, list[Traced]] = defaultdict(list)
+        self._groups: dict[Hashable, list[TracedValue]] = defaultdict(list)
         self._sums: dict[Hashable, Array] = {}
-        self.by_origin: dict[tuple[Operation | None, int, int], Traced] = {}
+        self.by_origin: dict[tuple[Operation | None, int, int], TracedValue] = {}
         for index, array in enumerate(inputs):
             self._add(None, index, 0, array)
 
@@ -92,22 +92,22 @@ class Trace:
 
     def _add(self, op: Operation | None, index: int, visit: int, array: Any) -> None:
         if isinstance(array, np.ndarray) and array.size and (family := _family(array.dtype)) in self._wanted:
-            traced = self.by_origin[op, index, visit] = Traced(op, index, visit, len(self.by_origin), array)
+            traced = self.by_origin[op, index, visit] = TracedValue(op, index, visit, len(self.by_origin), array)
             self._groups[array.size, family].append(traced)
 
-    def of_size(self, array: Array) -> Sequence[Traced]:
-        """The values that have as many elements, of a type that could hold these."""
+    def of_size(self, array: Array) -> Sequence[TracedValue]:
+        """The values with as many elements as this array, and of a type that could hold them."""
         return self._groups.get((array.size, _family(array.dtype)), ())
 
-    def named(self, op: Operation, index: int, visit: int, array: Array) -> list[Traced]:
-        """Those of them that have the name of this result, the last first."""
+    def named(self, op: Operation, index: int, visit: int, array: Array) -> list[TracedValue]:
+        """The values of that size that have the same name as this result, the last one first."""
         found = (traced for name in self.names(op, index) for traced in self._by_name.get((name, visit), ()))
         fitting = (x for x in found if x.array.size == array.size and _family(x.array.dtype) == _family(array.dtype))
         return sorted(set(fitting), key=lambda traced: -traced.position)
 
     @cached_property
-    def _by_name(self) -> dict[Hashable, list[Traced]]:
-        found: dict[Hashable, list[Traced]] = defaultdict(list)
+    def _by_name(self) -> dict[Hashable, list[TracedValue]]:
+        found: dict[Hashable, list[TracedValue]] = defaultdict(list)
         for traced in self.by_origin.values():
             for name in self.names(traced.op, traced.index) if traced.op else ():
                 found[name, traced.visit].append(traced)
@@ -120,8 +120,11 @@ class Trace:
         name = name_of(op.results[index])
         return [name] if name and not name.isdecimal() else []
 
-    def nearest(self, array: Array, after: int, count: int, within: float) -> list[Traced]:
-        """The values whose sums, which no layout changes, are nearest; of equals, the first from a position on."""
+    def nearest(self, array: Array, after: int, count: int, within: float) -> list[TracedValue]:
+        """The `count` values whose sums are nearest to the array's, since no change of layout alters a sum.
+
+        Among equals, those just after the position `after` come first.
+        """
         group = self.of_size(array)
         if not group:
             return []
@@ -135,7 +138,7 @@ class Trace:
                 for total, size in map(_sums, _encodings(array))
             ]
         )
-        # Rounding must not decide the order of values that are in truth the same.
+        # Tiny gaps count as equal, so that rounding does not decide the order of values that are really the same.
         order = np.lexsort((np.abs(positions - after), positions <= after, np.maximum(gaps, 1e-7)))[:count]
         return [group[index] for index in order if gaps[index] <= within]
 
@@ -178,7 +181,7 @@ def _sample_positions(size: int) -> Array:
     return np.arange(size) if size <= _SAMPLES else np.random.default_rng(size).integers(size, size=_SAMPLES)
 
 
-def counterparts(array: Array, traced: Traced) -> list[Counterpart]:
+def counterparts(array: Array, traced: TracedValue) -> list[Counterpart]:
     """The value in each layout in which it might stand for the array, the plain one first."""
     encodings = (False, True) if array.dtype.kind == "u" and traced.array.dtype.kind == "i" else (False,)
     layouts = _layouts(array.shape, traced.array.shape)

@@ -13,32 +13,25 @@ from xdsl.ir import Operation, Region, SSAValue
 from tosa_ext.dialects.base import TensorInfo, TensorOp
 from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.kernels import Array
-from tosa_ext.lab.prove.edges import Recoding, element_of_type
 from tosa_ext.lab.prove.replay import Call
+from tosa_ext.lab.prove.type_changes import TypeChange, element_of_type
+from tosa_ext.lab.queries import element_type, outer_operands
 from tosa_ext.shapes import static
 
 
-def reads(op: Operation) -> list[SSAValue]:
-    """The op's operands, and the values from outside it that its regions use."""
-    if not op.regions:
-        return list(op.operands)
-    used = (value for inner in op.walk() for value in inner.operands)
-    return [value for value in used if not op.is_ancestor(value.owner)]
-
-
-def _recodings(dtype: np.dtype[Any]) -> Iterator[Recoding]:
+def _type_changes(dtype: np.dtype[Any]) -> Iterator[TypeChange]:
     """The ways in which a value of this type may stand for another."""
-    yield Recoding(dtype, dtype)
+    yield TypeChange(dtype, dtype)
     if dtype.kind == "i":
-        yield Recoding(np.dtype(f"u{dtype.itemsize}"), dtype)
+        yield TypeChange(np.dtype(f"u{dtype.itemsize}"), dtype)
     if dtype == np.int8:
-        yield Recoding(np.dtype(np.uint8), dtype, flips_top_bit=True)
+        yield TypeChange(np.dtype(np.uint8), dtype, flips_top_bit=True)
     if dtype == np.int32:
-        yield Recoding(np.dtype(np.int64), dtype)
+        yield TypeChange(np.dtype(np.int64), dtype)
 
 
-class Observations:
-    """What the values of both functions were on a few inputs. It only suggests what to prove."""
+class SampledValues:
+    """Checksums of both functions' values on a few inputs. They only suggest which equalities to prove."""
 
     def __init__(self, call: Call) -> None:
         self._call = call
@@ -46,9 +39,9 @@ class Observations:
         self.constants: set[SSAValue] = set()
         self.shapes_are_fixed = True
         """Whether no shape depends on the inputs' values."""
-        self.checksums: dict[SSAValue, dict[Recoding, int]] = defaultdict(dict)
+        self.checksums: dict[SSAValue, dict[TypeChange, int]] = defaultdict(dict)
         for op in (*call.first.body.block.ops, *call.second.body.block.ops):
-            if self.constants.issuperset(reads(op)):
+            if self.constants.issuperset(outer_operands(op)):
                 self.constants.update(op.results)
 
     def see_inputs(self, arrays: Sequence[Array]) -> None:
@@ -64,12 +57,12 @@ class Observations:
             self._see(value, array)
 
     def _reads_constants(self, op: Operation, operands: Sequence[Any]) -> bool:
-        """Whether the shape rule gives whole shapes from no contents but those of constants."""
+        """Whether the op's shape rule gives static shapes without knowing the contents of any but constants."""
         assert isinstance(op, TensorOp)
         infos = [
             None
             if array is None
-            else TensorInfo(array.shape, element_of_type(value.type), array if value in self.constants else None)
+            else TensorInfo(array.shape, element_type(value), array if value in self.constants else None)
             for value, array in zip(op.operands, operands, strict=True)
         ]
         return all(static(info.shape) is not None for info in op.inferred(infos))
@@ -77,12 +70,12 @@ class Observations:
     def _see(self, value: SSAValue, array: Array) -> None:
         self.shapes_are_fixed &= self.shapes.setdefault(value, array.shape) == array.shape
         sums = self.checksums[value]
-        for recoding in _recodings(array.dtype):
-            sums[recoding] = zlib.crc32(np.asarray(recoding.back(array)).tobytes(), sums.get(recoding, 0))
+        for type_change in _type_changes(array.dtype):
+            sums[type_change] = zlib.crc32(np.asarray(type_change.back(array)).tobytes(), sums.get(type_change, 0))
 
 
 def structure(op: Operation, module: ModuleOp, name: Callable[[SSAValue], Hashable]) -> Hashable:
-    """Equal for two ops that do the same to operands of equal names and shapes."""
+    """A key that is equal for two ops that compute the same from operands with equal names and shapes."""
     inner: dict[SSAValue, int] = {}
     callees: dict[FuncOp, int] = {}
 
@@ -93,7 +86,7 @@ def structure(op: Operation, module: ModuleOp, name: Callable[[SSAValue], Hashab
             regions += [] if callee in callees else [callee.body]
             properties["callee"] = callees.setdefault(callee, len(callees))
         operands = tuple((inner[each] if each in inner else name(each), type_of(each.type)) for each in op.operands)
-        parts = frozenset(map(_exactly, properties.items())), frozenset(map(_exactly, op.attributes.items()))
+        parts = frozenset(map(_exact_key, properties.items())), frozenset(map(_exact_key, op.attributes.items()))
         key = type(op), operands, parts, tuple(map(type_of, op.result_types)), tuple(map(of_region, regions))
         inner.update({each: len(inner) + index for index, each in enumerate(op.results)})
         return key
@@ -107,7 +100,7 @@ def structure(op: Operation, module: ModuleOp, name: Callable[[SSAValue], Hashab
     return of_op(op, element_of_type)
 
 
-def _exactly(entry: tuple[str, Any]) -> Hashable:
-    """The text of a small attribute tells 0.0 from -0.0, whatever its own `==` does."""
+def _exact_key(entry: tuple[str, Any]) -> Hashable:
+    """An attribute as a key. A small one includes its text, since `==` may not tell 0.0 from -0.0."""
     key, attribute = entry
     return key, attribute, None if getattr(attribute, "name", None) == "dense" else str(attribute)

@@ -1,4 +1,4 @@
-"""A program against the next, on one case: first what a caller sees, and then op by op."""
+"""Comparing two programs on one case: first what a caller can see, and then the inner values."""
 
 from __future__ import annotations
 
@@ -14,34 +14,35 @@ from tosa_ext.errors import Error
 from tosa_ext.interpreter import Listener
 from tosa_ext.kernels.compare import first_difference, same_bits
 from tosa_ext.lab.check import op_kinds
-from tosa_ext.lab.check.blame import Blame
+from tosa_ext.lab.check.blame import FaultLocator
+from tosa_ext.lab.check.counterparts import Trace
 from tosa_ext.lab.check.lockstep import Lockstep, Pairings
-from tosa_ext.lab.check.report import Case, Fault, Layer, Settings
-from tosa_ext.lab.check.sides import Observed, Refused, Side, as_source, has_dtype
+from tosa_ext.lab.check.report import Case, Fault, OpReference, Settings
+from tosa_ext.lab.check.sides import InputRefused, Side, VisibleValue, as_source, has_dtype
 from tosa_ext.lab.check.tolerance import Tolerance
-from tosa_ext.lab.check.trace import Trace
+from tosa_ext.lab.wording import first_line
 from tosa_ext.limits import OverLimit
 from tosa_ext.mistakes import Mistake
 from tosa_ext.transforms.inexact import Inexactness
 
 
-class Differs(Exception):
+class ProgramsDiffer(Exception):
     def __init__(self, fault: Fault) -> None:
         self.fault = fault
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     case: Case
     calls: int
     most: int | None
-    """How often one op may run."""
+    """The most times that one op may run; None for no limit."""
     looks_inside: bool
     thorough: bool
     """Whether a hidden fault is looked for even in layers that are far from their counterparts."""
-    blames: bool
+    locates_op: bool
     measures_drift: bool
-    """Without it, the first program's results may be those of the run in lockstep."""
+    """Whether the first program also runs on its own, to measure how far the results drift apart."""
 
 
 class ProgramPair:
@@ -65,7 +66,7 @@ class ProgramPair:
 
     @cached_property
     def _weight_makers(self) -> set[Operation]:
-        """The ops that only unpack constants for layers of weights, which show any fault in them."""
+        """The ops that only unpack constant weights. They are skipped, since their users show any fault in them."""
         return {
             op
             for op in self.source.ops
@@ -75,16 +76,19 @@ class ProgramPair:
             and op.operands
         }
 
-    def compare(self, request: Request, expected: list[Observed] | None) -> tuple[list[Observed], list[Observed]]:
-        """What a caller sees of either program. It raises `Differs` or `Refused`."""
-        # In lockstep, a run that changes no value is a plain run too. But the first program must bound a loop.
+    def compare(
+        self, request: RunRequest, expected: list[VisibleValue] | None
+    ) -> tuple[list[VisibleValue], list[VisibleValue]]:
+        """What a caller sees of each program. It raises `ProgramsDiffer` or `InputRefused`."""
+        # A run in lockstep can stand in for a plain run. But with a loop the first program must run first, since only
+        # it has a limit on iterations.
         if expected is None and (not request.looks_inside or self.source.has_regions):
             expected = self.run_source(request)
         trace = Trace(request.case.inputs, self._dtypes, self.same_text)
         actual = self._run_target(request, trace)
         if expected is not None and not request.looks_inside and _are_same(expected, actual):
             return expected, actual
-        skipped = () if request.blames else self._weight_makers
+        skipped = () if request.locates_op else self._weight_makers
         lockstep = Lockstep(trace, self.tolerance, self.declared, self._pairings, skipped=skipped)
         followed = self.run_source(request, lockstep)
         if expected is None:
@@ -94,34 +98,34 @@ class ProgramPair:
         if request.case.special:
             # Infinities and NaN make unrelated values look alike.
             return expected, actual
-        if fault := Blame(self.source, lockstep, {}).hidden(request.thorough):
-            raise Differs(fault)
+        if fault := FaultLocator(self.source, lockstep, {}).hidden_fault(request.thorough):
+            raise ProgramsDiffer(fault)
         if not self.unexplained and (value := lockstep.unexplained()):
             self.unexplained = value.op
         return expected, actual
 
     def _agreeing(
-        self, request: Request, first: Lockstep, followed: list[Observed], actual: list[Observed]
+        self, request: RunRequest, first: Lockstep, followed: list[VisibleValue], actual: list[VisibleValue]
     ) -> Lockstep:
-        """A run in lockstep that ends with all in bounds that a caller sees. Without one, it raises `Differs`."""
-        if not (wrong := _wrong(first, followed, actual)):
+        """Find a run in lockstep in which all visible values are within bounds, or raise `ProgramsDiffer`."""
+        if not (wrong := _differing(first, followed, actual)):
             return first
         if first.had_choice:
-            # Several values may have been within a bound, and the second program goes on from just one of them.
-            # That matters only where no bound is left, as after an op that gives integers.
+            # Several values may have been within a bound, and the wrong one may have been taken. That matters only if a
+            # later value must be exact, as an integer must. So try again with other pairings.
             has_steps = any(not value.rounded for value in first.values if not value.match)
-            for takes_last in (False, True) if has_steps else ():
+            for prefers_last in (False, True) if has_steps else ():
                 self._pairings = {}
-                again = Lockstep(first.trace, self.tolerance, self.declared, self._pairings, takes_last)
-                if not (still := _wrong(again, self.run_source(request, again), actual)):
+                again = Lockstep(first.trace, self.tolerance, self.declared, self._pairings, prefers_last)
+                if not (still := _differing(again, self.run_source(request, again), actual)):
                     return again
-                if not takes_last:
+                if not prefers_last:
                     first, wrong = again, still
-        raise Differs(self._fault(first, wrong, request.blames))
+        raise ProgramsDiffer(self._fault(first, wrong, request.locates_op))
 
-    def _fault(self, lockstep: Lockstep, wrong: Sequence[tuple[Observed, Observed]], blames: bool) -> Fault:
+    def _fault(self, lockstep: Lockstep, wrong: Sequence[tuple[VisibleValue, VisibleValue]], locates_op: bool) -> Fault:
         ours, theirs = wrong[0]
-        value, op = lockstep.value_of(ours.array), Layer.of(ours.op) if ours.op else None
+        value, op = lockstep.value_of(ours.array), OpReference.of(ours.op) if ours.op else None
         if (ours.array.shape, ours.array.dtype) != (theirs.array.shape, theirs.array.dtype):
             found, wanted = (f"{each.array.dtype} of shape {list(each.array.shape)}" for each in (theirs, ours))
             fault = Fault(f"{ours.what} is {found}, not {wanted}", op)
@@ -129,16 +133,16 @@ class ProgramPair:
             measured = self.tolerance.difference(value, theirs.array) if value else None
             difference, rule = measured or (first_difference(ours.array, theirs.array), "it must be exact")
             fault = Fault(f"{ours.what} {difference}; {rule}", op, difference=difference)
-        if not blames or not value or (op and value.match):
+        if not locates_op or not value or (op and value.match):
             return fault
         values = {each: b.array for a, b in wrong if (each := lockstep.value_of(a.array))}
-        return Blame(self.source, lockstep, values).narrowed(fault, value)
+        return FaultLocator(self.source, lockstep, values).narrowed(fault, value)
 
-    def run_source(self, request: Request, listener: Listener | None = None) -> list[Observed]:
+    def run_source(self, request: RunRequest, listener: Listener | None = None) -> list[VisibleValue]:
         def listen(op: Operation, operands: Sequence[Any], results: Sequence[Any]) -> Sequence[Any] | None:
             for each in self.declared.get(op, ()):
                 if each.undefined and each.applies(results[0], operands).any():
-                    raise Refused(f"'{op.name}' op is outside what the pass declares: {each.reason}")
+                    raise InputRefused(f"'{op.name}' op is outside what the pass declares: {each.reason}")
             return listener(op, operands, results) if listener else None
 
         try:
@@ -146,9 +150,9 @@ class ProgramPair:
         except Mistake:
             raise
         except Error as error:
-            raise Refused(first_line(error)) from None
+            raise InputRefused(first_line(error)) from None
 
-    def _run_target(self, request: Request, trace: Trace) -> list[Observed]:
+    def _run_target(self, request: RunRequest, trace: Trace) -> list[VisibleValue]:
         case = request.case
         earlier = [(self.target.name if name == self.source.name else name, inputs) for name, inputs in case.earlier]
         try:
@@ -158,21 +162,19 @@ class ProgramPair:
         except Error as error:
             self.run_source(request)
             if isinstance(error, OverLimit) and not self.target.has_regions:
-                raise Refused(first_line(error)) from None
+                raise InputRefused(first_line(error)) from None
             named = error.place and (error.place.name or self.same_text)
             ops = (op for op in self.source.ops if not isinstance(op, ConstantOp) and not op.regions)
             op = next((op for op in ops if named and place_of(op.location) == error.place), None)
             which = "transformed function" if self.same_text else "second program"
             message = f"the {which} fails: {error.each()[0].message}"
-            raise Differs(Fault(message, Layer.of(op) if op else None, refusal=True)) from None
+            raise ProgramsDiffer(Fault(message, OpReference.of(op) if op else None, refusal=True)) from None
 
 
-def first_line(error: Error) -> str:
-    return str(error).splitlines()[0].replace("error: ", "", 1)
-
-
-def pairs(expected: Sequence[Observed], actual: Sequence[Observed]) -> Iterator[tuple[Observed, Observed]]:
-    """A variable that only one program has, or has in another form, is seen through later calls alone."""
+def pairs(
+    expected: Sequence[VisibleValue], actual: Sequence[VisibleValue]
+) -> Iterator[tuple[VisibleValue, VisibleValue]]:
+    """Pair up what both programs show. A variable that one lacks, or holds in another form, is left out."""
     others = {each.what: each for each in actual}
     for ours in expected:
         if theirs := others.pop(ours.what, None):
@@ -180,19 +182,19 @@ def pairs(expected: Sequence[Observed], actual: Sequence[Observed]) -> Iterator[
             if not ours.is_state or (ours.array.shape, ours.array.dtype) == (theirs.array.shape, theirs.array.dtype):
                 yield ours, theirs
         elif not ours.is_state:
-            raise Differs(Fault(f"{ours.what} is missing", Layer.of(ours.op) if ours.op else None))
+            raise ProgramsDiffer(Fault(f"{ours.what} is missing", OpReference.of(ours.op) if ours.op else None))
     if extra := next((each for each in others.values() if not each.is_state), None):
-        raise Differs(Fault(f"{extra.what} is one too many"))
+        raise ProgramsDiffer(Fault(f"{extra.what} is one too many"))
 
 
-def _are_same(expected: Sequence[Observed], actual: Sequence[Observed]) -> bool:
+def _are_same(expected: Sequence[VisibleValue], actual: Sequence[VisibleValue]) -> bool:
     counts = (sum(not each.is_state for each in observed) for observed in (expected, actual))
     return len(set(counts)) == 1 and all(same_bits(a.array, b.array) for a, b in pairs(expected, actual))
 
 
-def _wrong(
-    lockstep: Lockstep, expected: Sequence[Observed], actual: Sequence[Observed]
-) -> list[tuple[Observed, Observed]]:
+def _differing(
+    lockstep: Lockstep, expected: Sequence[VisibleValue], actual: Sequence[VisibleValue]
+) -> list[tuple[VisibleValue, VisibleValue]]:
     return [
         (ours, theirs)
         for ours, theirs in pairs(expected, actual)

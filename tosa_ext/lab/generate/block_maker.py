@@ -1,4 +1,4 @@
-"""A program while it is being made: its values, what is known of them, and the ways to get an operand."""
+"""Building one block of a random program: its values, their ranges, and the ways to get an operand."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from tosa_ext.dialects.base import ConstantOp, TensorInfo, TensorOp, dtype_of
 from tosa_ext.dialects.context import InForce
 from tosa_ext.kernels import Array
 from tosa_ext.lab.generate.numbers import Span, is_integer, ordinary_number, rounded, special_number
+from tosa_ext.lab.queries import element_type
 from tosa_ext.transforms.builder import Builder
 
 T = TypeVar("T")
@@ -27,10 +28,6 @@ def shape_of(value: SSAValue) -> Sizes:
     return cast(Sizes, TensorInfo.of_type(value.type).shape)
 
 
-def element_type(value: SSAValue) -> Attribute:
-    return TensorInfo.of_type(value.type).element
-
-
 @dataclass
 class ProgramState:
     """What all the blocks of one program share."""
@@ -39,11 +36,11 @@ class ProgramState:
     random: Random
     in_force: InForce
     constant_share: float
-    """How often a new operand is a constant. A program of constants alone is what folders look for."""
-    grow: Callable[[Draft, SSAValue], SSAValue]
+    """How often a new operand is a constant. A program of constants alone exercises constant folding."""
+    grow: Callable[[BlockMaker, SSAValue], SSAValue]
     """Adds one op on a value, and gives a result of the same type."""
     numbers: list[float] = field(default_factory=list)
-    """Those used so far. Some rewrites need two constants to be equal."""
+    """The numbers used so far. They are reused at times, since some rewrites need two constants to be equal."""
     variables: list[tosa.VariableOp] = field(default_factory=list)
 
     @property
@@ -51,15 +48,15 @@ class ProgramState:
         return self.constant_share == 1
 
 
-class Draft:
-    """One block: a function's body, which may gain arguments, or a region, which has these and no more."""
+class BlockMaker:
+    """Builds a function's body, which may gain arguments, or a region, which has only the given ones."""
 
     def __init__(self, state: ProgramState, arguments: Sequence[Attribute] | None = None, depth: int = 0) -> None:
         self.state, self.random, self.depth = state, state.random, depth
         self.block = Block(arg_types=arguments or ())
         self.builder = Builder.at_end(self.block, UnknownLoc())
         self.values: list[SSAValue] = list(self.block.args)
-        """Those that later ops may use: all but zero points, shapes and the like."""
+        """The values that later ops may use as data. Zero points, shapes and the like are not among them."""
         self._takes_arguments = arguments is None
         self._spans: dict[SSAValue, Span] = {}
         self._arrays: dict[SSAValue, Array] = {}
@@ -111,7 +108,7 @@ class Draft:
                 return number
 
     def _special(self, element: Attribute) -> float:
-        # A folder's own arithmetic shows only on numbers that are no identities.
+        # Identities are rarer in a program of constants, since they would hide wrong arithmetic in a folder.
         return special_number(self.random, element, 0.12 if self.state.is_constant else 0.45)
 
     def array(self, element: Attribute, shape: Sizes, span: Span | None = None, splat: float = 0.6) -> Array:

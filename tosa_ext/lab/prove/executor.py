@@ -1,4 +1,4 @@
-"""Following a program on symbolic inputs, through branches, loops, calls and variables."""
+"""Running a program on symbolic inputs, through branches, loops, calls and variables."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -16,10 +16,10 @@ from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.interpreter.meanings.base import Values
 from tosa_ext.interpreter.shape_checks import is_immutable
 from tosa_ext.kernels import Array
-from tosa_ext.lab.prove.kernels import SymbolicKernels, Undefined, objects_of, simplest
-from tosa_ext.lab.prove.report import located
+from tosa_ext.lab.prove.kernels import SymbolicKernels, Undefined, objects_of, real_if_known
 from tosa_ext.lab.prove.symbolic import Graph, Symbolic
 from tosa_ext.lab.prove.verdict import Undecided
+from tosa_ext.lab.wording import located
 from tosa_ext.shapes import compatible
 
 Frame: TypeAlias = dict[SSAValue, Values]
@@ -29,18 +29,18 @@ class _Exit(NamedTuple):
     """One way out of a branch or a loop."""
 
     taken: Values
-    """If no earlier one is."""
+    """The condition under which it is taken, if no earlier exit is."""
     results: Sequence[Values]
     variables: dict[tosa.VariableOp, Values]
 
 
-class Follower:
-    """Every op that is reached must be defined, whether or not its results are used."""
+class SymbolicExecutor:
+    """It gathers the conditions under which each op that is reached is defined, whether it is used or not."""
 
     def __init__(self, kernels: SymbolicKernels, graph: Graph, module: ModuleOp, iterations: int) -> None:
         self._kernels, self._graph, self._module, self._iterations = kernels, graph, module, iterations
         self.conditions: list[Array] = []
-        """The numbers of the booleans that are all true where the program is defined, and its loops end in time."""
+        """Boolean elements, by their numbers, that are all true if the program is defined and its loops end in time."""
         self.cut_short = False
         """Whether a loop may have gone on past the bound."""
         self._variables: dict[tosa.VariableOp, Values] = {}
@@ -128,7 +128,7 @@ class Follower:
         return self._merged(op, exits)
 
     def _loop(self, op: Operation, frame: Frame, carried: Sequence[Values]) -> Sequence[Values]:
-        """Iterations that do not depend on the inputs do not count toward the bound."""
+        """Unroll a loop. Only iterations whose condition depends on the inputs count toward the bound."""
         (condition, body), outer, exits = op.regions, self._reached, []
         try:
             while True:
@@ -157,7 +157,7 @@ class Follower:
         def chosen(taken: Values, a: Values, b: Values) -> Values:
             if a is not b and (a is None or b is None or a.shape != b.shape):
                 raise Undecided(f"after {located(op)}, a shape, or whether a variable is set, depends on the inputs")
-            return a if a is b else simplest(np.where(taken, a, b))
+            return a if a is b else real_if_known(np.where(taken, a, b))
 
         _, results, variables = exits.pop()
         for taken, earlier, held in reversed(exits):
