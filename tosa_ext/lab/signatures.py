@@ -34,5 +34,5 @@ def _quantized_alike(first: Attribute, second: Attribute) -> bool:
     a, b = (quantization_of(TensorInfo.of_type(each).element) for each in (first, second))
     if a is None or b is None:
         return True
-    same_points = (a.axis, a.zero_points) == (b.axis, b.zero_points)
+    same_points = (a.axis, a.blocks, a.zero_points) == (b.axis, b.blocks, b.zero_points)
     return same_points and np.allclose(a.scales, b.scales, _SCALE_ROUNDING, 0)

@@ -104,8 +104,8 @@ def _custom_dispatch(kernels: dict[str, Runner]) -> KernelSet:
     """One kernel for `tosa.custom`, which goes by the operator's name."""
 
     def custom(executor: Executor, op: tosa.CustomOp, *operands: Array) -> Any:
-        kernel, stateful, _ = kernels[op.operator_name]
-        return kernel(executor, op, *operands) if stateful else kernel(op, *operands)
+        runner = kernels[op.operator_name]
+        return runner.kernel(executor, op, *operands) if runner.needs_executor else runner.kernel(op, *operands)
 
     class CustomKernels(KernelSet):
         def covers(self, op: Operation) -> bool:

@@ -7,7 +7,6 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from tosa_ext.dialects import new_context
-from tosa_ext.dialects.draft import apply_draft
 from tosa_ext.errors import Error, Place
 from tosa_ext.formats.registry import ModelBytes
 from tosa_ext.formats.tosa.reader import TosaFileReader
@@ -24,5 +23,5 @@ def read(file: ModelBytes, context: Context, input_shapes: object) -> ModuleOp:
 def write(module: ModuleOp, tosa_version: Callable[[ModuleOp], str]) -> bytes:
     data = GraphWriter(module).file()
     # The version is judged on the file as read back, since writing drops quantized types and fills in sizes of -1.
-    apply_draft(held := TosaFileReader(data, new_context()).module())
+    held = TosaFileReader(data, new_context()).module()
     return data if tosa_version(held) == "1.0" else marked_as_draft(data)

@@ -16,7 +16,7 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import ConstantOp, TensorInfo, TensorOp, dtype_of
 from tosa_ext.dialects.context import InForce
 from tosa_ext.kernels import Array
-from tosa_ext.lab.generate.numbers import Span, is_integer, ordinary_number, rounded, special_number
+from tosa_ext.lab.generate.numbers import ValueRange, is_integer, ordinary_number, rounded, special_number
 from tosa_ext.lab.queries import element_type
 from tosa_ext.transforms.builder import Builder
 
@@ -58,7 +58,7 @@ class BlockMaker:
         self.values: list[SSAValue] = list(self.block.args)
         """The values that later ops may use as data. Zero points, shapes and the like are not among them."""
         self._takes_arguments = arguments is None
-        self._spans: dict[SSAValue, Span] = {}
+        self._spans: dict[SSAValue, ValueRange] = {}
         self._arrays: dict[SSAValue, Array] = {}
         self._constants: dict[object, SSAValue] = {}
 
@@ -76,16 +76,20 @@ class BlockMaker:
         ignores = not is_integer(element_type(x)) and self.chance(0.4)
         return {"nan_mode": tosa.NanMode.IGNORE} if ignores else {}
 
-    def span(self, value: SSAValue) -> Span:
+    def span(self, value: SSAValue) -> ValueRange:
         if value not in self._spans:
             known = self._arrays.get(value)
-            self._spans[value] = Span.of_type(element_type(value)) if known is None else Span.of_array(known)
+            self._spans[value] = (
+                ValueRange.of_type(element_type(value)) if known is None else ValueRange.of_array(known)
+            )
         return self._spans[value]
 
     def is_constant(self, value: SSAValue) -> bool:
         return value in self._arrays
 
-    def emit(self, op_type: type[TensorOp], *operands: SSAValue, span: Span | None = None, **props: Any) -> SSAValue:
+    def emit(
+        self, op_type: type[TensorOp], *operands: SSAValue, span: ValueRange | None = None, **props: Any
+    ) -> SSAValue:
         """The op's first result, which lies within `span` if one is given."""
         op = self.builder.emit(op_type, *operands, **props).owner
         assert isinstance(op, Operation)
@@ -97,8 +101,8 @@ class BlockMaker:
         self.values += op.results
         return op.results[0]
 
-    def number(self, element: Attribute, span: Span | None = None) -> float:
-        span, used = span or Span.of_type(element), self.state.numbers
+    def number(self, element: Attribute, span: ValueRange | None = None) -> float:
+        span, used = span or ValueRange.of_type(element), self.state.numbers
         while True:
             number = self.random.choice(used) if used and self.chance(0.15) else self._special(element)
             if not span.holds(number) and math.isfinite(span.magnitude) and self.chance(0.2):
@@ -111,8 +115,8 @@ class BlockMaker:
         # Identities are rarer in a program of constants, since they would hide wrong arithmetic in a folder.
         return special_number(self.random, element, 0.12 if self.state.is_constant else 0.45)
 
-    def array(self, element: Attribute, shape: Sizes, span: Span | None = None, splat: float = 0.6) -> Array:
-        span, count = span or Span.of_type(element), math.prod(shape)
+    def array(self, element: Attribute, shape: Sizes, span: ValueRange | None = None, splat: float = 0.6) -> Array:
+        span, count = span or ValueRange.of_type(element), math.prod(shape)
         if self.chance(splat):
             return np.full(shape, self.number(element, span), dtype_of(element))
         if count <= 16 and self.chance(0.4):
@@ -137,7 +141,7 @@ class BlockMaker:
             self._arrays[value] = value.owner.array()
         return self._constants[key]
 
-    def source(self, element: Attribute, shape: Sizes, span: Span | None = None, constant: float = 0) -> SSAValue:
+    def source(self, element: Attribute, shape: Sizes, span: ValueRange | None = None, constant: float = 0) -> SSAValue:
         """A new argument or constant. `constant` is the least chance of the latter."""
         if self._takes_arguments and not self.chance(max(constant, self.state.constant_share)):
             value: SSAValue = self.block.insert_arg(TensorType(element, shape), len(self.block.args))
@@ -146,7 +150,9 @@ class BlockMaker:
         self.values.append(value)
         return self.within(value, span) if span else value
 
-    def operand(self, element: Attribute, shape: Sizes, span: Span | None = None, constant: float = 0.6) -> SSAValue:
+    def operand(
+        self, element: Attribute, shape: Sizes, span: ValueRange | None = None, constant: float = 0.6
+    ) -> SSAValue:
         """An earlier value of this type, or a new one."""
         earlier = [value for value in self.values if shape_of(value) == shape and element_type(value) == element]
         if earlier and self.chance(0.3):
@@ -154,7 +160,7 @@ class BlockMaker:
             return self.within(value, span) if span else value
         return self.source(element, shape, span, constant)
 
-    def partner(self, x: SSAValue, span: Span | None = None, element: Attribute | None = None) -> SSAValue:
+    def partner(self, x: SSAValue, span: ValueRange | None = None, element: Attribute | None = None) -> SSAValue:
         """Another operand for an elementwise op on `x`. Either may be broadcast."""
         shape, kind = shape_of(x), self.random.random()
         if kind < 0.2:
@@ -163,7 +169,7 @@ class BlockMaker:
             shape = tuple(self.choice(size, 1 if size > 1 else 2) for size in shape)
         return self.operand(element or element_type(x), shape, span)
 
-    def within(self, x: SSAValue, span: Span) -> SSAValue:
+    def within(self, x: SSAValue, span: ValueRange) -> SSAValue:
         """`x`, limited to the span unless it is known to lie there. This keeps ops defined on every input."""
         element, known = element_type(x), self.span(x)
         if known.is_within(span):
@@ -174,9 +180,9 @@ class BlockMaker:
             return self.clamp(x, low, high, **({"nan_mode": tosa.NanMode.IGNORE} if ignores else {}))
         rank = len(shape_of(x))
         if known.low < low:
-            x = self.emit(tosa.MaximumOp, x, self.scalar(low, i32, rank), span=Span(low, max(low, known.high)))
+            x = self.emit(tosa.MaximumOp, x, self.scalar(low, i32, rank), span=ValueRange(low, max(low, known.high)))
         if known.high > high:
-            x = self.emit(tosa.MinimumOp, x, self.scalar(high, i32, rank), span=Span(low, high))
+            x = self.emit(tosa.MinimumOp, x, self.scalar(high, i32, rank), span=ValueRange(low, high))
         return x
 
     def clamp(self, x: SSAValue, low: float, high: float, **mode: Any) -> SSAValue:
@@ -187,7 +193,7 @@ class BlockMaker:
             else FloatAttr(float(bound), cast(AnyFloat, element))
             for bound in (low, high)
         )
-        span = Span(low, high, self.span(x).may_be_nan and not mode)
+        span = ValueRange(low, high, self.span(x).may_be_nan and not mode)
         return self.emit(tosa.ClampOp, x, min_val=min_val, max_val=max_val, span=span, **mode)
 
     def zero_point(self, element: Attribute) -> SSAValue:

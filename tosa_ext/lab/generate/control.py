@@ -9,7 +9,7 @@ from xdsl.ir import Region, SSAValue
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import DenseAttr
 from tosa_ext.lab.generate.block_maker import BlockMaker, shape_of
-from tosa_ext.lab.generate.numbers import FLOATS, INTEGERS, Span
+from tosa_ext.lab.generate.numbers import FLOATS, INTEGERS, ValueRange
 from tosa_ext.lab.generate.recipe import WITH_AXES, OpType, recipe
 from tosa_ext.lab.queries import element_type
 
@@ -52,7 +52,7 @@ def branch(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
 def loop(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     """It counts up to at most 3, so it ends whatever the input."""
     rank, rounds = maker.choice(0, 1), maker.choice(0, 1, 2, 3)
-    inputs = [*_inputs(maker, x), maker.operand(i32, (1,) * rank, Span(0, 2), constant=0.8)]
+    inputs = [*_inputs(maker, x), maker.operand(i32, (1,) * rank, ValueRange(0, 2), constant=0.8)]
     test = _inner(maker, inputs)
     goes_on = test.emit(tosa.GreaterOp, test.scalar(rounds, i32, rank), test.block.args[-1])
     body = _inner(maker, inputs)

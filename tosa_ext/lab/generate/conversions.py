@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, SSAValue
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.lab.generate.block_maker import BlockMaker, shape_of
-from tosa_ext.lab.generate.numbers import FLOATS, FP8, INTEGERS, MOVABLE, Span, i48, is_integer
+from tosa_ext.lab.generate.numbers import FLOATS, FP8, INTEGERS, MOVABLE, ValueRange, i48, is_integer
 from tosa_ext.lab.generate.recipe import OpType, recipe
 from tosa_ext.lab.queries import element_type
 
@@ -27,11 +27,13 @@ CAST_TARGETS: Mapping[Attribute, Sequence[Attribute]] = {
 def cast_to(maker: BlockMaker, x: SSAValue, target: Attribute) -> SSAValue:
     if is_integer(target) and maker.span(x).may_be_nan:
         # A NaN has no integer value.
-        x = maker.within(x, maker.choice(Span(-math.inf, 2.0**15), Span(-(2.0**15), math.inf), Span(-256, 256)))
+        x = maker.within(
+            x, maker.choice(ValueRange(-math.inf, 2.0**15), ValueRange(-(2.0**15), math.inf), ValueRange(-256, 256))
+        )
     known, span = maker.span(x), None
     if target in FLOATS:
-        span = Span(-math.inf, math.inf, known.may_be_nan)
-    elif is_integer(element_type(x)) and is_integer(target) and known.is_within(Span.of_type(target)):
+        span = ValueRange(-math.inf, math.inf, known.may_be_nan)
+    elif is_integer(element_type(x)) and is_integer(target) and known.is_within(ValueRange.of_type(target)):
         span = known
     return maker.emit(tosa.CastOp, x, element=target, span=span)
 
@@ -63,7 +65,7 @@ def rescale(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
         scales = [(maker.choice(each, each, 1 << point), fitting + maker.random.randint(-6, 4)) for each in multipliers]
     shifts = [min(max(shift, least_shift), 62) for _, shift in scales]
     if scale32 and source == i32:
-        x = maker.within(x, Span(-(2 ** (min(shifts) - 1)), 2 ** (min(shifts) - 1) - 1))
+        x = maker.within(x, ValueRange(-(2 ** (min(shifts) - 1)), 2 ** (min(shifts) - 1) - 1))
     modes = [tosa.RoundingMode.SINGLE_ROUND] * 4 + [tosa.RoundingMode.DOUBLE_ROUND] * 4 * scale32
 
     def zero_point(element: Attribute, side: str) -> SSAValue:

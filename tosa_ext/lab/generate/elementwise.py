@@ -7,12 +7,12 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.lab.generate.block_maker import BlockMaker, shape_of
-from tosa_ext.lab.generate.numbers import FLOATS, FP8, INTEGERS, MOVABLE, Span, i48, is_integer, largest_finite
+from tosa_ext.lab.generate.numbers import FLOATS, FP8, INTEGERS, MOVABLE, ValueRange, i48, is_integer, largest_finite
 from tosa_ext.lab.generate.recipe import WITH_AXES, OpType, recipe
 from tosa_ext.lab.queries import element_type
 
 _LEAST, _GREATEST = -(2**31), 2**31 - 1
-_NEGATABLE = Span(-_GREATEST, _GREATEST)
+_NEGATABLE = ValueRange(-_GREATEST, _GREATEST)
 
 
 def _either_order(maker: BlockMaker, x: SSAValue, y: SSAValue) -> tuple[SSAValue, SSAValue]:
@@ -35,13 +35,13 @@ def identity(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
 
 @recipe(tosa.CeilOp, tosa.FloorOp, on=FLOATS)
 def rounding(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
-    return maker.emit(op_type, x, span=Span(-math.inf, math.inf, maker.span(x).may_be_nan))
+    return maker.emit(op_type, x, span=ValueRange(-math.inf, math.inf, maker.span(x).may_be_nan))
 
 
 @recipe(tosa.AbsOp, on=[i32, *FLOATS])
 def absolute(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     x = maker.within(x, _NEGATABLE) if element_type(x) == i32 else x
-    return maker.emit(op_type, x, span=Span(0, maker.span(x).magnitude, maker.span(x).may_be_nan))
+    return maker.emit(op_type, x, span=ValueRange(0, maker.span(x).magnitude, maker.span(x).may_be_nan))
 
 
 @recipe(tosa.NegateOp, on=[*INTEGERS, i8, *FLOATS], weight=2)
@@ -49,15 +49,15 @@ def negate(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     element, span = element_type(x), None
     if element == i32:
         x = maker.within(x, _NEGATABLE)
-        span = Span(-maker.span(x).high, -maker.span(x).low)
+        span = ValueRange(-maker.span(x).high, -maker.span(x).low)
     return maker.emit(op_type, x, maker.zero_point(element), maker.zero_point(element), span=span)
 
 
 @recipe(tosa.ClampOp, on=[i8, i16, *FLOATS], weight=5)
 def clamp(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     element = element_type(x)
-    whole = Span.of_type(element)
-    low, high = sorted(maker.number(element, Span(whole.low, whole.high)) for _ in range(2))
+    whole = ValueRange.of_type(element)
+    low, high = sorted(maker.number(element, ValueRange(whole.low, whole.high)) for _ in range(2))
     ends = whole.low, whole.high
     if not is_integer(element) and maker.chance(0.4):
         ends = -largest_finite(element), largest_finite(element)
@@ -71,10 +71,10 @@ def add_or_sub(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     if element_type(x) != i32:
         return maker.emit(op_type, a, b)
     if not maker.is_constant(b) or maker.span(b).high - maker.span(b).low >= 2**31:
-        b = maker.within(b, Span(-(2**30), 2**30 - 1))
-    term = maker.span(b) if op_type is tosa.AddOp else Span(-maker.span(b).high, -maker.span(b).low)
-    a = maker.within(a, Span(_LEAST - term.low, _GREATEST - term.high))
-    return maker.emit(op_type, a, b, span=Span(maker.span(a).low + term.low, maker.span(a).high + term.high))
+        b = maker.within(b, ValueRange(-(2**30), 2**30 - 1))
+    term = maker.span(b) if op_type is tosa.AddOp else ValueRange(-maker.span(b).high, -maker.span(b).low)
+    a = maker.within(a, ValueRange(_LEAST - term.low, _GREATEST - term.high))
+    return maker.emit(op_type, a, b, span=ValueRange(maker.span(a).low + term.low, maker.span(a).high + term.high))
 
 
 @recipe(tosa.MulOp, on=[*INTEGERS, i32, *FLOATS], weight=7)
@@ -85,34 +85,34 @@ def mul(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
         if shift < 31 and maker.chance(0.3):
             y = maker.scalar(1 << shift, i32, len(shape_of(x)))
         most = ((_GREATEST - 1) << shift) // max(1, int(maker.span(y).magnitude))
-        x = maker.within(x, Span(-most, most))
+        x = maker.within(x, ValueRange(-most, most))
     elif is_integer(element) and (most := int(maker.span(x).magnitude * maker.span(y).magnitude)) <= _GREATEST:
-        span = Span(-most, most)
+        span = ValueRange(-most, most)
     return maker.emit(op_type, *_either_order(maker, x, y), maker.scalar(shift, i8), span=span)
 
 
 @recipe(tosa.IntDivOp, on=[i32], weight=2)
 def intdiv(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
-    divisors = Span(1, _GREATEST) if maker.chance(0.7) else Span(_LEAST, -1)
+    divisors = ValueRange(1, _GREATEST) if maker.chance(0.7) else ValueRange(_LEAST, -1)
     if maker.chance(0.2):
         x, y = maker.partner(x), maker.within(x, divisors)
     else:
         y = maker.partner(x, divisors)
     x = maker.within(x, _NEGATABLE) if maker.span(y).holds(-1) else x
     most = maker.span(x).magnitude
-    return maker.emit(op_type, x, y, span=Span(-most, min(most, _GREATEST)))
+    return maker.emit(op_type, x, y, span=ValueRange(-most, min(most, _GREATEST)))
 
 
 @recipe(tosa.PowOp, on=FLOATS)
 def power(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
-    bases, exponents = maker.choice((Span(0.125, 8), Span(-4, 4)), (Span(0, 8), Span(0.25, 4)))
+    bases, exponents = maker.choice((ValueRange(0.125, 8), ValueRange(-4, 4)), (ValueRange(0, 8), ValueRange(0.25, 4)))
     return maker.emit(op_type, maker.within(x, bases), maker.partner(x, exponents))
 
 
 @recipe(tosa.MaximumOp, tosa.MinimumOp, on=[i32, *FLOATS], weight=2)
 def extremum(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     y = maker.partner(x)
-    span = Span.around([maker.span(x), maker.span(y)])
+    span = ValueRange.around([maker.span(x), maker.span(y)])
     return maker.emit(op_type, *_either_order(maker, x, y), span=span, **maker.nan_mode(x))
 
 
@@ -125,7 +125,7 @@ def binary(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
 
 @recipe(tosa.ArithmeticRightShiftOp, tosa.LogicalLeftShiftOp, tosa.LogicalRightShiftOp, on=INTEGERS)
 def shift_bits(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
-    amount = maker.partner(x, Span(0, int(Span.of_type(element_type(x)).high).bit_length()))
+    amount = maker.partner(x, ValueRange(0, int(ValueRange.of_type(element_type(x)).high).bit_length()))
     if op_type is tosa.ArithmeticRightShiftOp:
         return maker.emit(op_type, x, amount, round=maker.chance(0.5))
     return maker.emit(op_type, x, amount)
@@ -144,7 +144,7 @@ def select(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     else:
         b = x if maker.chance(0.15) else maker.operand(element_type(x), maker.choice(shape_of(x), _ones(x)))
         condition, (a, b) = maker.partner(x, element=i1), _either_order(maker, x, b)
-    return maker.emit(op_type, condition, a, b, span=Span.around([maker.span(a), maker.span(b)]))
+    return maker.emit(op_type, condition, a, b, span=ValueRange.around([maker.span(a), maker.span(b)]))
 
 
 def _ones(x: SSAValue) -> tuple[int, ...]:
@@ -157,7 +157,7 @@ def _ones(x: SSAValue) -> tuple[int, ...]:
 def reduction(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     axis = maker.random.randrange(len(shape_of(x)))
     if element_type(x) == i32 and (count := shape_of(x)[axis]) > 1:
-        x = maker.within(x, Span(-(_GREATEST // count), _GREATEST // count))
+        x = maker.within(x, ValueRange(-(_GREATEST // count), _GREATEST // count))
     return maker.emit(op_type, x, axis=axis)
 
 
@@ -170,4 +170,6 @@ def reduce_extremum(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue
 @recipe(tosa.ArgMaxOp, on=[i8, i16, *FLOATS, *FP8], ranks=WITH_AXES, weight=1.5)
 def argmax(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     axis = maker.random.randrange(len(shape_of(x)))
-    return maker.emit(op_type, x, axis=axis, element=i32, span=Span(0, shape_of(x)[axis] - 1), **maker.nan_mode(x))
+    return maker.emit(
+        op_type, x, axis=axis, element=i32, span=ValueRange(0, shape_of(x)[axis] - 1), **maker.nan_mode(x)
+    )

@@ -10,7 +10,7 @@ from xdsl.ir import SSAValue
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import info_of
 from tosa_ext.lab.generate.block_maker import BlockMaker, shape_of
-from tosa_ext.lab.generate.numbers import FLOATS, MOVABLE, Span, largest_finite
+from tosa_ext.lab.generate.numbers import FLOATS, MOVABLE, ValueRange, largest_finite
 from tosa_ext.lab.generate.recipe import ANY_RANK, WITH_AXES, OpType, recipe
 from tosa_ext.lab.queries import element_type
 
@@ -74,7 +74,7 @@ def concat(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
         other = (*shape[:axis], maker.choice(shape[axis], 1, 2, 3), *shape[axis + 1 :])
         part = x if maker.chance(0.2) else maker.operand(element_type(x), other, constant=0.3)
         parts.insert(maker.random.randint(0, len(parts)), part)
-    return maker.emit(op_type, *parts, axis=axis, span=Span.around([maker.span(part) for part in parts]))
+    return maker.emit(op_type, *parts, axis=axis, span=ValueRange.around([maker.span(part) for part in parts]))
 
 
 @recipe(tosa.PadOp, on=[*MOVABLE, *FLOATS], ranks=(*WITH_AXES, 4, 4, 4, 4, 4), weight=5)
@@ -84,11 +84,11 @@ def pad(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     axes = range(1, rank - 1) if rank >= 4 and maker.chance(0.8) else range(rank)
     padded = maker.random.sample(axes, min(len(axes), maker.choice(0, 1, 2, 2, 2, 3)))
     amounts = [maker.choice(0, 1, 1, 2) if axis in padded else 0 for axis in range(rank) for _ in range(2)]
-    lowest = Span.of_type(element).low
+    lowest = ValueRange.of_type(element).low
     if element in FLOATS and maker.chance(0.5):
         lowest = -largest_finite(element)
     value = maker.scalar(maker.choice(0, 0, lowest, maker.number(element)), element)
-    span = Span.around([maker.span(x), maker.span(value)])
+    span = ValueRange.around([maker.span(x), maker.span(value)])
     return maker.emit(op_type, x, maker.shape_constant(amounts), value, span=span)
 
 
@@ -120,7 +120,7 @@ def gather(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     if maker.chance(0.25):
         indices = maker.constant(np.tile(np.arange(rows, dtype=np.int32), (batch, 1)), i32)
     else:
-        indices = maker.operand(i32, (batch, maker.choice(1, 2, 3, rows)), Span(0, rows - 1))
+        indices = maker.operand(i32, (batch, maker.choice(1, 2, 3, rows)), ValueRange(0, rows - 1))
     return maker.emit(op_type, x, indices, span=maker.span(x))
 
 
@@ -131,5 +131,5 @@ def scatter(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     in_order = maker.chance(0.3)
     chosen = [range(count) if in_order else maker.random.sample(range(rows), count) for _ in range(batch)]
     updates = maker.operand(element_type(x), (batch, count, channels), constant=0.3)
-    span = Span.around([maker.span(x), maker.span(updates)])
+    span = ValueRange.around([maker.span(x), maker.span(updates)])
     return maker.emit(op_type, x, maker.constant(np.array(chosen, np.int32), i32), updates, span=span)

@@ -28,7 +28,7 @@ _SMALL_FLOATS = (0.5, -0.5, 1.5, 2.0, 2.0, -2.0, 2.5, -2.5, 3.0, 3.5, 6.0, 0.1, 
 
 
 @dataclass(frozen=True)
-class Span:
+class ValueRange:
     """Bounds on all of a value's elements, whatever the inputs."""
 
     low: float
@@ -37,30 +37,30 @@ class Span:
 
     @staticmethod
     @cache
-    def of_type(element: Attribute) -> "Span":
+    def of_type(element: Attribute) -> "ValueRange":
         # TOSA's i4 lacks -8.
         bounds = (-7, 7) if element == i4 else integer_range(element)
-        return Span(*bounds) if bounds else Span(-math.inf, math.inf, may_be_nan=True)
+        return ValueRange(*bounds) if bounds else ValueRange(-math.inf, math.inf, may_be_nan=True)
 
     @staticmethod
-    def of_array(array: Array) -> "Span":
+    def of_array(array: Array) -> "ValueRange":
         if array.dtype.kind in "biu":
-            return Span(int(array.min()), int(array.max()))
+            return ValueRange(int(array.min()), int(array.max()))
         wide = array.astype(np.float64)
         if np.isnan(wide).any():
-            return Span.of_type(f32)
-        return Span(float(wide.min()), float(wide.max()))
+            return ValueRange.of_type(f32)
+        return ValueRange(float(wide.min()), float(wide.max()))
 
     @staticmethod
-    def around(spans: Sequence["Span"]) -> "Span":
+    def around(spans: Sequence["ValueRange"]) -> "ValueRange":
         low, high = min(span.low for span in spans), max(span.high for span in spans)
-        return Span(low, high, any(span.may_be_nan for span in spans))
+        return ValueRange(low, high, any(span.may_be_nan for span in spans))
 
     @property
     def magnitude(self) -> float:
         return max(-self.low, self.high)
 
-    def is_within(self, other: "Span") -> bool:
+    def is_within(self, other: "ValueRange") -> bool:
         return other.low <= self.low and self.high <= other.high and self.may_be_nan <= other.may_be_nan
 
     def holds(self, number: float) -> bool:
@@ -92,7 +92,7 @@ def special_number(random: Random, element: Attribute, identities: float) -> flo
         return ordinary_number(random, element)
     if isinstance(element, IntegerType):
         power = 1 << random.randrange(element.width.data)
-        whole = Span.of_type(element)
+        whole = ValueRange.of_type(element)
         return random.choice((whole.low, whole.high, whole.low, whole.high, whole.low + 1, power, power - 1, -power))
     large = largest_finite(element)
     return random.choice((-0.0, math.inf, -math.inf, math.nan, large, -large))

@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, SSAValue
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.lab.generate.block_maker import BlockMaker, Sizes, shape_of
-from tosa_ext.lab.generate.numbers import FLOATS, FP8, Span, i4, i48, is_integer, largest_finite
+from tosa_ext.lab.generate.numbers import FLOATS, FP8, ValueRange, i4, i48, is_integer, largest_finite
 from tosa_ext.lab.generate.recipe import OpType, recipe
 from tosa_ext.lab.queries import element_type
 from tosa_ext.sampling.axis import Axis, join_axes
@@ -26,7 +26,7 @@ _CONVOLUTION_TYPES: Mapping[Attribute, Sequence[tuple[Attribute, Attribute, Attr
     **{each: [(each, f16, f16)] for each in FP8},
 }
 """For an input's type, those of the weights, the result and the accumulator."""
-_SMALL_BIAS = Span(-(2**24), 2**24)
+_SMALL_BIAS = ValueRange(-(2**24), 2**24)
 
 
 def _window(maker: BlockMaker, space: Sizes, pooling: bool) -> tuple[list[int], dict[str, Any]]:
@@ -53,7 +53,7 @@ def _perhaps_padded(maker: BlockMaker, x: SSAValue, *neutral: float) -> SSAValue
         return x
     amounts = [0, 0, *(maker.choice(0, 1) for _ in range(2 * len(shape_of(x)) - 4)), 0, 0]
     value = maker.scalar(maker.choice(*neutral, *neutral, maker.number(element_type(x))), element_type(x))
-    span = Span.around([maker.span(x), maker.span(value)])
+    span = ValueRange.around([maker.span(x), maker.span(value)])
     return maker.emit(tosa.PadOp, x, maker.shape_constant(amounts), value, span=span)
 
 
@@ -89,7 +89,7 @@ def convolution(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     if is_integer(result_type):
         terms = channels * math.prod(kernel)
         most = maker.span(bias).magnitude + terms * 255 * (255 if element_type(x) == i8 else 2**15)
-        span = Span(-most, most)
+        span = ValueRange(-most, most)
     return maker.emit(op_type, x, weights, bias, *zero_points, acc_type=accumulator, span=span, **props)
 
 
@@ -104,7 +104,9 @@ def _transposed_window(maker: BlockMaker, space: Sequence[int], kernel: Sequence
 @recipe(tosa.MaxPool2dOp, on=_SUMMED, ranks=[4], weight=2)
 def max_pool(maker: BlockMaker, op_type: OpType, x: SSAValue) -> SSAValue:
     element = element_type(x)
-    x = _perhaps_padded(maker, x, Span.of_type(element).low, *([-largest_finite(element)] if element in FLOATS else []))
+    x = _perhaps_padded(
+        maker, x, ValueRange.of_type(element).low, *([-largest_finite(element)] if element in FLOATS else [])
+    )
     _, props = _window(maker, shape_of(x)[1:3], pooling=True)
     return maker.emit(op_type, x, span=maker.span(x), **props, **maker.nan_mode(x))
 
