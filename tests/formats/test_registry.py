@@ -28,11 +28,11 @@ def test_text_that_looks_like_an_identifier_is_text(start, tmp_path):
 def test_no_output_takes_the_place_of_a_model(name, tmp_path, capsys):
     path, data = tmp_path / name, shared_file("models/resnet8_i8.tflite").read_bytes()
     path.write_bytes(data)
-    assert main(["opt", str(path), "-o", str(path)]) == 1
+    assert main(["opt", str(TEXT), "-o", str(path)]) == 1
     assert main(["run", str(TEXT), "--random", "0", "-o", str(path)]) == 1
     with pytest.raises(tosa_ext.Error):
         tosa_ext.save(tosa_ext.load(TEXT), path)
-    assert capsys.readouterr().err.count(f"{path}: error: ") == 2
+    assert capsys.readouterr().err.count(": error: ") == 2
     assert path.read_bytes() == data
     assert list(tmp_path.iterdir()) == [path]
 

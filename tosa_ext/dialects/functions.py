@@ -1,9 +1,11 @@
 """Finding a module's functions, and naming their inputs and outputs."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base import op_error
 from tosa_ext.dialects.value_names import name_of
@@ -13,6 +15,8 @@ NAME_KEY = "tosa_ext.name"
 """The argument or result attribute that holds a model's name for an input or output."""
 SIGNATURE_KEY = "tosa_ext.signature"
 """The function attribute that holds a model's own name for a function that we call `main`."""
+SIGNATURES_KEY = "tosa_ext.signatures"
+"""The function attribute that lists a model's signatures for it. Each after the first has a `key` of its own."""
 
 
 def functions_of(module: ModuleOp) -> dict[str, FuncOp]:
@@ -46,7 +50,7 @@ def entry_function(module: ModuleOp, entry: str | None = None) -> FuncOp:
     if entry is None and len(public) == 1:
         return public[0]
     for function in public:
-        if function.attributes.get(SIGNATURE_KEY) == StringAttr(name):
+        if StringAttr(name) in _signature_keys(function):
             return function
     if not public:
         raise Error("the module has no public function")
@@ -54,6 +58,13 @@ def entry_function(module: ModuleOp, entry: str | None = None) -> FuncOp:
     if entry is None:
         raise Error(f"the module has no function 'main'; choose an entry (--entry) from {names}")
     raise Error(f"the module has no function {quoted(entry)}, only {names}{suggestion(entry, functions)}")
+
+
+def _signature_keys(function: FuncOp) -> list[Attribute | None]:
+    listed = function.attributes.get(SIGNATURES_KEY)
+    entries = cast(ArrayAttr, listed).data if isinstance(listed, ArrayAttr) else ()
+    further = [each.data.get("key") for each in entries if isinstance(each, DictionaryAttr)]
+    return [function.attributes.get(SIGNATURE_KEY), *further]
 
 
 def name_attributes(names: Sequence[str]) -> ArrayAttr[DictionaryAttr] | None:

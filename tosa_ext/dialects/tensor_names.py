@@ -31,7 +31,15 @@ _LONGEST_KEY = 1000
 def results_location(names: Sequence[str]) -> LocationAttr:
     """The location of a model's op that computes the tensors of these names."""
     parts = list(map(name_location, names))
-    return parts[0] if len(parts) == 1 else FusedLoc(ArrayAttr(parts), NoneAttr())
+    # Of a list of names, the printer keeps only the first, unless the list stands inside a name.
+    return parts[0] if len(parts) == 1 else NameLoc(StringAttr(names[0]), FusedLoc(ArrayAttr(parts), NoneAttr()))
+
+
+def result_names(op: Operation) -> list[str]:
+    """The model's name for each of an op's results; none if the op's location does not tell."""
+    names = _names_in(op.location)
+    # An op that was fused from several bears all their names, and which of their tensors it computes is unknown.
+    return names if len(names) == len(op.results) else names * len(op.results) if len(names) == 1 else []
 
 
 def pass_on_names(op: Operation, replacements: Sequence[SSAValue | None]) -> None:
@@ -103,9 +111,7 @@ def _named_values(function: FuncOp) -> Iterator[tuple[str, SSAValue]]:
     outputs = [pair for pair in zip(output_names(function), last.operands if last else (), strict=False) if pair[0]]
     named_outputs = {value for _, value in outputs}
     for op in function.body.walk():
-        # An op that was fused from several bears all their names, and which of their tensors it computes is unknown.
-        names = _names_in(op.location)
-        names = names if len(names) == len(op.results) else names * len(op.results) if len(names) == 1 else []
+        names = result_names(op)
         for result in op.results:
             if names and names[result.index]:
                 yield names[result.index], result

@@ -1,7 +1,9 @@
 """Reading and writing files. A file is known by its identifier, and by its suffix only if it has none."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from xdsl.context import Context
@@ -27,13 +29,27 @@ def open_file(path: str | os.PathLike[str]) -> Source | ModelBytes:
         return recognized(str(Path(path)), Path(path).read_bytes())
 
 
-def read(file: Source | ModelBytes, context: Context, input_shapes: Mapping[str | int, Sequence[int]]) -> ModuleOp:
+def read(
+    file: Source | ModelBytes, context: Context, input_shapes: Mapping[str | int, Sequence[int | None]]
+) -> ModuleOp:
     """The file's module, not yet verified. Only a format that says so applies `input_shapes`."""
     if isinstance(file, Source):
         return parse_module(context, file)
-    with reading(Path(file.name)):
+    with reading(Path(file.name)), _naming(file.name):
         module: ModuleOp = imported(file.format.reader)(file, context, input_shapes)
     return module
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    """Errors that name no file get this one."""
+    try:
+        yield
+    except Error as error:
+        for single in (error, *error.each()):
+            if single.place is None or single.place.file is None:
+                single.place = replace(single.place or Place(), file=file)
+        raise
 
 
 def encoded(module: ModuleOp, name: str, tosa_version: Callable[[ModuleOp], str]) -> bytes:
@@ -43,7 +59,8 @@ def encoded(module: ModuleOp, name: str, tosa_version: Callable[[ModuleOp], str]
         raise Error(
             f"{Path(name).suffix} files cannot be written; for MLIR text, use a name such as out.mlir", Place(name)
         )
-    data: bytes = imported(format.writer)(module, tosa_version)
+    with _naming(name):
+        data: bytes = imported(format.writer)(module, tosa_version)
     return data
 
 

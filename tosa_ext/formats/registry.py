@@ -22,8 +22,8 @@ class Format:
 
 
 FORMATS = (
-    Format(".tflite", rb"...\0TFL3", "tosa_ext.formats.circle:read"),
-    Format(".circle", rb"...\0CIR0", "tosa_ext.formats.circle:read"),
+    Format(".tflite", rb"...\0TFL3", "tosa_ext.formats.circle:read", "tosa_ext.formats.circle.writer:write_tflite"),
+    Format(".circle", rb"...\0CIR0", "tosa_ext.formats.circle:read", "tosa_ext.formats.circle.writer:write_circle"),
     Format(".tosa", rb"...\0TOSA", "tosa_ext.formats.tosa:read", "tosa_ext.formats.tosa:write"),
     # ONNX has no identifier, but every writer starts with the field `ir_version`.
     Format(".onnx", rb"\x08[\x01-\x1f]", "tosa_ext.formats.onnx:read", applies_input_shapes=True),

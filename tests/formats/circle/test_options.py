@@ -25,8 +25,8 @@ _X = np.arange(12, dtype=np.float32).reshape(3, 4)
 
 def test_every_builtin_op_agrees_with_the_schema():
     no_operator = {op.name for op in CIRCLE.ops if op.OPERATOR is None}
-    variable_tensors = {"circle.read_variable_tensor", "circle.write_variable_tensor"}
-    assert no_operator == {"circle.pseudo_const", "circle.no_value", "circle.yield", "circle.opaque", *variable_tensors}
+    ours = "pseudo_const pseudo_sparse_const no_value yield opaque read_variable_tensor write_variable_tensor"
+    assert no_operator == {f"circle.{name}" for name in ours.split()}
     for op in CIRCLE.ops:
         check_operator(op)
         assert op.OPERATOR is None or op.name == f"circle.{op.OPERATOR.code.lower()}"

@@ -132,21 +132,20 @@ def test_every_op_that_cannot_run_is_listed(tmp_path):
     model = Model()
     x, y = model.input("x", [3]), lambda name: [model.output(name, [3])]
     model.op("CUSTOM", [x], y("first"), custom="MyOp")
-    model.op(-6, [x, -1], y("second"))
+    model.op(-8, [x, -1], y("second"))
     model.op(5000, [x], y("third"))
     model.op("ADD", [x, x], y("fourth"), "Add", fusedActivationFunction=5)
     model.op("ADD", [x, x], y("fifth"), "Mul")
     model.op("SIN", [model.constant([1, 2, 3])], y("sixth"))
     model.op("FULLY_CONNECTED", [x, x], y("seventh"), "FullyConnected", quantSpec=[1])
-    model.output("few", [3], sparsity=table("SparsityParameters"))
     model.output("words", [3], "STRING")
     module = model.load(tmp_path, b"CIR0")
     assert_round_trips(module)
-    assert inferred_shapes(module) == [(3,)] * 9
+    assert inferred_shapes(module) == [(3,)] * 8
     with pytest.raises(tosa_ext.Error) as caught:
         tosa_ext.run(module, _X[:3])
-    expected = ["MyOp", "RMS_NORM", "operator 5000", "SIGN_BIT", "MulOptions", "got i32", "schema lacks"]
-    for error, words in zip(caught.value.each(), [*expected, "sparse", "STRING"], strict=True):
+    expected = ["MyOp", "RUN_MODEL", "operator 5000", "SIGN_BIT", "MulOptions", "got i32", "schema lacks"]
+    for error, words in zip(caught.value.each(), [*expected, "STRING"], strict=True):
         assert words in error.message
 
 

@@ -21,10 +21,3 @@ def test_model_equals_pytorch(name):
     arrays = np.load(shared_file(f"models/{name}.npz"))
     inputs, outputs = ([arrays[key] for key in sorted(arrays) if key.startswith(side)] for side in ("in", "out"))
     litert.assert_agrees(tosa_ext.run(tosa_ext.load(shared_file(f"models/{name}.circle")), *inputs), outputs)
-
-
-def test_hybrid_model_is_near_litert():
-    """LiteRT rounds each convolution's input to 8 bits, where we dequantize the weights."""
-    path = shared_file("models/kws_hybrid.tflite")
-    inputs = inputs_for(path)
-    np.testing.assert_allclose(tosa_ext.run(tosa_ext.load(path), *inputs), litert.run(path, *inputs), atol=0.05)

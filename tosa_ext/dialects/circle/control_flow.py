@@ -65,6 +65,6 @@ class WhileOp(base.LoopOp, TwoRegionOp):
 
 @CIRCLE.op
 class YieldOp(base.YieldOp, CircleOp):
-    """Ends a region of `circle.if` or `circle.while` with its results."""
+    """Ends a region of a branch, a loop or a composite with its results."""
 
     name = "circle.yield"

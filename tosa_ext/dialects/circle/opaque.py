@@ -4,7 +4,7 @@ from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import var_operand_def, var_result_def
 
-from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, attr_prop, str_prop
+from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, attr_prop, int_prop, str_prop
 from tosa_ext.dialects.circle.base import CIRCLE, OPTIONAL_TENSOR, CircleOp
 from tosa_ext.errors import quoted
 
@@ -20,15 +20,18 @@ class OpaqueType(ParametrizedAttribute, TypeAttribute):
 
 @CIRCLE.op
 class OpaqueOp(CircleOp):
-    """A model's op that is not supported: it keeps its declared types, and can be printed but not run or lowered."""
+    """A model's op that is not supported: it keeps its declared types, and can be written, but not run or lowered."""
 
     name = "circle.opaque"
     inputs = var_operand_def(OPTIONAL_TENSOR)
     outputs = var_result_def(TENSOR)
     op_name = str_prop()
     reason = str_prop(default="")
+    version = int_prop(default=None)
+    options_table = str_prop(default="")
     options = attr_prop(DictionaryAttr, "a dictionary", default=None)
     custom_options = attr_prop(DenseAttr, "a dense tensor of bytes", default=None)
+    data = attr_prop(DenseAttr, "a dense tensor of bytes", default=None)
 
     def infer(self, *inputs: TensorInfo | None) -> list[TensorInfo]:
         return [TensorInfo.of_type(type) for type in self.result_types]

@@ -24,11 +24,16 @@ class Builtin:
     unsupported: Collection[str] = ()
     """The fields that do, and that the op lacks. An operator that sets one becomes opaque."""
     result_type: str | None = None
-    """The field that states the result's element type. An operator whose tensor disagrees becomes opaque."""
+    """The field that states the last result's element type. An operator whose tensor disagrees becomes opaque."""
     subgraphs: Collection[str] = ()
-    """The fields that name the subgraphs of a branch or a loop."""
+    """The fields that name subgraphs, one for each of the op's regions."""
     not_stored: Collection[str] = ()
     """The op's attributes that are no fields. They keep their defaults."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The field of each attribute that has another name."""
+
+    def field_of(self, attribute: str) -> str:
+        return self.renamed.get(attribute, attribute)
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Custom:
     _: KW_ONLY
     read: Callable[[bytes], Mapping[str, Any]] | None = None
     """From the operator's raw bytes to its options. Without it, the bytes are a FlexBuffers map."""
+    write: Callable[[Mapping[str, Any]], bytes] | None = None
+    """The inverse of `read`, for writing an op that was made or changed after the model was read."""
     ignored: Collection[str] = ()
     """The options that do not affect the result."""
 

@@ -1,50 +1,60 @@
-"""One subgraph's operators become the ops of a block."""
+"""One subgraph's tensors become the values of a block, and its operators the ops."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Protocol
 
-from xdsl.dialects.builtin import ArrayAttr, NoneType
+from xdsl.dialects.builtin import ArrayAttr, NoneType, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo, attach, info_of, storage_of, tensor_type
-from tosa_ext.dialects.base.symbolic import symbolic, with_entries
 from tosa_ext.dialects.circle.operators import Builtin
+from tosa_ext.dialects.functions import NAME_KEY
 from tosa_ext.dialects.tensor_names import results_location
 from tosa_ext.errors import Error, Place, require
+from tosa_ext.formats.circle import notes
+from tosa_ext.formats.circle.elements import has_readable_values, type_name
+from tosa_ext.formats.circle.known_values import KnownValues
 from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
-from tosa_ext.formats.circle.operators import attributes, builtin_options, raw_options
-from tosa_ext.formats.circle.tensors import ModelConstants, declared_shape, element_type
-from tosa_ext.mistakes import Mistake
-from tosa_ext.shapes import Shape, element_count, static
+from tosa_ext.formats.circle.notes import as_attribute, as_attributes
+from tosa_ext.formats.circle.opaque import SCRATCH, kept_constant, kept_operator, opaque_op
+from tosa_ext.formats.circle.operators import attributes, builtin_options
+from tosa_ext.formats.circle.result_shapes import Unsupported, inferred_shapes, keeps_declared_rank, settled_shape
+from tosa_ext.formats.circle.sparsity import sparse_constant
+from tosa_ext.formats.circle.tensors import ModelTensors, declared_shape
+from tosa_ext.shapes import Shape, static
 
-RegionReader: TypeAlias = Callable[[type[circle.CircleOp], Mapping[str, Any], list[Shape]], list[Region]]
-"""From the class, the options and the operands' shapes of a branch or a loop to its regions."""
+ABSENT = -1
 
-_ABSENT = -1
+
+class ModelContext(Protocol):
+    """What the reader of a subgraph needs of the whole model."""
+
+    file: ModelFile
+    tensors: ModelTensors
+    op_types: Mapping[str, type[circle.CircleOp]]
+    variable_names: Mapping[int, str]
+
+    def regions(
+        self, op_type: type[circle.CircleOp], options: Mapping[str, Any], shapes: list[Shape]
+    ) -> list[tuple[Region, dict[str, Any]]]:
+        """For an op with these options and operands' shapes: each region, with the notes on its subgraph."""
+
+    def symbol(self, index: int) -> SymbolRefAttr:
+        """That of the function which holds a subgraph."""
 
 
 class GraphReader:
-    def __init__(
-        self,
-        file: ModelFile,
-        op_types: Mapping[str, type[circle.CircleOp]],
-        table: Table,
-        passed: Sequence[Shape] | None,
-        regions: RegionReader,
-        constants: ModelConstants,
-        variable_names: Mapping[int, str],
-    ) -> None:
+    def __init__(self, model: ModelContext, table: Table, passed: Sequence[Shape] | None) -> None:
         """`passed` are the shapes that an enclosing op passes in, which overrule the file's."""
         self.table = table
-        self._file, self._op_types, self._regions, self._constants = file, op_types, regions, constants
-        self._variable_names = variable_names
+        self._model, self._file = model, model.file
         self._values: dict[int, SSAValue] = {}
-        self._known: dict[SSAValue, TensorInfo] = {}
+        self._known = KnownValues()
         inputs = numbers(table.inputs)
         declared = [self._declared(index) for index in inputs]
         shapes = [info.shape for info in declared] if passed is None else passed
@@ -56,36 +66,43 @@ class GraphReader:
     def names(self, indices: Table) -> list[str]:
         return [text(self._tensor(index).name) for index in numbers(indices)]
 
+    def input_attributes(self) -> list[dict[str, Any]]:
+        return [
+            {NAME_KEY: text(self._tensor(index).name), notes.TENSOR: self._notes(index, argument.type) or None}
+            for index, argument in zip(numbers(self.table.inputs), self.block.args, strict=True)
+        ]
+
     def value(self, index: int) -> SSAValue:
         if (name := self._variable_name(index)) is not None:
             # The runtime gives a variable tensor the sizes of `shape`, even where its signature leaves them open.
             type = tensor_type(tuple(numbers(self._tensor(index).shape)), self._declared(index).element)
-            read = circle.ReadVariableTensorOp.make(tensor_name=name, result_types=[type])
-            return self._insert(read, [index]).results[0]
+            read = self._insert(circle.ReadVariableTensorOp.make(tensor_name=name, result_types=[type]), [index])
+            return self._with_notes(read, [index]).results[0]
         if index not in self._values:
             with self._about([index]):
-                self._define([index], self._insert(self._source(index), [index]).results)
+                source = self._insert(self._source(index), [index])
+                self._define([index], self._with_notes(source, [index], is_constant=True).results)
         return self._values[index]
 
     def add(self, operator: Table) -> None:
         outputs = numbers(operator.outputs)
         operands = [
             self._insert(circle.NoValueOp.create(result_types=[NoneType()]), []).results[0]
-            if index == _ABSENT
+            if index == ABSENT
             else self.value(index)
             for index in numbers(operator.inputs)
         ]
         with self._about(outputs):
-            op = self._insert(self._op(operator, operands, [self._type(index) for index in outputs]), outputs)
-        if _keeps_declared_rank(op):
+            op = self._insert(self._op(operator, operands, outputs), outputs)
+            op.attributes |= as_attributes(self._operator_notes(operator, op))
+        if keeps_declared_rank(op):
             value = Rewriter.replace_value_with_new_type(op.results[0], tensor_type(None, op.result_element()))
-            (declared,) = map(self._declared, outputs)
-            op = self._insert(circle.ReshapeOp.make(value, new_shape=declared.shape), outputs)
+            op = self._implied(circle.ReshapeOp.make(value, new_shape=self._declared(outputs[0]).shape), outputs)
         try:
-            self._settle_shapes(op, [self._tensor(index) for index in outputs])
+            self._known.follow(op)
         except Error as error:
             raise attach(error, op) from None
-        self._define(outputs, op.results[: len(outputs)])
+        self._define(outputs, self._with_notes(op, outputs).results[: len(outputs)])
         if isinstance(op, circle.RecurrentOp):
             self._keep_states(op, operator)
 
@@ -103,18 +120,18 @@ class GraphReader:
         return name is not None
 
     def _variable_name(self, index: int) -> str | None:
-        return self._variable_names.get(id(self._tensor(index)))
+        return self._model.variable_names.get(id(self._tensor(index)))
 
     def _source(self, index: int) -> circle.CircleOp:
         """The op for a tensor that no operator has computed."""
         tensor, element = self._tensor(index), self._declared(index).element
+        if not has_readable_values(element):
+            return kept_constant(type_name(element), self._type(index), self._file, tensor)
         if tensor.sparsity is not None:
-            return _opaque("sparse tensor", [], [self._type(index)])
-        if isinstance(element, circle.OpaqueType):
-            return _opaque(f"{element.schema_name.data} constant", [], [self._type(index)])
-        dense = self._constants.of(tensor, element)
+            return sparse_constant(self._model.tensors, tensor, element)
+        dense = self._model.tensors.values(tensor)
         if dense is None and index in self._scratch:
-            return _opaque("scratch tensor", [], [self._type(index)])
+            return opaque_op(SCRATCH, [], [self._type(index)])
         if dense is None:
             raise Error("a tensor is read before anything writes it: its data are missing, or the model has a cycle")
         return circle.PseudoConstOp.make(value=dense, result_types=[tensor_type(dense.type.get_shape(), element)])
@@ -123,44 +140,55 @@ class GraphReader:
     def _scratch(self) -> set[int]:
         """NPU compilers give their custom op its working memory as inputs that nothing writes."""
         operators = self.table.operators or ()
-        builtin = {opcode for opcode, op_type in self._op_types.items() if isinstance(op_type.OPERATOR, Builtin)}
+        builtin = {code for code, op_type in self._model.op_types.items() if isinstance(op_type.OPERATOR, Builtin)}
         unknown = [operator for operator in operators if self._file.opcode(operator) not in builtin]
         read = {index for operator in unknown for index in numbers(operator.inputs)}
         return read.difference(*(numbers(operator.outputs) for operator in operators))
 
-    def _op(self, operator: Table, operands: list[SSAValue], types: Sequence[Attribute]) -> circle.CircleOp:
+    def _op(self, operator: Table, operands: list[SSAValue], outputs: Sequence[int]) -> circle.CircleOp:
         """The op of that name, or an opaque one if that would misrepresent the operator."""
-        opcode = self._file.opcode(operator)
-        op_type = self._op_types.get(opcode)
+        types, reason = [self._type(index) for index in outputs], ""
+        op_type = self._model.op_types.get(self._file.opcode(operator))
+        if op_type is not None:
+            try:
+                return self._with_shapes(self._known_op(op_type, operator, operands, types), outputs)
+            except Unsupported as error:
+                reason = error.message
+        return self._with_shapes(
+            kept_operator(self._file, operator, operands, types, reason, self._model.symbol), outputs
+        )
 
-        def opaque(**reason: str) -> circle.OpaqueOp:
-            return _opaque(opcode, operands, types, **raw_options(operator), **reason)
-
-        if op_type is None:
-            return opaque()
-        if issubclass(op_type, circle.TwoRegionOp | circle.CallOnceOp):
-            options = builtin_options(self._file, operator, op_type)
-            regions = self._regions(op_type, options, [info_of(operand).shape for operand in operands])
-            named = {"subgraph": f"subgraph_{options['init_subgraph_index']}"} if "subgraph" in op_type.PROPS else {}
-            return _well_formed(opcode, op_type.make(*operands, result_types=types, regions=regions, **named))
-        try:
-            props = attributes(self._file, operator, op_type, self._infos(operands), types)
-        except Error as error:
-            return opaque(reason=error.message)
+    def _known_op(
+        self, op_type: type[circle.CircleOp], operator: Table, operands: list[SSAValue], types: Sequence[Attribute]
+    ) -> circle.CircleOp:
+        props = attributes(self._file, operator, op_type, self._known.infos(operands), types)
         used = operands[:1] if issubclass(op_type, circle.ReshapeOp) and "new_shape" in props else operands
+        if used is not operands and any(info and info.rank == 1 for info in self._known.infos(operands[1:])):
+            # The converter may have worked out the shapes from here on by the operand that the runtime passes over.
+            self._sizes_are_fixed = False
         states = op_type.state_types(operands) if issubclass(op_type, circle.RecurrentOp) else []
         if "intermediates" in op_type.PROPS and (intermediates := numbers(operator.intermediates)):
             props["intermediates"] = ArrayAttr(map(self._type, intermediates))
-        op = _well_formed(opcode, op_type.make(*used, result_types=[*types, *states], **props))
+        regions = []
+        if isinstance(op_type.OPERATOR, Builtin) and op_type.OPERATOR.subgraphs:
+            options = builtin_options(self._file, operator, op_type)
+            regions = self._model.regions(op_type, options, [info_of(operand).shape for operand in operands])
+            if issubclass(op_type, circle.CallOnceOp):
+                props["subgraph"] = f"subgraph_{options['init_subgraph_index']}"
+        op = op_type.make(*used, result_types=[*types, *states], regions=[each for each, _ in regions], **props)
+        try:
+            op.get_irdl_definition().verify(op)
+        except VerifyException:
+            # Shape rules count on the right number of operands, and on all that they need being there.
+            present = sum(not isinstance(type, NoneType) for type in op.operand_types)
+            opcode = self._file.opcode(operator)
+            raise Error(f"{opcode} cannot have these {present} inputs and {len(op.results)} outputs") from None
+        if regions:
+            op.attributes[notes.SUBGRAPHS] = as_attribute([noted for _, noted in regions])
+        if not isinstance(op_type.OPERATOR, Builtin):
+            op.attributes |= as_attributes({notes.CUSTOM_BYTES: self._file.custom_bytes(operator)})
         if isinstance(op, circle.CopyingOp):
             self._relabel_input(op)
-        try:
-            op.verify_types()
-        except Mistake:
-            raise
-        except Error as error:
-            op.erase()
-            return opaque(reason=error.message)
         return op
 
     def _relabel_input(self, op: circle.CopyingOp) -> None:
@@ -169,38 +197,40 @@ class GraphReader:
             return
         source, target = circle.element_type(x := op.operands[op.MAIN]), op.result_element()
         if circle.kind_of(source) != circle.kind_of(target) and storage_of(source) == storage_of(target):
-            op.operands[op.MAIN] = self._insert(circle.CastOp.make(x, element=target), []).results[0]
+            op.operands[op.MAIN] = self._implied(circle.CastOp.make(x, element=target), []).results[0]
 
-    def _settle_shapes(self, op: circle.CircleOp, tensors: Sequence[Table]) -> None:
+    def _with_shapes(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:
         """Replace the sizes that the file only recorded for one run by what the shape rule can promise."""
-        operands = self._infos(op.operands)
-        inferred = op.infer(*operands)
-        infos = [inferred] if isinstance(inferred, TensorInfo) else inferred
-        for result, tensor, info in zip(op.results, tensors, infos, strict=False):
-            shape = self._settled(tensor, info.shape, isinstance(op, circle.OpaqueOp))
-            if shape != info_of(result).shape:
-                Rewriter.replace_value_with_new_type(result, tensor_type(shape, info_of(result).element))
-        if len(op.results) == 1 and circle.kind_of(op.result_element()) in ("i32", "i64"):
-            op.inferred(operands)
-            self._known[op.results[0]] = with_entries(info_of(op.results[0]), op.infer_entries(*operands))
+        if outputs:
+            op.location = results_location(self.names(list(outputs)))
+        inferred = inferred_shapes(op, self._known.infos(op.operands))
+        for result, index, shape in zip(op.results, outputs, inferred, strict=False):
+            shape = settled_shape(op, self._tensor(index), shape, self._sizes_are_fixed)
+            if shape != (info := TensorInfo.of_type(result.type)).shape:
+                Rewriter.replace_value_with_new_type(result, tensor_type(shape, info.element))
+        return op
 
-    def _settled(self, tensor: Table, inferred: Shape, opaque: bool) -> Shape:
-        declared = declared_shape(tensor)
-        if not declared and not tensor.hasRank:
-            # An empty shape stands for a scalar's and for an unknown one alike.
-            return None if opaque else inferred
-        if declared is None or None in declared:
-            return declared
-        if self._sizes_are_fixed and static(inferred) is not None:
-            return declared
-        if opaque:
-            return tuple(None if dim == 1 else dim for dim in declared)
-        return (None,) * len(declared) if inferred is None else inferred
+    def _operator_notes(self, operator: Table, op: circle.CircleOp) -> dict[str, Any]:
+        intermediates = [
+            {"name": name, "type": None if "intermediates" in op.PROPS else self._type(index)}
+            | self._notes(index, self._type(index))
+            for index, name in zip(numbers(operator.intermediates), self.names(operator.intermediates), strict=True)
+        ]
+        mutated = numbers(operator.mutatingVariableInputs)
+        return {
+            notes.INTERMEDIATES: intermediates or None,
+            notes.MUTATED_INPUTS: tuple(position for position, flag in enumerate(mutated) if flag) or None,
+        }
 
-    def _infos(self, values: Sequence[SSAValue]) -> list[TensorInfo | None]:
-        # An unknown size equals itself only while its info is kept.
-        self._known |= {v: symbolic(info_of(v)) for v in values if v not in self._known}
-        return [None if isinstance(v.type, NoneType) else self._known[v] for v in values]
+    def _with_notes(self, op: circle.CircleOp, indices: Sequence[int], is_constant: bool = False) -> circle.CircleOp:
+        noted = [self._notes(index, type, is_constant) for index, type in zip(indices, op.result_types, strict=False)]
+        if any(noted):
+            op.attributes[notes.RESULTS] = as_attribute(noted)
+        return op
+
+    def _notes(self, index: int, type: Attribute, is_constant: bool = False) -> dict[str, Any]:
+        shape = TensorInfo.of_type(type).shape
+        return self._model.tensors.notes(self._tensor(index), self.table.tensors, shape, is_constant)
 
     def _define(self, indices: Sequence[int], values: Sequence[SSAValue]) -> None:
         for index, value in zip(indices, values, strict=True):
@@ -211,9 +241,13 @@ class GraphReader:
                     raise Error("a tensor is written twice, or after it was read as a constant")
             self._values[index] = value
 
+    def _implied(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:
+        op.attributes[notes.IMPLIED] = UnitAttr()
+        return self._insert(op, outputs)
+
     def _insert(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:
         if outputs:
-            op.location = results_location([text(self._tensor(index).name) for index in outputs])
+            op.location = results_location(self.names(list(outputs)))
         self.block.add_op(op)
         return op
 
@@ -223,7 +257,7 @@ class GraphReader:
     def _declared(self, index: int) -> TensorInfo:
         tensor = self._tensor(index)
         with self._about([index]):
-            return TensorInfo(declared_shape(tensor), element_type(self._file, tensor))
+            return TensorInfo(declared_shape(tensor), self._model.tensors.element(tensor, self.table.tensors))
 
     def _type(self, index: int) -> Attribute:
         declared = self._declared(index)
@@ -238,25 +272,3 @@ class GraphReader:
             if error.place is None and indices:
                 error.place = Place(name=text(self._tensor(indices[0]).name))
             raise
-
-
-def _opaque(name: str, operands: Sequence[SSAValue], types: Sequence[Attribute], **details: Any) -> circle.OpaqueOp:
-    return circle.OpaqueOp.make(*operands, result_types=types, op_name=name, **details)
-
-
-def _keeps_declared_rank(op: circle.CircleOp) -> bool:
-    """Converters mix scalars and one-element tensors in a select, so the runtime gives it the file's shape."""
-    if not isinstance(op, circle.SelectionOp):
-        return False
-    shapes = {info_of(value).shape for value in (*op.operands, op.output)}
-    return len(shapes) > 1 and all(element_count(shape) == 1 for shape in shapes)
-
-
-def _well_formed(opcode: str, op: circle.CircleOp) -> circle.CircleOp:
-    """Shape rules count on the right number of operands, and on all that they need being there."""
-    try:
-        op.get_irdl_definition().verify(op)
-    except VerifyException:
-        present = sum(not isinstance(type, NoneType) for type in op.operand_types)
-        raise Error(f"{opcode} cannot have these {present} inputs and {len(op.results)} outputs") from None
-    return op

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 from xdsl.context import Context
-from xdsl.dialects.builtin import DictionaryAttr, FloatAttr, IntegerAttr, StringAttr, f32, i1, i32, i64
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import DenseAttr, TensorInfo, storage_of
+from tosa_ext.dialects.base import DenseAttr, TensorInfo
 from tosa_ext.dialects.circle.operators import Builtin, Custom, declaring_class
 from tosa_ext.errors import Error, quoted, require, suggestion
 from tosa_ext.formats.circle.custom_options import custom_options
+from tosa_ext.formats.circle.elements import type_name
 from tosa_ext.formats.circle.model_file import ModelFile, Table, custom_opcode, enum_names, text
-from tosa_ext.formats.circle.options import check_operator, default_fields, enum_of, fields_of, holds
+from tosa_ext.formats.circle.options import check_operator, default_fields, enum_of, fields_of, holds, table_name
+from tosa_ext.formats.circle.result_shapes import Unsupported
+from tosa_ext.shapes import element_count, static
 
-_INDEX_TYPES = {"INT32": i32, "INT64": i64}
 _FOR_INT16_ONLY = ("pot_scale_int16", "quantized_bias_type")
 
 
@@ -41,20 +42,23 @@ def op_types_in(context: Context) -> dict[str, type[circle.CircleOp]]:
 
 
 def builtin_options(file: ModelFile, operator: Table, op_type: type[circle.CircleOp]) -> dict[str, Any]:
-    """The fields of the operator's table, or their defaults if it has none."""
+    """The fields of the operator's table."""
     declared, is_ours = op_type.OPERATOR, op_type.ORIGINAL in circle.CIRCLE.ops
     assert isinstance(declared, Builtin)
     require(not file.has_unknown_options(operator), "it has options that this version of the schema lacks")
-    defaults, options = default_fields(declared), operator.builtinOptions or operator.builtinOptions2
-    if options is None:
-        # The runtime starts from zeros, and not from the schema's default.
-        return defaults | ({"pot_scale_int16": False} if "pot_scale_int16" in defaults else {})
-    if (table := type(options).__name__.removesuffix("T")) == declared.options:
-        return fields_of(options)
-    require(is_ours or not vars(options), f"it has the table {table}, which the op's OPERATOR does not name")
-    # The runtime passes over a wrong table if it needs nothing from the right one.
-    require(defaults.keys() <= set(declared.ignored), f"it has the options of another op, {table}")
-    return defaults
+    tables = [each for each in (operator.builtinOptions, operator.builtinOptions2) if each is not None]
+    for options in tables:
+        if table_name(options) == declared.options:
+            return fields_of(options)
+    defaults = default_fields(declared)
+    for options in tables:
+        table = table_name(options)
+        require(is_ours or not vars(options), f"it has the table {table}, which the op's OPERATOR does not name")
+        # The runtime passes over a wrong table if it needs nothing from the right one.
+        require(defaults.keys() <= set(declared.ignored), f"it has the options of another op, {table}")
+    require(not declared.subgraphs, "it lacks the options that name its subgraphs")
+    # Without a table the runtime starts from zeros, and not from the schema's defaults.
+    return {key: None if value is None else type(value)() for key, value in defaults.items()}
 
 
 def attributes(
@@ -64,16 +68,35 @@ def attributes(
     operands: Sequence[TensorInfo | None],
     results: Sequence[Attribute],
 ) -> dict[str, Any]:
-    """The attributes that differ from their defaults. An `Error` says why the op cannot be represented."""
+    """The attributes that differ from their defaults. `Unsupported` says why the op cannot be represented."""
+    data = bytes(file.custom_bytes(operator) or b"")
+    try:
+        if isinstance(op_type.OPERATOR, Custom):
+            return custom_attributes(op_type, data)
+        given = _builtin_values(op_type, builtin_options(file, operator, op_type), results)
+        if not any(operand and circle.kind_of(operand.element) == "qi16" for operand in operands):
+            for key in _FOR_INT16_ONLY if op_type.ORIGINAL in circle.CIRCLE.ops else ():
+                given.pop(key, None)
+        values = _checked(op_type, given)
+        if issubclass(op_type, circle.ReshapeOp):
+            return _reshape_attributes(file, values.get("new_shape"), operands, results)
+        return values
+    except Error as error:
+        raise Unsupported(error.message) from None
+
+
+def custom_attributes(op_type: type[circle.CircleOp], data: bytes) -> dict[str, Any]:
+    """The attributes that a custom operator's bytes give, where they differ from their defaults."""
     declared = op_type.OPERATOR
-    assert declared is not None
-    if isinstance(declared, Custom):
-        given = _custom_values(op_type, declared, operator)
-    else:
-        given = _builtin_values(op_type, declared, builtin_options(file, operator, op_type), results)
-    if not any(operand and circle.kind_of(operand.element) == "qi16" for operand in operands):
-        for key in _FOR_INT16_ONLY if op_type.ORIGINAL in circle.CIRCLE.ops else ():
-            given.pop(key, None)
+    assert isinstance(declared, Custom)
+    options = custom_options(declared, data)
+    for key in map(str, options):
+        if key not in op_type.PROPS and key not in declared.ignored:
+            raise Error(f"its option '{key}' is no attribute of '{op_type.name}'{suggestion(key, op_type.PROPS)}")
+    return _checked(op_type, {key: _plain(value) for key, value in options.items()})
+
+
+def _checked(op_type: type[circle.CircleOp], given: Mapping[str, Any]) -> dict[str, Any]:
     values = {}
     for key, prop in op_type.PROPS.items():
         if (value := given.get(key)) is None:
@@ -82,33 +105,31 @@ def attributes(
             raise Error(f"its {key} is {str(value)[:80]}, but must be {prop.expected}")
         elif value != prop.default:
             values[key] = value
-    if issubclass(op_type, circle.ReshapeOp):
-        return _reshape_attributes(file, values.get("new_shape", ()), operands[1] if len(operands) > 1 else None)
     return values
 
 
-def _custom_values(op_type: type[circle.CircleOp], declared: Custom, operator: Table) -> dict[str, Any]:
-    require(not operator.largeCustomOptionsSize, "its custom options are stored after the model's tables")
-    options = custom_options(declared, b"" if operator.customOptions is None else operator.customOptions.tobytes())
-    for key in map(str, options):
-        if key not in op_type.PROPS and key not in declared.ignored:
-            raise Error(f"its option '{key}' is no attribute of '{op_type.name}'{suggestion(key, op_type.PROPS)}")
-    return {key: _plain(value) for key, value in options.items()}
-
-
 def _builtin_values(
-    op_type: type[circle.CircleOp], declared: Builtin, fields: Mapping[str, Any], results: Sequence[Attribute]
+    op_type: type[circle.CircleOp], fields: Mapping[str, Any], results: Sequence[Attribute]
 ) -> dict[str, Any]:
+    declared = op_type.OPERATOR
+    assert isinstance(declared, Builtin)
     values, defaults = {}, default_fields(declared)
-    for key, field in fields.items():
-        value, cases = _plain(field), enum_of(declared, key, defaults[key])
-        values[key] = cases.get(value, value) if cases else value
-        if key in declared.unsupported and key not in op_type.PROPS:
-            require(value in (defaults[key], ()), f"its {key} is {str(values[key])[:80]}")
+    attribute_of = {declared.field_of(key): key for key in op_type.PROPS}
+    for field, stored in fields.items():
+        plain, cases = _plain(stored), enum_of(declared, field, defaults[field])
+        value = cases.get(plain, plain) if cases else plain
+        if (key := attribute_of.get(field)) is not None:
+            is_dense = isinstance(stored, np.ndarray) and not holds(op_type.PROPS[key], value)
+            values[key] = DenseAttr.of(stored) if is_dense else value
+        elif field in declared.unsupported:
+            require(plain in (defaults[field], ()), f"its {field} is {str(value)[:80]}")
     if declared.result_type and results:
-        stated = enum_names("TensorType").get(fields[declared.result_type], "")
-        element = storage_of(TensorInfo.of_type(results[0]).element)
-        require(_INDEX_TYPES.get(stated, element) == element, f"its {declared.result_type} is {stated}, not {element}")
+        stated = enum_names("TensorType").get(fields[declared.result_type])
+        actual = type_name(TensorInfo.of_type(results[-1]).element)
+        require(
+            stated not in ("INT32", "INT64") or stated == actual,
+            f"its {declared.result_type} is {stated}, not {actual}",
+        )
     return values
 
 
@@ -119,35 +140,28 @@ def _plain(value: Any) -> Any:
     return text(value) if isinstance(value, bytes) else tuple(value) if isinstance(value, list) else value
 
 
-def raw_options(operator: Table) -> dict[str, Attribute]:
-    """An opaque op's attributes: a builtin op's options under the schema's names, and a custom op's bytes."""
-    found: dict[str, Attribute] = {}
-    if options := operator.builtinOptions or operator.builtinOptions2:
-        fields = fields_of(options)
-        found["options"] = DictionaryAttr({key: _field(value) for key, value in fields.items() if value is not None})
-    if operator.customOptions is not None:
-        found["custom_options"] = DenseAttr.of(operator.customOptions)
-    return found
+def _reshape_attributes(
+    file: ModelFile,
+    new_shape: tuple[int, ...] | None,
+    operands: Sequence[TensorInfo | None],
+    results: Sequence[Attribute],
+) -> dict[str, Any]:
+    """With `new_shape` among them, the shape operand is not to be used."""
+    shape = operands[1] if len(operands) > 1 else None
+    if shape is not None and _is_shape_read(file, shape, operands[0], has_option=new_shape is not None):
+        sizes = shape.ints()
+        return {"literal_zero": True} if file.is_tflite and (sizes is None or 0 in sizes) else {}
+    if new_shape is None and not file.is_tflite and results:
+        # Circle's tools take the result's shape then.
+        declared = TensorInfo.of_type(results[0]).shape or ()
+        literal = {"literal_zero": True} if 0 in (static(declared) or ()) else {}
+        return {"new_shape": tuple(-1 if dim is None else dim for dim in declared), **literal}
+    # Early converters wrote a scalar's shape as [0].
+    new_shape = () if new_shape is None or (file.is_tflite and new_shape == (0,)) else new_shape
+    return {"new_shape": new_shape, **({"literal_zero": True} if file.is_tflite and 0 in new_shape else {})}
 
 
-def _field(value: Any) -> Attribute:
-    match value:
-        case bytes():
-            return StringAttr(text(value))
-        case float():
-            return FloatAttr(value, f32)
-        case int():
-            return IntegerAttr(int(value), i1 if isinstance(value, bool) else i64)
-    return DenseAttr.of(np.asarray(value))
-
-
-def _reshape_attributes(file: ModelFile, new_shape: tuple[int, ...], shape: TensorInfo | None) -> dict[str, Any]:
-    """With `new_shape` among them, the shape operand is not to be used: the runtime reads only a vector."""
-    values: dict[str, Any] = {}
-    if shape is None or shape.rank not in (None, 1):
-        # Early converters wrote a scalar's shape as [0].
-        values["new_shape"] = () if file.is_tflite and new_shape == (0,) else new_shape
-    sizes = values["new_shape"] if values or shape is None else shape.ints()
-    if file.is_tflite and (sizes is None or 0 in sizes):
-        values["literal_zero"] = True
-    return values
+def _is_shape_read(file: ModelFile, shape: TensorInfo, x: TensorInfo | None, has_option: bool) -> bool:
+    """LiteRT reads only a vector of i32. If it has no option either, it makes a scalar, or else fails."""
+    is_overruled = has_option or (x is not None and element_count(x.shape) == 1)
+    return shape.rank in (None, 1) and not (file.is_tflite and circle.kind_of(shape.element) != "i32" and is_overruled)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from xdsl.dialects.builtin import StringAttr
@@ -11,18 +12,27 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import Prop
 from tosa_ext.dialects.circle.operators import Builtin, Custom, declaring_class
 from tosa_ext.errors import Error, require, suggestion
-from tosa_ext.formats.circle.model_file import Table, default_options, enum_names, schema
+from tosa_ext.formats.circle.model_file import Table, enum_names, new_table, schema
 
 _COMMON_ENUMS = {"fused_activation_function": "ActivationFunctionType", "padding": "Padding"}
 
 
 def fields_of(options: Table) -> dict[str, Any]:
     """Under the schema's names, which its generated code has put in camel case."""
-    return {re.sub("(?=[A-Z])", "_", key).lower(): value for key, value in vars(options).items()}
+    return {field_name(member): value for member, value in vars(options).items()}
+
+
+@cache
+def field_name(member: str) -> str:
+    return re.sub("(?=[A-Z])", "_", member).lower()
+
+
+def table_name(table: Table) -> str:
+    return type(table).__name__.removesuffix("T")
 
 
 def default_fields(operator: Builtin) -> dict[str, Any]:
-    return fields_of(default_options(operator.options)) if operator.options else {}
+    return fields_of(new_table(operator.options)) if operator.options else {}
 
 
 def enum_of(operator: Builtin, key: str, default: object) -> Mapping[int, str] | None:
@@ -54,14 +64,18 @@ def check_operator(op_type: type[Operation]) -> None:
         isinstance(operator, Builtin | Custom) and isinstance(operator.code, str),
         'OPERATOR must be as circle.Builtin("CUMSUM", "CumsumOptions") or circle.Custom("MyOp")',
     )
-    has_regions = bool(op_type.get_irdl_definition().regions)
-    is_control_flow = issubclass(op_type, circle.IfOp | circle.WhileOp) and isinstance(operator, Builtin)
-    require(not has_regions or is_control_flow, "only IF and WHILE are read with regions")
+    regions = len(op_type.get_irdl_definition().regions)
+    with_subgraphs = circle.TwoRegionOp | circle.CallOnceOp | circle.StablehloCompositeOp
+    is_read = issubclass(op_type, with_subgraphs) or not regions
+    require(is_read, "only IF, WHILE, CALL_ONCE and STABLEHLO_COMPOSITE are read with regions")
+    subgraphs = operator.subgraphs if isinstance(operator, Builtin) else ()
+    require(len(subgraphs) == regions, "the op needs a region for each field in `subgraphs`")
     if isinstance(operator, Builtin):
         _check_names(operator)
         _check_attributes(op_type, operator, vars(declaring).get("PROPS", op_type.PROPS))
     elif isinstance(operator, Custom):
         require(operator.read is None or callable(operator.read), "`read` must be a function of the custom bytes")
+        require(operator.write is None or callable(operator.write), "`write` must be a function of the options")
         require(not isinstance(operator.ignored, str), "`ignored` must be a list of names")
 
 
@@ -79,7 +93,7 @@ def _check_names(operator: Builtin) -> None:
     lists = operator.ignored, operator.unsupported, operator.not_stored
     require(not any(isinstance(each, str) for each in lists), "fields must be given as a list of names")
     fields = default_fields(operator)
-    for key in (*_listed(operator), *operator.enums):
+    for key in (*_listed(operator), *operator.enums, *operator.renamed.values()):
         require(
             key in fields, f"{table or 'an operator without options'} has no field '{key}'{suggestion(key, fields)}"
         )
@@ -92,16 +106,16 @@ def _check_attributes(op_type: type[circle.CircleOp], operator: Builtin, declare
     """`declared` are the attributes that the op had before any amendment."""
     fields = default_fields(operator)
     for key, prop in op_type.PROPS.items():
-        if key in fields:
-            require(key not in declared or key not in _listed(operator), f"the attribute '{key}' is also listed")
-            _check_type(key, prop, fields[key], enum_of(operator, key, fields[key]))
+        if (field := operator.field_of(key)) in fields:
+            require(key not in declared or field not in _listed(operator), f"the attribute '{key}' is also listed")
+            _check_type(key, prop, fields[field], enum_of(operator, field, fields[field]))
         elif key in declared and key not in operator.not_stored:
             where = operator.options or f"{operator.code}, for which OPERATOR names no table of options"
             raise Error(f"the attribute '{key}' is no field of {where}{suggestion(key, fields)}")
         else:
             require(not prop.required, f"the attribute '{key}' needs a default, since a model does not store it")
     for key in fields:
-        if key not in op_type.PROPS and key not in _listed(operator):
+        if key not in map(operator.field_of, op_type.PROPS) and key not in _listed(operator):
             remedy = "add one, or list it as `ignored` if it does not affect the result, or else as `unsupported`"
             raise Error(f"the field '{key}' of {operator.options} is no attribute; {remedy}")
 

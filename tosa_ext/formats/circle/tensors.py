@@ -1,62 +1,129 @@
-"""A tensor's type and contents."""
+"""Reading a tensor's type and contents, and noting what else the file says of it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from xdsl.dialects import builtin
-from xdsl.dialects.builtin import IntegerType, Signedness, StringAttr
+from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import DenseAttr, dtype_of, element_of, storage_of
-from tosa_ext.dialects.circle import OpaqueType, ResourceType
-from tosa_ext.dialects.quant import Quantization, UniformType
+from tosa_ext.dialects.base import DenseAttr
+from tosa_ext.dialects.quant import Quantization, UniformType, quantization_of
 from tosa_ext.errors import Error, require
-from tosa_ext.formats.circle.model_file import ModelFile, Table, enum_names, numbers
-from tosa_ext.shapes import Shape, extent, format_shape
-
-_NUMPY_NAMES = "BOOL FLOAT16 FLOAT32 FLOAT64 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64"
-_ELEMENTS: Mapping[str, Attribute] = {
-    **{name: element_of(name.lower()) for name in _NUMPY_NAMES.split()},
-    **{name: OpaqueType(StringAttr(name)) for name in ("STRING", "VARIANT", "COMPLEX64", "COMPLEX128")},
-    "RESOURCE": ResourceType(),
-    "BFLOAT16": builtin.bf16,
-    "INT4": IntegerType(4),
-    "UINT4": IntegerType(4, Signedness.UNSIGNED),
-}
-_TFLITE_UINT4 = 20
+from tosa_ext.formats.circle.elements import element_named, unpacked
+from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
+from tosa_ext.kernels import Array
+from tosa_ext.shapes import Shape, format_shape, static
 
 
-def element_type(file: ModelFile, tensor: Table) -> Attribute:
-    name = enum_names("TensorType").get(tensor.type)
-    if file.is_tflite and (tensor.type < 0 or tensor.type == _TFLITE_UINT4):
-        name = "UINT4" if tensor.type == _TFLITE_UINT4 else None
-    if name is None or name not in _ELEMENTS:
-        raise Error(f"tensors of type {name or tensor.type} are not supported")
-    if tensor.compressionType:
-        raise Error(f"{'external buffers' if file.is_tflite else 'compressed tensors'} are not supported")
-    return _quantized(_ELEMENTS[name], tensor)
+class ModelTensors:
+    def __init__(self, file: ModelFile) -> None:
+        self._file = file
+        self._elements: dict[Table, Attribute] = {}
+        # Tensors that share a buffer, as the signatures of one model do, share one copy of it.
+        self._read = cache(lambda buffer, stored, shape: unpacked(file.contents(buffer), stored, shape))
+
+    def element(self, tensor: Table, others: Sequence[Table]) -> Attribute:
+        """`others` are the subgraph's tensors, among which blockwise quantization has its scales."""
+        if tensor not in self._elements:
+            stored, parameters = self._stored(tensor), tensor.quantization
+            is_blockwise = parameters is not None and parameters.details is not None
+            self._elements[tensor] = self._blockwise(tensor, others) if is_blockwise else quantized(stored, tensor)
+        return self._elements[tensor]
+
+    def values(self, tensor: Table, shape: tuple[int, ...] | None = None) -> DenseAttr | None:
+        """The stored values, unless the tensor has none."""
+        shape = tuple(numbers(tensor.shape)) if shape is None else shape
+        if math.prod(shape) and not self._file.contents(tensor.buffer).nbytes:
+            return None
+        return self._read(tensor.buffer, self._stored(tensor), shape)
+
+    def notes(self, tensor: Table, others: Sequence[Table], shape: Shape, is_constant: bool = False) -> dict[str, Any]:
+        """What a value of this shape, and of the tensor's element type, leaves untold."""
+        notes = _shape_notes(tensor, shape)
+        if tensor.quantization is not None:
+            notes |= _quantization_notes(tensor, others, quantization_of(self.element(tensor, others)))
+        if tensor.variantTensors:
+            notes["variant_tensors"] = [
+                {"type": self._type_name(each), "shape": tuple(numbers(each.shape)), "has_rank": each.hasRank}
+                for each in tensor.variantTensors
+            ]
+        if not is_constant and (contents := self._file.contents(tensor.buffer)).nbytes:
+            notes["data"] = contents
+        return notes
+
+    def _type_name(self, tensor: Table) -> str:
+        require(tensor.type in self._file.kind.type_names, f"tensors of type {tensor.type} are not supported")
+        return self._file.kind.type_names[tensor.type]
+
+    def _stored(self, tensor: Table) -> Attribute:
+        return element_named(self._type_name(tensor))
+
+    def _blockwise(self, tensor: Table, others: Sequence[Table]) -> Attribute:
+        """The runtime cuts the last axis into blocks."""
+        blocks, stored, shape = tensor.quantization.details, self._stored(tensor), tuple(numbers(tensor.shape))
+        require(isinstance(stored, IntegerType), f"blockwise quantization needs integers, got {stored}")
+        if not shape or blocks.blockSize < 1 or shape[-1] % blocks.blockSize or min(shape) < 1:
+            raise Error(f"blocks of {blocks.blockSize} elements do not fit the shape {format_shape(shape)}")
+        counts = (*shape[:-1], shape[-1] // blocks.blockSize)
+        scale_tensor = entry(others, blocks.scales, "tensor")
+        scales = self.values(scale_tensor, counts) if self._stored(scale_tensor) == builtin.f16 else None
+        if scales is None:
+            raise Error("the scales of blockwise quantization must be a constant of FLOAT16")
+        zero_points: Array | int = 0
+        if (zero_tensor := _zero_point_tensor(blocks, others)) is not None:
+            zeros = self.values(zero_tensor, counts) if isinstance(self._stored(zero_tensor), IntegerType) else None
+            if zeros is None:
+                raise Error("the zero points of blockwise quantization must be a constant of integers")
+            zero_points = zeros.array().astype(np.int64)
+        sizes = (1,) * (len(shape) - 1) + (blocks.blockSize,)
+        return UniformType(Quantization.blockwise(*_width(stored), scales.array(), zero_points, sizes))
 
 
-def _quantized(element: Attribute, tensor: Table) -> Attribute:
+def _zero_point_tensor(blocks: Table, others: Sequence[Table]) -> Table | None:
+    return None if blocks.zeroPoints == -1 else entry(others, blocks.zeroPoints, "tensor")
+
+
+def _width(stored: Any) -> tuple[int, bool]:
+    return stored.bitwidth, stored.signedness.data != builtin.Signedness.UNSIGNED
+
+
+def quantized(stored: Attribute, tensor: Table) -> Attribute:
+    """The element type of a tensor that is not quantized by blocks."""
     parameters = tensor.quantization
-    if parameters is None:
-        return element
-    require(not parameters.detailsType, "blockwise, MX and custom quantization are not supported")
+    if parameters is None or not isinstance(stored, IntegerType) or stored == builtin.i1:
+        return stored
     scales, zero_points = numbers(parameters.scale), numbers(parameters.zeroPoint) or [0]
-    if not isinstance(element, IntegerType) or element == builtin.i1:
-        return element
-    # Converters write a scale of 0 for "none", and in a bias, whose scales no kernel reads, for a dead channel.
-    if not any(scales) or (element.bitwidth >= 32 and not all(scales)):
-        return element
+    # Converters write a scale of 0 for "none".
+    if not any(scales):
+        return stored
     if len(zero_points) == 1:
-        zero_points *= len(scales)
+        zero_points = zero_points * len(scales)
     # Early converters gave a bias its weights' axis.
     axis = None if len(scales) == 1 else 0 if len(numbers(tensor.shape)) == 1 else parameters.quantizedDimension
-    signed = element.signedness.data != Signedness.UNSIGNED
-    return UniformType(Quantization(element.bitwidth, signed, tuple(scales), tuple(zero_points), axis))
+    return UniformType(Quantization(*_width(stored), tuple(scales), tuple(zero_points), axis))
+
+
+def _quantization_notes(tensor: Table, others: Sequence[Table], held: Quantization | None) -> dict[str, Any]:
+    parameters, blocks = tensor.quantization, tensor.quantization.details
+    vectors = {"min": parameters.min, "max": parameters.max}
+    if held is None and numbers(parameters.scale):
+        vectors |= {"scale": parameters.scale, "zero_point": parameters.zeroPoint}
+    notes: dict[str, Any] = {
+        key: vector.item() if len(vector) == 1 else vector for key, vector in vectors.items() if numbers(vector)
+    }
+    has_axis = held is not None and held.axis is not None and blocks is None
+    if not has_axis and 0 < parameters.quantizedDimension < len(numbers(tensor.shape)):
+        notes["quantized_dimension"] = parameters.quantizedDimension
+    if blocks is not None:
+        notes["scale_name"] = text(others[blocks.scales].name)
+        if (zero_tensor := _zero_point_tensor(blocks, others)) is not None:
+            notes["zero_point_name"] = text(zero_tensor.name)
+    return notes
 
 
 def declared_shape(tensor: Table) -> Shape:
@@ -69,28 +136,17 @@ def declared_shape(tensor: Table) -> Shape:
     return tuple(None if dim == -1 else dim for dim in signature or shape)
 
 
-class ModelConstants:
-    """Tensors that share a buffer, as the signatures of one model do, share one copy of it."""
-
-    def __init__(self, file: ModelFile) -> None:
-        self._read = cache(lambda buffer, stored, shape: _dense(file.contents(buffer), stored, shape))
-
-    def of(self, tensor: Table, element: Attribute) -> DenseAttr | None:
-        """The stored values, unless the tensor has none."""
-        return self._read(tensor.buffer, storage_of(element), tuple(numbers(tensor.shape)))
+def shape_and_signature(shape: Shape) -> tuple[list[int], list[int]]:
+    """As converters write them: a size that the signature leaves open is 1 until the runtime is told another."""
+    if shape is None:
+        return [], [-1]
+    signature = [-1 if dim is None else dim for dim in shape]
+    return [1 if dim is None else dim for dim in shape], signature if None in shape else []
 
 
-def _dense(contents: memoryview, stored: Attribute, shape: tuple[int, ...]) -> DenseAttr | None:
-    count, dtype = math.prod(shape), dtype_of(stored)
-    if count and not contents.nbytes:
-        return None
-    packed = isinstance(stored, IntegerType) and stored.bitwidth == 4
-    size = (count + 1) // 2 if packed else count * dtype.itemsize
-    if contents.nbytes != size or min(shape, default=0) < 0:
-        raise Error(f"a buffer of {contents.nbytes} bytes does not fit {stored} of shape {format_shape(shape)}")
-    limits.TENSOR_BYTES.check(extent(shape) * dtype.itemsize)
-    flat = np.frombuffer(contents, np.uint8 if dtype == np.bool_ else dtype)
-    if packed:
-        # The low half of a byte comes first; shifting right extends the sign.
-        flat = np.stack([flat << 4 >> 4, flat >> 4], axis=1).ravel()[:count]
-    return DenseAttr.of(flat.reshape(shape), stored)
+def _shape_notes(tensor: Table, shape: Shape) -> dict[str, Any]:
+    sizes, signature = numbers(tensor.shape), numbers(tensor.shapeSignature)
+    if (sizes, signature) == shape_and_signature(shape) or (static(shape) is not None and -1 not in signature):
+        return {}
+    read_as = None if shape == declared_shape(tensor) else format_shape(shape)
+    return {"shape": tuple(sizes), "shape_signature": tuple(signature) or None, "read_as": read_as}
