@@ -12,11 +12,11 @@ from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo, attach, info_of, storage_of, tensor_type
+from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.functions import NAME_KEY
 from tosa_ext.dialects.tensor_names import results_location
 from tosa_ext.errors import Error, Place, require
-from tosa_ext.formats.circle import notes
 from tosa_ext.formats.circle.elements import has_readable_values, type_name
 from tosa_ext.formats.circle.known_values import KnownValues
 from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
@@ -68,7 +68,7 @@ class GraphReader:
 
     def input_attributes(self) -> list[dict[str, Any]]:
         return [
-            {NAME_KEY: text(self._tensor(index).name), notes.TENSOR: self._notes(index, argument.type) or None}
+            {NAME_KEY: text(self._tensor(index).name), note_keys.TENSOR: self._notes(index, argument.type) or None}
             for index, argument in zip(numbers(self.table.inputs), self.block.args, strict=True)
         ]
 
@@ -184,9 +184,9 @@ class GraphReader:
             opcode = self._file.opcode(operator)
             raise Error(f"{opcode} cannot have these {present} inputs and {len(op.results)} outputs") from None
         if regions:
-            op.attributes[notes.SUBGRAPHS] = as_attribute([noted for _, noted in regions])
+            op.attributes[note_keys.SUBGRAPHS] = as_attribute([noted for _, noted in regions])
         if not isinstance(op_type.OPERATOR, Builtin):
-            op.attributes |= as_attributes({notes.CUSTOM_BYTES: self._file.custom_bytes(operator)})
+            op.attributes |= as_attributes({note_keys.CUSTOM_BYTES: self._file.custom_bytes(operator)})
         if isinstance(op, circle.CopyingOp):
             self._relabel_input(op)
         return op
@@ -218,14 +218,14 @@ class GraphReader:
         ]
         mutated = numbers(operator.mutatingVariableInputs)
         return {
-            notes.INTERMEDIATES: intermediates or None,
-            notes.MUTATED_INPUTS: tuple(position for position, flag in enumerate(mutated) if flag) or None,
+            note_keys.INTERMEDIATES: intermediates or None,
+            note_keys.MUTATED_INPUTS: tuple(position for position, flag in enumerate(mutated) if flag) or None,
         }
 
     def _with_notes(self, op: circle.CircleOp, indices: Sequence[int], is_constant: bool = False) -> circle.CircleOp:
         noted = [self._notes(index, type, is_constant) for index, type in zip(indices, op.result_types, strict=False)]
         if any(noted):
-            op.attributes[notes.RESULTS] = as_attribute(noted)
+            op.attributes[note_keys.RESULTS] = as_attribute(noted)
         return op
 
     def _notes(self, index: int, type: Attribute, is_constant: bool = False) -> dict[str, Any]:
@@ -242,7 +242,7 @@ class GraphReader:
             self._values[index] = value
 
     def _implied(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:
-        op.attributes[notes.IMPLIED] = UnitAttr()
+        op.attributes[note_keys.IMPLIED] = UnitAttr()
         return self._insert(op, outputs)
 
     def _insert(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:

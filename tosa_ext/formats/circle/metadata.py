@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from tosa_ext import limits
+from tosa_ext.dialects.circle import note_keys
 from tosa_ext.errors import Error, quoted
-from tosa_ext.formats.circle import notes
 from tosa_ext.formats.circle.model_file import ModelFile, Table, new_table, numbers, text
 from tosa_ext.formats.circle.notes import Notes, text_or_bytes
 
@@ -32,15 +32,15 @@ def model_notes(file: ModelFile) -> dict[str, Any]:
             entries[-1]["tensors"] = np.array(order, np.int32) if text(each.name) == _MEMORY_PLAN else None
     limits.TENSOR_BYTES.check(sum(each["data"].nbytes for each in entries))
     return {
-        notes.DESCRIPTION: text(model.description) or None,
-        notes.METADATA: [each | {"data": text_or_bytes(each["data"])} for each in entries] or None,
-        notes.ASSOCIATED_FILES: _associated_files(file.data) or None,
+        note_keys.DESCRIPTION: text(model.description) or None,
+        note_keys.METADATA: [each | {"data": text_or_bytes(each["data"])} for each in entries] or None,
+        note_keys.ASSOCIATED_FILES: _associated_files(file.data) or None,
     }
 
 
 def add_metadata(model: Table, noted: Notes, add_buffer: Callable[[bytes], int]) -> None:
-    model.description = noted.text(notes.DESCRIPTION)
-    for each in noted.listed(notes.METADATA):
+    model.description = noted.text(note_keys.DESCRIPTION)
+    for each in noted.listed(note_keys.METADATA):
         name, data = each.text("name"), each.data("data") or b""
         if name is None:
             model.metadataBuffer = [*(model.metadataBuffer or ()), add_buffer(data)]
@@ -95,7 +95,7 @@ def _associated_files(data: bytes) -> list[dict[str, Any]]:
 
 
 def with_associated_files(data: bytes, noted: Notes) -> bytes:
-    if not (files := noted.listed(notes.ASSOCIATED_FILES)):
+    if not (files := noted.listed(note_keys.ASSOCIATED_FILES)):
         return data
     stream = io.BytesIO(data)
     stream.seek(0, io.SEEK_END)

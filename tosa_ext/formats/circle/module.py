@@ -13,10 +13,10 @@ from tosa_ext import limits
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import info_of
 from tosa_ext.dialects.base.control_flow import yielded
+from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.functions import SIGNATURE_KEY, SIGNATURES_KEY, name_attributes
 from tosa_ext.errors import require
-from tosa_ext.formats.circle import notes
 from tosa_ext.formats.circle.graph import GraphReader
 from tosa_ext.formats.circle.metadata import model_notes
 from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
@@ -58,7 +58,7 @@ class ModelReader:
             while self._wanted:
                 if (index := self._wanted.pop()) not in functions:
                     functions[index] = self._function(index)
-        attributes = as_attributes(model_notes(self.file) | {notes.VERSIONS: self._higher_versions() or None})
+        attributes = as_attributes(model_notes(self.file) | {note_keys.VERSIONS: self._higher_versions() or None})
         return ModuleOp([functions[index] for index in self._names if index in functions], attributes)
 
     def symbol(self, index: int) -> SymbolRefAttr:
@@ -105,7 +105,7 @@ class ModelReader:
             arg_attrs=ArrayAttr(inputs) if inputs else None,
             res_attrs=name_attributes(graph.names(graph.table.outputs)),
         )
-        names = {SIGNATURE_KEY: self._key(index), notes.SUBGRAPH_NAME: text(graph.table.name)}
+        names = {SIGNATURE_KEY: self._key(index), note_keys.SUBGRAPH_NAME: text(graph.table.name)}
         function.attributes |= as_attributes({key: value for key, value in names.items() if value != name})
         if index in self._signatures:
             positions = [position for each in self._public for position, _ in self._signatures.get(each, ())]

@@ -31,24 +31,6 @@ from tosa_ext.shapes import extent
 
 AttributeT = TypeVar("AttributeT", bound=Attribute)
 
-# Of the module:
-DESCRIPTION = "tosa_ext.description"
-METADATA = "tosa_ext.metadata"
-ASSOCIATED_FILES = "tosa_ext.associated_files"
-VERSIONS = "tosa_ext.versions"
-# Of a function, and of its arguments:
-SUBGRAPH_NAME = "tosa_ext.subgraph_name"
-TENSOR = "tosa_ext.tensor"
-# Of an op:
-RESULTS = "tosa_ext.tensors"
-INTERMEDIATES = "tosa_ext.intermediates"
-MUTATED_INPUTS = "tosa_ext.mutated_inputs"
-SUBGRAPHS = "tosa_ext.subgraphs"
-CUSTOM_BYTES = "tosa_ext.custom_options"
-NEWER_OPTIONS = "tosa_ext.lacks_newer_options"
-IMPLIED = "tosa_ext.implied"
-"""Marks an op that is no operator of the file, but spells out what the runtime does in the op beside it."""
-
 
 def as_attribute(value: Any) -> Attribute:
     """A tuple is a short list of integers, such as a shape."""

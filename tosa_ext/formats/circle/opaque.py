@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects import circle
+from tosa_ext.dialects.circle import note_keys
 from tosa_ext.errors import require
-from tosa_ext.formats.circle import notes
 from tosa_ext.formats.circle.model_file import ModelFile, Table, numbers, text
 from tosa_ext.formats.circle.notes import as_attribute
 from tosa_ext.formats.circle.options import fields_of, table_name
@@ -56,7 +56,7 @@ def kept_operator(
         details["custom_options"] = as_attribute(data)
     op = opaque_op(file.opcode(operator), operands, types, **details)
     if file.has_unknown_options(operator):
-        op.attributes[notes.NEWER_OPTIONS] = UnitAttr()
+        op.attributes[note_keys.NEWER_OPTIONS] = UnitAttr()
     return op
 
 

@@ -11,12 +11,12 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import ConstantOp, op_error, storage_of
+from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.circle.operators import Builtin, Custom, declaring_class
 from tosa_ext.dialects.functions import NAME_KEY
 from tosa_ext.dialects.tensor_names import result_names
 from tosa_ext.dialects.value_names import name_of
 from tosa_ext.errors import Error, require
-from tosa_ext.formats.circle import notes
 from tosa_ext.formats.circle.elements import packed
 from tosa_ext.formats.circle.graph import ABSENT
 from tosa_ext.formats.circle.known_values import KnownValues
@@ -75,7 +75,7 @@ class BlockWriter:
         for position, (value, each) in enumerate(zip(inputs, noted, strict=True)):
             name = each.text(NAME_KEY)
             name = (name_of(value) or f"arg{position}") if name is None else name
-            self._graph.table.inputs.append(self._define(value, name, each.inner(notes.TENSOR)))
+            self._graph.table.inputs.append(self._define(value, name, each.inner(note_keys.TENSOR)))
         taken = set(self._graph.table.inputs)
         for value, name in zip(self._ops(block), output_names, strict=True):
             self._graph.table.outputs.append(self._output(value, name, taken, isinstance(block.parent_op(), FuncOp)))
@@ -153,7 +153,7 @@ class BlockWriter:
             return False
         if isinstance(op, circle.DensifyOp):
             return self._graph.tensors.tables[inputs[0]].sparsity is None and op.input.type == op.output.type
-        if notes.IMPLIED not in op.attributes:
+        if note_keys.IMPLIED not in op.attributes:
             return False
         if isinstance(op, circle.CastOp):
             is_same = storage_of(circle.element_type(op.input)) == storage_of(op.result_element())
@@ -179,15 +179,15 @@ class BlockWriter:
             self._define(state, "", NO_NOTES)
         operator: Table = self._graph.add(form, inputs, outputs)
         operator.intermediates = self._intermediates(op) or None
-        if mutated := numbers(Notes(op.attributes).numbers(notes.MUTATED_INPUTS, np.int32)):
+        if mutated := numbers(Notes(op.attributes).numbers(note_keys.MUTATED_INPUTS, np.int32)):
             operator.mutatingVariableInputs = [position in mutated for position in range(len(inputs))]
 
     def _intermediates(self, op: circle.CircleOp) -> list[int]:
         if "intermediates" in op.PROPS:
             types = Notes(op.properties).items("intermediates", Attribute, "types")
-            noted = Notes(op.attributes).listed(notes.INTERMEDIATES, len(types))
+            noted = Notes(op.attributes).listed(note_keys.INTERMEDIATES, len(types))
         else:
-            noted = Notes(op.attributes).listed(notes.INTERMEDIATES)
+            noted = Notes(op.attributes).listed(note_keys.INTERMEDIATES)
             types = [each.entries.get("type", NoneType()) for each in noted]
         return [
             self._graph.tensors.add(each.text("name") or "", type, each)
@@ -198,7 +198,7 @@ class BlockWriter:
         if isinstance(op, circle.SelectionOp) and (reshape := _implied_reshape(op.output)):
             self._indices[op.output] = self._results(reshape, reshape.results)[0]
             return [self._indices[op.output]]
-        names, noted = result_names(op), Notes(op.attributes).listed(notes.RESULTS, len(results))
+        names, noted = result_names(op), Notes(op.attributes).listed(note_keys.RESULTS, len(results))
         for result, each in zip(results, noted, strict=True):
             made_up = f"{op.name.rpartition('.')[2]}_{len(self._graph.tensors.tables)}"
             own = op.tensor_name if isinstance(op, circle.VariableTensorOp) else name_of(result) or made_up
@@ -260,5 +260,7 @@ def _captured(op: Operation) -> list[SSAValue]:
 def _implied_reshape(value: SSAValue) -> circle.ReshapeOp | None:
     """The reshape by which the reader gave a select the rank that its file declared."""
     user = value.get_user_of_unique_use()
-    is_implied = isinstance(value.owner, circle.SelectionOp) and user is not None and notes.IMPLIED in user.attributes
+    is_implied = (
+        isinstance(value.owner, circle.SelectionOp) and user is not None and note_keys.IMPLIED in user.attributes
+    )
     return user if is_implied and isinstance(user, circle.ReshapeOp) else None

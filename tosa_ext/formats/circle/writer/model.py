@@ -13,10 +13,10 @@ from tosa_ext import limits
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import op_error
 from tosa_ext.dialects.base.control_flow import yielded
+from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.functions import SIGNATURE_KEY, SIGNATURES_KEY, called_names, functions_of, public_functions
 from tosa_ext.dialects.tensor_names import output_names
 from tosa_ext.errors import Error, quoted, require
-from tosa_ext.formats.circle import notes
 from tosa_ext.formats.circle.kinds import FileKind
 from tosa_ext.formats.circle.metadata import add_metadata, with_associated_files
 from tosa_ext.formats.circle.model_file import Table, new_table
@@ -35,7 +35,7 @@ class ModelWriter:
         self._module, self._kind, self._functions = module, kind, functions_of(module)
         self._public = sorted(public_functions(module), key=lambda function: function.sym_name.data != "main")
         require(self._public, "the module has no public function to write")
-        versions = Notes(module.attributes).inner(notes.VERSIONS)
+        versions = Notes(module.attributes).inner(note_keys.VERSIONS)
         self._codes = OperatorCodes(kind, {code: versions.integer(code) or 1 for code in versions.entries})
         self._buffers = Buffers()
         self._subgraphs: dict[int, Subgraph] = {}
@@ -75,7 +75,7 @@ class ModelWriter:
         return self._numbers[function]
 
     def region_indices(self, op: circle.CircleOp, captured: Sequence[SSAValue]) -> list[int]:
-        noted = Notes(op.attributes).listed(notes.SUBGRAPHS, len(op.regions))
+        noted = Notes(op.attributes).listed(note_keys.SUBGRAPHS, len(op.regions))
         if not isinstance(op, circle.CallOnceOp):
             return [self._region(region, each, captured) for region, each in zip(op.regions, noted, strict=True)]
         # The runtime runs each subgraph of a CALL_ONCE once, however many operators name it.
@@ -113,7 +113,7 @@ class ModelWriter:
         return {**kept, self._public[0]: 0}
 
     def _function(self, function: FuncOp) -> None:
-        block, name = _only_block(function), Notes(function.attributes).text(notes.SUBGRAPH_NAME)
+        block, name = _only_block(function), Notes(function.attributes).text(note_keys.SUBGRAPH_NAME)
         noted = Notes(function.properties).listed("arg_attrs", len(block.args))
         graph = self._new_subgraph(function.sym_name.data if name is None else name)
         self._subgraphs[self._numbers[function]] = graph

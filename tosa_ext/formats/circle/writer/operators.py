@@ -14,9 +14,9 @@ from xdsl.ir import Attribute
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import DenseAttr, TensorInfo
+from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.circle.operators import Builtin, Custom
 from tosa_ext.errors import Error, quoted, require, suggestion
-from tosa_ext.formats.circle import notes
 from tosa_ext.formats.circle.elements import type_name
 from tosa_ext.formats.circle.kinds import TFLITE_FILE, FileKind
 from tosa_ext.formats.circle.model_file import Table, custom_opcode, enum_numbers, new_table
@@ -126,7 +126,7 @@ def _implied(op: circle.CircleOp, field: str, is_result_type: bool, kind: FileKi
 
 def custom_form(op: circle.CircleOp, declared: Custom) -> OperatorForm:
     """The bytes that the op was read from, unless it has changed. New bytes must read as the op's attributes."""
-    if (data := Notes(op.attributes).data(notes.CUSTOM_BYTES)) is None or not _reads_as(data, op):
+    if (data := Notes(op.attributes).data(note_keys.CUSTOM_BYTES)) is None or not _reads_as(data, op):
         if declared.read and not declared.write:
             raise Error("its OPERATOR has `read`, and needs `write` to turn new attributes into bytes")
         options = {key: _plain(value) for key in op.PROPS if (value := getattr(op, key)) is not None}
@@ -157,7 +157,7 @@ def _comparable(op: circle.CircleOp, key: str) -> Attribute | None:
 
 def opaque_form(op: circle.OpaqueOp, subgraph_index: Callable[[str], int]) -> OperatorForm:
     """Text that an earlier release printed has no version, no name for the table, and numbers for subgraphs."""
-    lacks_options = notes.NEWER_OPTIONS in op.attributes or "schema lacks" in op.reason
+    lacks_options = note_keys.NEWER_OPTIONS in op.attributes or "schema lacks" in op.reason
     require(not lacks_options, "the model had options for it from a newer schema, which were not kept")
     known = (each for each in circle.CIRCLE.ops if issubclass(each, circle.CircleOp))
     own = next((each for each in known if each.OPERATOR and each.OPERATOR.code == op.op_name), None)
@@ -165,7 +165,7 @@ def opaque_form(op: circle.OpaqueOp, subgraph_index: Callable[[str], int]) -> Op
     if op.version is None and own and isinstance(own.OPERATOR, Builtin):
         table = table or (None if op.options is None else own.OPERATOR.options)
         is_quantized = bool(op.inputs) and circle.kind_of(circle.element_type(op.inputs[0])) in circle.QUANTIZED
-        if is_quantized and "intermediates" in own.PROPS and notes.INTERMEDIATES not in op.attributes:
+        if is_quantized and "intermediates" in own.PROPS and note_keys.INTERMEDIATES not in op.attributes:
             raise Error(f"it lacks the intermediate tensors of a quantized {op.op_name}; {READ_AGAIN}")
     entries = {} if op.options is None else op.options.data
     require(table or not entries, f"it has options, but no `options_table` that names their table; {READ_AGAIN}")
