@@ -12,6 +12,7 @@ def is_quantized(value: SSAValue) -> bool:
 
 
 def affine_of(value: SSAValue) -> Affine:
+    """Gives the scales and zero points of a value's type, with the means to quantize and dequantize arrays."""
     return element_affine(TensorInfo.of_type(value.type).element)
 
 

@@ -11,8 +11,6 @@ FLOATS = Tensor(np.float32([1, np.nan]))
 BYTES = Tensor(np.int8([3, -9]), 0.5, 3)
 COARSE = Tensor(np.int8([3, -9]), 2.0**20)
 FINE = Tensor(np.int8([3, -9]), 2.0**-10)
-ROWS = Tensor(np.float32([[1, 2]]))
-UNSIGNED_WEIGHTS = Tensor(np.uint8([[200, 3]]), 0.5, constant=True)
 
 CASES = [
     (OneOp("DIV", [INTEGERS, INTEGERS], [INTEGERS]), "integer division by zero"),
@@ -29,7 +27,6 @@ CASES = [
     (OneOp("SOFTMAX", [BYTES], [BYTES], "Softmax", {"beta": 1.0}), "scale 1/256 and zero point -128, got 0.5 and 3"),
     (OneOp("ADD", [BYTES, BYTES], [BYTES], "Add", {"fusedActivationFunction": 4}), "a fused TANH needs floats"),
     (OneOp("CONCATENATION", [BYTES], [FINE]), "only uint8 inputs may differ"),
-    (OneOp("FULLY_CONNECTED", [ROWS, UNSIGNED_WEIGHTS], [Tensor(np.float32([[0]]))]), "reads them as int8"),
 ]
 
 

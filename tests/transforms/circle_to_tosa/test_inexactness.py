@@ -97,7 +97,7 @@ def test_functions_of_two_floats(op):
     [
         *(("div", each) for each in (41.0, 4.0, 2.0**127, 3e38, 1e-40, 0.0, np.inf)),
         *(("pow", each) for each in (0.0, 1.0, 3.0, -1.0, -2.0, 64.0, -63.0, 65.0, 0.5, np.inf)),
-        *((op, each) for op in ("floor_div", "floor_mod") for each in (4.0, -0.25, 2.0**127)),
+        *((op, each) for op in ("floor_div", "floor_mod") for each in (4.0, -0.25, 2.0**127, -(2.0**-126))),
         *(("prelu", each) for each in (0.0, -0.5)),
     ],
 )

@@ -36,5 +36,6 @@ def test_check_passes(name):
 
 
 def test_a_size_that_depends_on_data_is_refused():
-    with pytest.raises(tosa_ext.Error, match="cannot be lowered"):
+    with pytest.raises(tosa_ext.Error, match="depends on data") as refusal:
         tosa_ext.transform(with_fixed_inputs("dynamic_shapes_f32.tflite")[2], PIPELINE)
+    assert "--input-shape" not in str(refusal.value)

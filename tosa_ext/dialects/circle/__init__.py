@@ -7,6 +7,7 @@ from tosa_ext.dialects.circle.composite import *
 from tosa_ext.dialects.circle.constants import *
 from tosa_ext.dialects.circle.control_flow import *
 from tosa_ext.dialects.circle.conversions import *
+from tosa_ext.dialects.circle.embedding import *
 from tosa_ext.dialects.circle.entries import *
 from tosa_ext.dialects.circle.gathers import *
 from tosa_ext.dialects.circle.images import *

@@ -1,6 +1,6 @@
 """What all Circle ops share: the kinds of element, and the checks of types and quantization."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import ClassVar, TypeAlias
 
@@ -10,7 +10,7 @@ from xdsl.irdl import base, result_def, traits_def
 from xdsl.traits import Pure
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import TENSOR, OpSet, Prop, TensorInfo, TensorOp, choice_prop
+from tosa_ext.dialects.base import TENSOR, OpSet, Prop, TensorInfo, TensorOp, choice_prop, storage_of
 from tosa_ext.dialects.circle.operators import Builtin, Custom
 from tosa_ext.dialects.quant import Quantization, quantization_of
 from tosa_ext.errors import Error
@@ -49,6 +49,7 @@ def require_kind(element: Attribute, kinds: Kinds, what: str) -> None:
 
 
 def activation_prop() -> Prop[str]:
+    """Declares the attribute `fused_activation_function`, which names a function that is applied to the result."""
     return choice_prop("NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH", default="NONE")
 
 
@@ -84,6 +85,8 @@ def index_scalar(operand: TensorInfo, what: str) -> Dim:
 
 
 class CircleOp(TensorOp):
+    """The base of all Circle ops, which checks their element types and their quantization."""
+
     OPERATOR: ClassVar[Builtin | Custom | None] = None
     """What the op stands for in a model's file."""
     TYPES: ClassVar[Kinds] = ()
@@ -112,6 +115,22 @@ class CircleOp(TensorOp):
                 raise Error("needs at least one input")
             require_kind(element_type(self.operands[self.MAIN]), self.TYPES, "input")
 
+    def inferred(self, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
+        # The size of a quantized axis may be unknown until the program runs.
+        for position in self.PER_AXIS:
+            if position < len(operands) and (x := operands[position]) and (quant := quantization_of(x.element)):
+                require_scales_fit(quant, x.shape)
+        return super().inferred(operands)
+
+    def require_one_scale(self, *values: SSAValue) -> None:
+        """For an op that the runtime runs on the stored integers only if they all mean the same."""
+        meanings = {
+            quant and (quant.scales, quant.zero_points) for quant in map(quantization_of, map(element_type, values))
+        }
+        if len(meanings) > 1:
+            types = " and ".join(dict.fromkeys(str(element_type(value)) for value in values))
+            raise Error(f"works on stored integers, so it needs one scale and zero point, got {types}")
+
     def require_one_kind(self, *values: SSAValue) -> None:
         kinds = dict.fromkeys(kind_of(element_type(value)) for value in values)
         if len(kinds) > 1:
@@ -119,19 +138,28 @@ class CircleOp(TensorOp):
 
     def like(self, x: TensorInfo, shape: Shape, index: int = 0) -> TensorInfo:
         """A result with the element type of `x`, but for a quantized one's scale and zero point, which are its own."""
-        if quantization_of(x.element) is not None and index < len(self.results):
-            declared = self.result_element(index)
-            quant = quantization_of(declared)
-            if quant and quant.axis is None and kind_of(declared) == kind_of(x.element):
+        if index < len(self.results) and (declared := self.result_element(index)) is not x.element:
+            own, of_input = quantization_of(declared), quantization_of(x.element)
+            # An op that only copies may lack the scale on one side, as in files from early converters.
+            may_differ = (own and of_input) or ((own or of_input) and self.works_on_stored_integers())
+            if may_differ and (not own or own.axis is None) and storage_of(declared) == storage_of(x.element):
                 return TensorInfo(shape, declared)
         return TensorInfo(shape, x.element)
 
+    def works_on_stored_integers(self) -> bool:
+        """Whether the op's results are the same whatever the scales and the zero points."""
+        return self.moves_data()
+
 
 class PureCircleOp(CircleOp):
+    """A Circle op whose results depend on its operands alone, and which has no other effect."""
+
     traits = traits_def(Pure())
 
 
 class SingleResultOp(PureCircleOp):
+    """A pure Circle op with one result, which is named `output`."""
+
     output = result_def(TENSOR)
 
 
@@ -158,7 +186,6 @@ def _verify_quantization(value: SSAValue) -> Quantization | None:
 
 
 def require_scales_fit(quant: Quantization, shape: Shape) -> None:
-    """Kernels ask again, since the size of a quantized axis may be unknown until then."""
     if quant.axis is None or shape is None:
         return
     if quant.blocks:

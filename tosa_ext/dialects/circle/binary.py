@@ -16,6 +16,8 @@ from tosa_ext.dialects.circle.base import (
     Kinds,
     SingleResultOp,
     activation_prop,
+    element_type,
+    kind_of,
 )
 from tosa_ext.dialects.circle.entries import entries_of, flattened, is_followed
 from tosa_ext.dialects.circle.operators import Builtin
@@ -81,11 +83,20 @@ class SubOp(FusedBinaryOp):
 
 @CIRCLE.op
 class MulOp(FusedBinaryOp):
-    """The product."""
+    """The product. Two int16 may give 8 bits, and all three then count as fractions of 1, whatever their scales."""
 
     name = "circle.mul"
     OPERATOR = Builtin("MUL", "MulOptions")
     traits = traits_def(Commutative())
+
+    def narrows(self) -> bool:
+        """Whether it multiplies two int16 to a result of 8 bits."""
+        has_bytes = bool(self.results) and kind_of(self.result_element()) in ("qi8", "qu8")
+        return has_bytes and kind_of(element_type(self.lhs)) == "qi16"
+
+    def infer(self, x: TensorInfo, y: TensorInfo) -> TensorInfo:
+        product = super().infer(x, y)
+        return TensorInfo(product.shape, self.result_element()) if self.narrows() else product
 
     def on_sizes(self, x: int, y: int) -> Dim:
         return x * y

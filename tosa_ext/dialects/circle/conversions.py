@@ -5,9 +5,20 @@ from typing import ClassVar
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
-from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, PLAIN, QUANTIZED, Kinds, SingleResultOp, require_kind
+from tosa_ext.dialects.circle.base import (
+    CIRCLE,
+    FLOAT,
+    PLAIN,
+    QUANTIZED,
+    Kinds,
+    SingleResultOp,
+    require_kind,
+    require_scales_fit,
+)
 from tosa_ext.dialects.circle.entries import entries_of, flattened, is_followed
 from tosa_ext.dialects.circle.operators import Builtin
+from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.errors import require
 from tosa_ext.shapes import Dims
 
 
@@ -49,6 +60,13 @@ class QuantizeOp(ConversionOp):
     TYPES: ClassVar[Kinds] = (*FLOAT, *QUANTIZED, "qi32")
     RESULTS: ClassVar[Kinds] = (*QUANTIZED, "qi32")
 
+    def infer(self, x: TensorInfo) -> TensorInfo:
+        if (quant := quantization_of(self.result_element())) and quant.axis is not None:
+            require(not quantization_of(x.element), "only floats can be quantized to a type with several scales")
+            require(all(quant.scales), "cannot quantize to a scale of 0")
+            require_scales_fit(quant, x.shape)
+        return super().infer(x)
+
 
 @CIRCLE.op
 class DequantizeOp(ConversionOp):
@@ -57,7 +75,7 @@ class DequantizeOp(ConversionOp):
     name = "circle.dequantize"
     OPERATOR = Builtin("DEQUANTIZE", "DequantizeOptions")
 
-    TYPES: ClassVar[Kinds] = ("f16", "qi4", "qu4", *QUANTIZED)
+    TYPES: ClassVar[Kinds] = ("f16", "qi2", "qi4", "qu4", *QUANTIZED)
     RESULTS: ClassVar[Kinds] = FLOAT
     PER_AXIS: ClassVar[tuple[int, ...]] = (0,)
     PER_BLOCK: ClassVar[tuple[int, ...]] = (0,)

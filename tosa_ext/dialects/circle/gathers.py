@@ -1,7 +1,5 @@
 """Reading elements by their indices."""
 
-from typing import ClassVar
-
 import numpy as np
 from xdsl.irdl import operand_def
 
@@ -15,7 +13,7 @@ from tosa_ext.shapes import Dim, meet
 from tosa_ext.shapes.axes import resolve_axis
 
 
-def _check_indices(indices: Array | None, size: Dim) -> None:
+def check_indices(indices: Array | None, size: Dim) -> None:
     if indices is not None and indices.size and size is not None:
         # A splat is one element, however large its shape.
         distinct = indices if any(indices.strides) else indices.flat[:1]
@@ -50,45 +48,17 @@ class GatherOp(LayoutOp):
         if x.shape is None or indices.shape is None:
             return self.like(x, None)
         batch, axis = self.axes(len(x.shape), len(indices.shape))
-        _check_indices(indices.value, x.shape[axis])
+        check_indices(indices.value, x.shape[axis])
         shared = meet(x.shape[:batch], indices.shape[:batch], "the batch dimensions") or ()
         return self.like(x, shared + x.shape[batch:axis] + indices.shape[batch:] + x.shape[axis + 1 :])
 
     def move(self, x: Array, indices: Array) -> Array:
         batch, axis = self.axes(x.ndim, indices.ndim)
-        _check_indices(indices, x.shape[axis])
+        check_indices(indices, x.shape[axis])
         result = np.empty(x.shape[:axis] + indices.shape[batch:] + x.shape[axis + 1 :], x.dtype)
         for shared in np.ndindex(x.shape[:batch]) if result.size else ():
             result[(*shared, ...)] = np.take(x[shared], indices[shared], axis - batch)
         return result
-
-
-@CIRCLE.op
-class EmbeddingLookupOp(LayoutOp):
-    """Picks rows of a table."""
-
-    name = "circle.embedding_lookup"
-    OPERATOR = Builtin("EMBEDDING_LOOKUP")
-    indices = operand_def(TENSOR)
-    input = operand_def(TENSOR)
-
-    MAIN: ClassVar[int] = 1
-    DATA: ClassVar[slice] = slice(1, 2)
-
-    def verify_types(self) -> None:
-        super().verify_types()
-        self.require_one_kind(self.input, self.output)
-
-    def infer(self, indices: TensorInfo, x: TensorInfo) -> TensorInfo:
-        require_kind(indices.element, INDEX, "indices")
-        count = indices.dims(1, "indices")
-        require(x.rank not in (0, 1), f"the table must have at least rank 2, got {x.rank}")
-        _check_indices(indices.value, x.shape[0] if x.shape else None)
-        return self.like(x, x.shape and count + x.shape[1:])
-
-    def move(self, indices: Array, x: Array) -> Array:
-        _check_indices(indices, len(x))
-        return np.take(x, indices, 0)
 
 
 @CIRCLE.op
@@ -107,5 +77,5 @@ class GatherNdOp(CopyingOp, SingleResultOp):
             return self.like(x, None)
         require(depth <= len(x.shape), f"the indices hold {depth} coordinates, but the input has rank {len(x.shape)}")
         for axis in range(depth):
-            _check_indices(None if indices.value is None else indices.value[..., axis], x.shape[axis])
+            check_indices(None if indices.value is None else indices.value[..., axis], x.shape[axis])
         return self.like(x, indices.shape[:-1] + x.shape[depth:])

@@ -29,6 +29,9 @@ class ResizeOp(SingleResultOp):
 
     TYPES: ClassVar[Kinds] = FLOAT + SMALL_INTEGERS + QUANTIZED
 
+    def works_on_stored_integers(self) -> bool:
+        return True
+
     def infer(self, x: TensorInfo, size: TensorInfo) -> TensorInfo:
         batch, *image, channels = x.dims(4)
         require_kind(size.element, ("i32",), "size")

@@ -25,7 +25,7 @@ class JoinOp(MoveOp, SingleResultOp):
 
     def verify_types(self) -> None:
         super().verify_types()
-        self.require_one_kind(*self.inputs)
+        self.require_one_kind(*self.inputs, self.output)
 
 
 @CIRCLE.op
@@ -66,6 +66,10 @@ class PackOp(JoinOp):
     OPERATOR = Builtin("PACK", "PackOptions")
     values_count = int_prop(default=None)
 
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_scale(*self.inputs, self.output)
+
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
         meet_dims("values_count and the number of inputs", self.values_count, len(inputs))
         shape = reduce(lambda a, b: meet(a, b, "the inputs' shapes"), (x.shape for x in inputs))
@@ -95,6 +99,10 @@ class UnpackOp(PartingOp):
     input = operand_def(TENSOR)
     axis = int_prop(default=0)
     num = int_prop(default=None)
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_scale(self.input, *self.outputs)
 
     def infer(self, x: TensorInfo) -> list[TensorInfo]:
         count, shape = self.part_count(self.num), x.shape

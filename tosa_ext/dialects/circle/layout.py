@@ -85,6 +85,10 @@ class ExpandDimsOp(ReshapingOp):
     input = operand_def(TENSOR)
     axis = operand_def(TENSOR)
 
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_scale(self.input, self.output)
+
     def infer(self, x: TensorInfo, axis: TensorInfo) -> TensorInfo:
         position = index_scalar(axis, "axis")
         if x.shape is None:
@@ -188,6 +192,10 @@ class FillOp(LayoutOp):
 
     MAIN: ClassVar[int] = 1
     DATA: ClassVar[slice] = slice(1, 2)
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_scale(self.input, self.output)
 
     def infer(self, shape: TensorInfo, x: TensorInfo) -> TensorInfo:
         require_single(x, "the value")

@@ -22,6 +22,8 @@ from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dim, Dims, broadcast, element_count, format_shape, meet_dims
 
+_PLAIN_SUMS: Kinds = ("i32", "qi32")
+
 
 @CIRCLE.op
 class FullyConnectedOp(WeightedOp):
@@ -40,6 +42,11 @@ class FullyConnectedOp(WeightedOp):
     keep_num_dims = bool_prop(default=False)
     quantized_bias_type = bias_type_prop()
     asymmetric_quantize_inputs = bool_prop(default=False)
+
+    PER_BLOCK: ClassVar[tuple[int, ...]] = (1,)
+
+    def weight_kinds(self, input_kind: str) -> Kinds:
+        return super().weight_kinds(input_kind) + (("qi16",) if input_kind == "qi16" else ())
 
     def subtracts_weight_zero_point(self) -> bool:
         quant = quantization_of(element_type(self.weights))
@@ -83,6 +90,7 @@ class BatchMatMulOp(SingleResultOp):
     asymmetric_quantize_inputs = bool_prop(default=False)
 
     TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qi16")
+    PER_AXIS: ClassVar[tuple[int, ...]] = (1,)
     ATTRIBUTE_HINTS: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("adj_x", "adj_y"), "TFLite's adj_x and adj_y are named adjoint_lhs and adjoint_rhs in Circle"
     )
@@ -90,15 +98,27 @@ class BatchMatMulOp(SingleResultOp):
     def verify_types(self) -> None:
         super().verify_types()
         kind = kind_of(element_type(self.lhs))
-        require_kind(element_type(self.rhs), (kind, "qi8") if kind in FLOAT else (kind,), "rhs")
-        require_kind(self.result_element(), (kind,), f"for an input of {kind}, the result")
+        require_kind(element_type(self.rhs), tuple(dict.fromkeys((kind, "qi8"))), "rhs")
+        results = (kind, *_PLAIN_SUMS) if kind == "qi8" else (kind,)
+        require_kind(self.result_element(), results, f"for an input of {kind}, the result")
+        quant = quantization_of(element_type(self.rhs))
+        if quant and (quant.axis is not None or kind in FLOAT):
+            require(not any(quant.zero_points), "an rhs with several scales, or for floats, must have zero points of 0")
+
+    def gives_plain_sums(self) -> bool:
+        """Whether the result is the 32-bit sums of the stored integers, for which no scale or zero point counts."""
+        return bool(self.results) and kind_of(self.result_element()) in _PLAIN_SUMS
 
     def infer(self, x: TensorInfo, y: TensorInfo) -> TensorInfo:
         rows, left = _matrix(x, self.adjoint_lhs, "lhs")
         right, columns = _matrix(y, self.adjoint_rhs, "rhs")
         meet_dims("the inner dimensions", left, right)
         batch = broadcast(x.shape and x.shape[:-2], y.shape and y.shape[:-2])
-        return self.like(x, None if batch is None else (*batch, rows, columns))
+        quant = quantization_of(y.element)
+        if quant and y.rank is not None and quant.axis not in (None, own := y.rank - 1 - self.adjoint_rhs):
+            raise Error(f"rhs can be quantized along the result's columns only, its axis {own}, got {quant.axis}")
+        shape = None if batch is None else (*batch, rows, columns)
+        return TensorInfo(shape, self.result_element()) if self.gives_plain_sums() else self.like(x, shape)
 
 
 def _matrix(x: TensorInfo, adjoint: bool, what: str) -> Dims:

@@ -7,10 +7,10 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.quantized_values import affine_of
@@ -45,6 +45,11 @@ def float_bounds(activation: str) -> tuple[float, float]:
     """The runtime clamps to the finite floats even with no activation, so that infinity saturates."""
     low, high = _FUSED_CLAMPS[activation]
     return max(low, -LARGEST_FLOAT), min(high, LARGEST_FLOAT)
+
+
+def unsaturated_bounds(activation: str) -> tuple[float, float]:
+    """For a hybrid fully connected layer, which alone lets an infinity through."""
+    return _FUSED_CLAMPS[activation]
 
 
 @lru_cache(maxsize=1024)
@@ -88,6 +93,32 @@ def sums_are_wide(op: circle.WeightedOp) -> bool:
     stated = getattr(op, "quantized_bias_type", None)
     narrow = stated == "INT32" if bias is None else affine_of(bias).dtype == np.int32
     return affine_of(op.output).dtype == np.int16 and not narrow
+
+
+def weights_affine(weights: SSAValue) -> Affine:
+    """For weights that meet floats. Early converters declared int8 weights as uint8 with a zero point of 0."""
+    affine = affine_of(weights)
+    return affine._replace(dtype=np.dtype(np.int8)) if affine.dtype == np.uint8 and not any(affine.zeros) else affine
+
+
+class HybridScaling(NamedTuple):
+    """How a hybrid op quantizes its input, and how it turns its integer sums into floats."""
+
+    asymmetric: bool
+    weight_scales: Array
+    """One, or one for each channel of the result. It is empty for weights that are quantized in blocks."""
+    scales_in_turn: bool = False
+    """Whether a sum is multiplied by the weights' scale and then by the input's, rather than by their product."""
+
+    @staticmethod
+    def of(op: circle.WeightedOp | circle.BatchMatMulOp) -> "HybridScaling":
+        affine = affine_of(op.operands[1])
+        scales = np.array(() if affine.blocks else affine.scales, np.float32)
+        if isinstance(op, circle.FullyConnectedOp | circle.BatchMatMulOp):
+            return HybridScaling(op.asymmetric_quantize_inputs or affine.blocks is not None, scales)
+        if isinstance(op, circle.Conv2DOp) and (scales == scales[0]).all():
+            return HybridScaling(False, scales[:1])
+        return HybridScaling(True, scales, not isinstance(op, circle.DepthwiseConv2DOp))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Padding."""
 
+from xdsl.dialects.builtin import NoneType
 from xdsl.irdl import operand_def, opt_operand_def
 
 from tosa_ext import limits
@@ -10,7 +11,6 @@ from tosa_ext.dialects.circle.base import (
     OPTIONAL_TENSOR,
     CopyingOp,
     SingleResultOp,
-    kind_of,
     require_kind,
     require_single,
 )
@@ -56,9 +56,14 @@ class PadV2Op(PaddingOp):
     OPERATOR = Builtin("PADV2", "PadV2Options")
     value = opt_operand_def(OPTIONAL_TENSOR)
 
+    def verify_types(self) -> None:
+        super().verify_types()
+        if self.value is not None and not isinstance(self.value.type, NoneType):
+            self.require_one_kind(self.input, self.value)
+            self.require_one_scale(self.value, self.output)
+
     def infer(self, x: TensorInfo, paddings: TensorInfo, value: TensorInfo | None = None) -> TensorInfo:
         if value is not None:
-            require_kind(value.element, (kind_of(x.element),), "the value")
             require_single(value, "the value")
         return super().infer(x, paddings)
 
@@ -70,6 +75,10 @@ class MirrorPadOp(PaddingOp):
     name = "circle.mirror_pad"
     OPERATOR = Builtin("MIRROR_PAD", "MirrorPadOptions", enums={"mode": "MirrorPadMode"})
     mode = choice_prop("REFLECT", "SYMMETRIC", default="REFLECT")
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_scale(self.input, self.output)
 
     def padded(self, dim: Dim, before: Dim, after: Dim) -> Dim:
         widest = max(before or 0, after or 0)

@@ -68,24 +68,28 @@ class SumOp(ReductionOp):
     OPERATOR = Builtin("SUM", "ReducerOptions")
 
 
+class ExtremeReductionOp(ReductionOp):
+    TYPES: ClassVar[Kinds] = ReductionOp.TYPES + SMALL_INTEGERS
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_scale(self.input, self.output)
+
+
 @CIRCLE.op
-class ReduceMaxOp(ReductionOp):
+class ReduceMaxOp(ExtremeReductionOp):
     """The largest value along some axes."""
 
     name = "circle.reduce_max"
     OPERATOR = Builtin("REDUCE_MAX", "ReducerOptions")
 
-    TYPES: ClassVar[Kinds] = ReductionOp.TYPES + SMALL_INTEGERS
-
 
 @CIRCLE.op
-class ReduceMinOp(ReductionOp):
+class ReduceMinOp(ExtremeReductionOp):
     """The smallest value along some axes."""
 
     name = "circle.reduce_min"
     OPERATOR = Builtin("REDUCE_MIN", "ReducerOptions")
-
-    TYPES: ClassVar[Kinds] = ReductionOp.TYPES + SMALL_INTEGERS
 
 
 @CIRCLE.op

@@ -10,6 +10,7 @@ from tosa_ext.dialects.base import Prop, TensorInfo, choice_prop
 from tosa_ext.dialects.circle.base import (
     FLOAT,
     QUANTIZED,
+    CircleOp,
     Kinds,
     SingleResultOp,
     activation_prop,
@@ -18,14 +19,16 @@ from tosa_ext.dialects.circle.base import (
     require_kind,
 )
 from tosa_ext.dialects.quant import quantization_of
-from tosa_ext.errors import Error
+from tosa_ext.errors import Error, require
 from tosa_ext.shapes import Dim, element_count, meet_dims
 
+NARROW_WEIGHTS: Kinds = ("qi4", "qi2")
+"""Weights of fewer than 8 bits, which are multiplied as int8."""
 _WEIGHTS: Mapping[str, Kinds] = {
-    "f32": ("f32", "qi8", "qu8", "qi4"),
-    "qi8": ("qi8", "qi4"),
+    "f32": ("f32", "qi8", "qu8", *NARROW_WEIGHTS),
+    "qi8": ("qi8", *NARROW_WEIGHTS),
     "qu8": ("qu8",),
-    "qi16": ("qi8", "qi4", "qi16"),
+    "qi16": ("qi8", *NARROW_WEIGHTS),
 }
 _BIASES: Mapping[str, Kinds] = {
     "f32": FLOAT,
@@ -39,6 +42,15 @@ BIAS_TYPE_ENUM = {"quantized_bias_type": "TensorType"}
 def bias_type_prop() -> Prop[str]:
     """The type in which products of int16 are summed if there is no bias to tell. "FLOAT32" means unset."""
     return choice_prop("FLOAT32", "INT32", "INT64", default="FLOAT32")
+
+
+def is_hybrid(op: CircleOp) -> bool:
+    """Whether an op multiplies floats by quantized weights, its operand 1, and so quantizes the floats as it runs.
+
+    The runtime has no such arithmetic for weights with a zero point. Those are dequantized.
+    """
+    quant = quantization_of(element_type(op.operands[1]))
+    return quant is not None and kind_of(element_type(op.operands[op.MAIN])) in FLOAT and not any(quant.zero_points)
 
 
 class WeightedOp(SingleResultOp):
@@ -59,18 +71,21 @@ class WeightedOp(SingleResultOp):
     def verify_types(self) -> None:
         super().verify_types()
         kind, weights = kind_of(element_type(self.operands[self.MAIN])), element_type(self.operands[1])
-        require_kind(weights, _WEIGHTS[kind], f"for an input of {kind}, the weights")
+        require_kind(weights, self.weight_kinds(kind), f"for an input of {kind}, the weights")
         if (bias := self.bias_value()) is not None:
             require_kind(element_type(bias), _BIASES[kind], f"for an input of {kind}, the bias")
         if kind in QUANTIZED:
             require_kind(self.result_element(), (kind,), f"for an input of {kind}, the result")
         quant = quantization_of(weights)
-        if quant and quant.axis not in (None, self.CHANNEL_AXIS):
+        if quant and quant.blocks:
+            require(kind in FLOAT, "weights that are quantized in blocks need an input of floats")
+        elif quant and quant.axis not in (None, self.CHANNEL_AXIS):
             raise Error(f"weights can be quantized along axis {self.CHANNEL_AXIS} only, got {quant.axis}")
-        if quant and kind in FLOAT and not quant.signed and not any(quant.zero_points):
-            raise Error("uint8 weights with a zero point of 0 are ambiguous for floats: the runtime reads them as int8")
         if quant and quant.signed and any(quant.zero_points) and not self.subtracts_weight_zero_point():
             raise Error("signed weights must have a zero point of 0")
+
+    def weight_kinds(self, input_kind: str) -> Kinds:
+        return _WEIGHTS[input_kind]
 
     def subtracts_weight_zero_point(self) -> bool:
         return False

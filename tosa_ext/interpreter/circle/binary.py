@@ -14,6 +14,7 @@ from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.blocks import along_line, blocks
+from tosa_ext.kernels.powers import powers
 from tosa_ext.kernels.quantized import binary
 from tosa_ext.kernels.quantized.binary import Scales
 
@@ -108,7 +109,7 @@ def floor_mod(op: circle.FloorModOp, x: Array, y: Array) -> Array:
 @KERNELS.kernel(circle.PowOp)
 def power(op: circle.PowOp, x: Array, y: Array) -> Array:
     require(y.dtype.kind == "f" or (y >= 0).all(), "an integer's exponent must not be negative")
-    return np.power(x, y)
+    return powers(x, y)
 
 
 @KERNELS.kernel(circle.SquaredDifferenceOp)

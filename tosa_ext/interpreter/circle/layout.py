@@ -16,7 +16,15 @@ def _family(base: type[circle.CircleOp]) -> set[type[circle.CircleOp]]:
     return {op for op in circle.CIRCLE.ops if issubclass(op, base)}
 
 
-@KERNELS.kernel(*_family(circle.MoveOp) - _family(circle.ReshapingOp) - {circle.ConcatenationOp, circle.StridedSliceOp})
+_WITH_OWN_KERNELS = {
+    *_family(circle.ReshapingOp),
+    circle.ConcatenationOp,
+    circle.EmbeddingLookupOp,
+    circle.StridedSliceOp,
+}
+
+
+@KERNELS.kernel(*_family(circle.MoveOp) - _WITH_OWN_KERNELS)
 def move(op: circle.MoveOp, *operands: Array | None) -> Array | list[Array]:
     return op.move(*operands)
 

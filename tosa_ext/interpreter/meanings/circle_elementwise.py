@@ -107,6 +107,8 @@ def quantized_sum(op: circle.AddOp | circle.SubOp, x: Values, y: Values) -> Valu
 @meaning(circle.MulOp, on=kinds("qi16"))
 def quantized_product(op: circle.MulOp, x: Values, y: Values) -> Values:
     scales = scales_of(op)
+    if op.narrows():
+        return activated(stored(rounding_shift((wide(x) * wide(y) + 2**14) >> 15, 8), scales.target), op)
     product = (wide(x) - scales.lhs.zero) * (wide(y) - scales.rhs.zero)
     return activated(stored(times(product, scales.product_multiplier()), scales.target), op)
 

@@ -22,9 +22,8 @@ _INTEGERS = f"{_QUANTIZED} i8 ui8 i16 i32 i64"
 
 
 def _centered(x: Values, value: Any) -> Values:
-    zeros = affine_of(value).zeros
-    require(min(zeros) == max(zeros), "the weights must have one zero point for all channels")
-    return wide(x) - zeros[0]
+    affine = affine_of(value)
+    return wide(x) - (affine.zero if min(affine.zeros) == max(affine.zeros) else affine.along_axis(x.ndim)[1])
 
 
 def _times_wide(x: Values, multiplier: Multiplier) -> Values:
@@ -68,6 +67,8 @@ def transpose_conv(op: circle.TransposeConvOp, shape: Array, weights: Values, x:
 
 @meaning(circle.BatchMatMulOp, on=kinds("qi8 qi16"))
 def batch_matmul(op: circle.BatchMatMulOp, x: Values, y: Values) -> Values:
+    if op.gives_plain_sums():
+        raise NotImplementedError("has a result of 32 bits")
     a, b, target = _centered(x, op.lhs), _centered(y, op.rhs), affine_of(op.output)
     sums = (a.swapaxes(-1, -2) if op.adjoint_lhs else a) @ (b.swapaxes(-1, -2) if op.adjoint_rhs else b)
     multiplier = product_multiplier(affine_of(op.lhs), affine_of(op.rhs), target)

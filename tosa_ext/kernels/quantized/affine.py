@@ -85,3 +85,9 @@ class Affine(NamedTuple):
             return self.blocks.spread(scales), self.blocks.spread(zeros) if zeros.any() else np.zeros((1,) * rank, int)
         shape = [-1 if axis == self.axis else 1 for axis in range(rank)]
         return scales.reshape(shape), zeros.reshape(shape)
+
+    def by_rows(self, rows: int) -> tuple[Array, Array]:
+        """The scales and the zero points as [rows, blocks in a row]. `axis` must be 0 or None."""
+        counts = self.blocks.counts if self.blocks else (len(self.scales), 1)
+        scales, zeros = np.array(self.scales, np.float32).reshape(counts), np.array(self.zeros).reshape(counts)
+        return scales.repeat(rows // counts[0], 0), zeros.repeat(rows // counts[0], 0)

@@ -70,6 +70,9 @@ def squared_difference(x: Array, y: Array, scales: Scales) -> Array:
 
 
 def mul(x: Array, y: Array, scales: Scales) -> Array:
+    if x.itemsize > scales.target.dtype.itemsize:
+        # The runtime takes the int16 as fractions of 15 bits and the result as one of 7, and reads no scale.
+        return rounding_shift(high_mul(x.astype(np.int64), y, 15), 8)
     return scales.product_multiplier().times(scales.lhs.centered(x) * scales.rhs.centered(y))
 
 

@@ -65,3 +65,18 @@ def hybrid_product(rows: QuantizedRows, weights: Array, weight_scales: Array) ->
     """The floats for rows times int8 weights of shape [units, depth], with one float32 scale or one for each unit."""
     sums = matmul(rows.centered(), weights.T)
     return np.asarray(sums.astype(np.float32) * (rows.scales * weight_scales))
+
+
+def blockwise_product(rows: QuantizedRows, weights: Array, scales: Array) -> Array:
+    """The same for scales of shape [units, blocks]. The blocks' floats are added from first to last."""
+    total = np.zeros((len(rows.stored), len(weights)), np.float32)
+    blocks = (np.split(each, scales.shape[1], 1) for each in (rows.stored, weights))
+    for stored, block, scale in zip(*blocks, scales.T, strict=True):
+        total += matmul(stored, block.T).astype(np.float32) * scale
+    return np.asarray((total - rows.zeros.astype(np.float32) * blockwise_weight_sums(weights, scales)) * rows.scales)
+
+
+def blockwise_weight_sums(weights: Array, scales: Array) -> Array:
+    """What each unit's weights add up to, as floats and in the runtime's order."""
+    sums = weights.reshape(*scales.shape, -1).sum(-1, np.int32).astype(np.float32)
+    return np.asarray(np.cumsum(sums * scales, 1)[:, -1])

@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 from tosa_ext.dialects.circle import CircleOp
 from tosa_ext.dialects.context import in_force
 from tosa_ext.families import import_families
-from tosa_ext.transforms.circle_to_tosa import common, inexact, normalization
+from tosa_ext.transforms.circle_to_tosa import common, hybrid, inexact, normalization
 from tosa_ext.transforms.circle_to_tosa.edges import CircleEdges
 from tosa_ext.transforms.conversion import Conversion, PatternSet, convert_module
 from tosa_ext.transforms.inexact import Inexactness
@@ -28,7 +28,7 @@ def own_patterns() -> PatternSet:
 class CircleToTosaPass(ModulePass):
     """Lowers Circle to TOSA with signless types, or lists all ops that it can't; `entry` keeps just that function.
 
-    With `softmax_tables`, an 8-bit softmax needs no gather.
+    With `softmax_tables`, an 8-bit softmax needs no gather. With `dequantize_weights`, a hybrid op works on floats.
     """
 
     name = "circle-to-tosa"
@@ -37,13 +37,15 @@ class CircleToTosaPass(ModulePass):
 
     entry: str | None = None
     softmax_tables: bool = False
+    dequantize_weights: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         chosen = [normalization.SOFTMAX_BY_TABLES] if self.softmax_tables else []
+        chosen += [] if self.dequantize_weights else [hybrid.ON_INTEGERS]
         conversion = Conversion(
             "Circle", CircleOp, [common.PATTERNS, *chosen, own_patterns()], SignlessTypes(), CircleEdges()
         )
         convert_module(op, conversion, in_force(ctx), self.name, self.entry)
 
     def inexactness(self, op: Operation) -> Sequence[Inexactness]:
-        return inexact.inexactness(op)
+        return inexact.inexactness(op, self.dequantize_weights)

@@ -64,7 +64,12 @@ def _product(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SS
 
 @PATTERNS.add(circle.MulOp)
 def _mul(op: circle.MulOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
-    return activated(build, _product(op, build, x, y), op.fused_activation_function)
+    if op.narrows():
+        fraction = build.elementwise(tosa.MulOp, build.cast(x.value, i32), build.cast(y.value, i32), shift=15)
+        product = stored(build, fraction, halves_away(8), round_twice=False)
+    else:
+        product = _product(op, build, x, y)
+    return activated(build, product, op.fused_activation_function)
 
 
 @PATTERNS.add(circle.PreluOp)

@@ -1,5 +1,7 @@
 """Quotients, remainders and powers, for which TOSA has no op or one that is defined on fewer values."""
 
+import math
+
 import numpy as np
 from xdsl.ir import SSAValue
 
@@ -9,8 +11,10 @@ from tosa_ext.errors import require
 from tosa_ext.kernels.quantized import binary
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
-from tosa_ext.transforms.to_tosa.functions import power, quotient, was_rounded_up
+from tosa_ext.transforms.to_tosa.functions import power, quotient, truncated, was_rounded_up
+from tosa_ext.transforms.to_tosa.inexact import TINY
 from tosa_ext.transforms.to_tosa.lookups import pair_looked_up
+from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select, sub
 
 PATTERNS = PatternSet()
 
@@ -40,19 +44,38 @@ def _div(op: circle.DivOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
 @PATTERNS.add(circle.FloorDivOp, circle.FloorModOp)
 def _floored(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     _require_divisor(y)
-    is_float, wants_quotient = x.dtype.kind == "f", isinstance(op, circle.FloorDivOp)
-    require(
-        not is_float or (y.constant is not None and (np.abs(np.frexp(y.constant)[0]) == 0.5).all()),
-        "TOSA cannot divide floats exactly, but by a constant power of two, and rounding down would magnify the error",
-    )
-    ratio = build.emit(tosa.FloorOp, _quotient(build, x, y)) if is_float else _quotient(build, x, y)
+    wants_quotient = isinstance(op, circle.FloorDivOp)
+    if x.dtype.kind == "f":
+        return (_float_floor_div if wants_quotient else _float_floor_mod)(build, x.value, _power_of_two(y))
+    ratio = _quotient(build, x, y)
     remainder = build.elementwise(tosa.SubOp, x.value, build.elementwise(tosa.MulOp, ratio, y.value))
-    if is_float:
-        return ratio if wants_quotient else remainder
     rounded_up = was_rounded_up(build, remainder, y.value)
     if wants_quotient:
         return build.elementwise(tosa.SubOp, ratio, build.cast(rounded_up, x.element))
     return build.elementwise(tosa.AddOp, remainder, build.elementwise(tosa.SelectOp, rounded_up, y.value, 0))
+
+
+def _power_of_two(y: Operand) -> SSAValue:
+    require(
+        y.constant is not None and ((np.abs(np.frexp(y.constant)[0]) == 0.5) & (np.abs(y.constant) >= TINY)).all(),
+        "TOSA cannot divide floats exactly, but by a constant power of two from 2^-126 on, "
+        "and rounding down would magnify the error",
+    )
+    return y.value
+
+
+def _float_floor_div(build: Lowering, x: SSAValue, y: SSAValue) -> SSAValue:
+    """A negative quotient that underflows to -0 must still be rounded down to -1."""
+    ratio = build.emit(tosa.FloorOp, quotient(build, x, y))
+    return select(build, was_rounded_up(build, x, y), build.elementwise(tosa.MinimumOp, ratio, -1), ratio)
+
+
+def _float_floor_mod(build: Lowering, x: SSAValue, y: SSAValue) -> SSAValue:
+    """A truncated quotient times `y` cannot overflow. Where the quotient itself does, `x` is a multiple or infinite."""
+    ratio = truncated(build, quotient(build, x, y))
+    is_finite = greater(build, math.inf, build.emit(tosa.AbsOp, ratio))
+    remainder = select(build, is_finite, sub(build, x, mul(build, ratio, y)), mul(build, x, 0))
+    return select(build, was_rounded_up(build, remainder, y), add(build, remainder, y), remainder)
 
 
 @PATTERNS.add(circle.PowOp)

@@ -10,7 +10,7 @@ from tosa_ext.transforms.conversion import Lowering
 
 
 def activated(build: Lowering, value: SSAValue, activation: str) -> SSAValue:
-    """`value` has the type of the op's result."""
+    """Gives `value`, which has the type of the op's result, with a fused activation applied."""
     if build.result.dtype.kind != "f":
         return clamped(build, value, stored_bounds(activation, build.result.affine))
     return build.emit(tosa.TanhOp, value) if activation == "TANH" else build.clamp(value, *float_bounds(activation))

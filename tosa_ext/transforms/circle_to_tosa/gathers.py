@@ -21,11 +21,6 @@ def _gather(op: circle.GatherOp, build: Lowering, x: Operand, indices: Operand) 
     return take(build, x.value, indices.value, axis, batch_axes)
 
 
-@PATTERNS.add(circle.EmbeddingLookupOp)
-def _embedding_lookup(op: circle.EmbeddingLookupOp, build: Lowering, indices: Operand, x: Operand) -> SSAValue:
-    return take(build, x.value, indices.value, 0)
-
-
 @PATTERNS.add(circle.GatherNdOp)
 def _gather_nd(op: circle.GatherNdOp, build: Lowering, x: Operand, indices: Operand) -> SSAValue:
     depth, last = indices.size(-1), len(indices.dims) - 1

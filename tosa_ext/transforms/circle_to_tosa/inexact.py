@@ -19,6 +19,7 @@ from tosa_ext.dialects.circle.numerics import bilinear_neighbours
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.families import import_families
 from tosa_ext.kernels import Array
+from tosa_ext.transforms.circle_to_tosa.hybrid import with_dequantized_weights
 from tosa_ext.transforms.circle_to_tosa.resize_bilinear import NEAR, line_of
 from tosa_ext.transforms.inexact import Inexactness
 from tosa_ext.transforms.to_tosa.inexact import (
@@ -32,7 +33,6 @@ from tosa_ext.transforms.to_tosa.inexact import (
     Rule,
     always,
     division,
-    divisor_is_tiny,
     power,
     wide,
 )
@@ -47,12 +47,14 @@ def _family_rules() -> list[tuple[tuple[type[Operation], ...], Rule]]:
     return [entry for family in import_families(__package__) for entry in getattr(family, "INEXACT", {}).items()]
 
 
-def inexactness(op: Operation) -> list[Inexactness]:
+def inexactness(op: Operation, dequantize_weights: bool = False) -> list[Inexactness]:
     if not isinstance(op, circle.CircleOp) or op.ORIGINAL not in circle.CIRCLE.ops or not op.results:
         return []
     element = getattr(op.results[0].type, "element_type", op.results[0].type)
     is_float = isinstance(element, AnyFloat)
     rules = _FLOAT if is_float else _QUANTIZED if quantization_of(element) else _INTEGER
+    if isinstance(op, circle.WeightedOp | circle.BatchMatMulOp) and circle.is_hybrid(op):
+        rules = {(circle.CircleOp,): with_dequantized_weights} if dequantize_weights else {}
     entries = [*rules.items(), *_family_rules()]
     found = [each for op_types, rule in entries if isinstance(op, op_types) for each in rule(op)]
     if isinstance(op, circle.BatchMatMulOp) and all(None in (info_of(x).shape or (None,))[:-2] for x in op.operands):
@@ -60,17 +62,6 @@ def inexactness(op: Operation) -> list[Inexactness]:
     if is_float and getattr(op, "fused_activation_function", None) == "TANH":
         found.append(LIBRARY)
     return found
-
-
-def _floored(op: circle.BinaryOp) -> Iterator[Inexactness]:
-    def leaves_the_range(result: Array, x: Array, y: Array) -> Array:
-        lost = divisor_is_tiny(result, x, y) | ((x != 0) & (x / y == 0))
-        overflows = np.isfinite(x) & np.isinf(np.floor(x / y) * y)
-        return np.asarray(lost | overflows if isinstance(op, circle.FloorModOp) else lost)
-
-    yield Inexactness("the quotient leaves the range of floats", any_value=True, where=leaves_the_range)
-    if isinstance(op, circle.FloorModOp):
-        yield ZERO_SIGN
 
 
 def _normalization(op: circle.UnaryOp) -> Iterator[Inexactness]:
@@ -133,7 +124,7 @@ _FLOAT: Mapping[tuple[type[Operation], ...], Rule] = {
     (circle.BatchMatMulOp, circle.SumOp, circle.AveragePool2DOp): always(REORDERED),
     (circle.MeanOp,): always(REORDERED, RECIPROCAL),
     (circle.MaximumOp, circle.MinimumOp, circle.ReduceMaxOp, circle.ReduceMinOp): always(ZERO_SIGN),
-    (circle.PreluOp, circle.RoundOp): always(ZERO_SIGN),
+    (circle.PreluOp, circle.RoundOp, circle.FloorModOp): always(ZERO_SIGN),
     (circle.CosOp, circle.SinOp, circle.ExpOp, circle.LogOp, circle.TanhOp): always(LIBRARY),
     (circle.RsqrtOp,): always(replace(LIBRARY, ulps=2)),
     (circle.SqrtOp, circle.HardSwishOp): always(RECIPROCAL),
@@ -147,29 +138,23 @@ _FLOAT: Mapping[tuple[type[Operation], ...], Rule] = {
     ),
     (circle.SoftmaxOp, circle.LogSoftmaxOp, circle.L2NormalizationOp): _normalization,
     (circle.DivOp,): division,
-    (circle.FloorDivOp, circle.FloorModOp): _floored,
     (circle.PowOp,): power,
     (circle.ReduceProdOp,): _product,
     (circle.ResizeBilinearOp,): _float_bilinear,
 }
 
 
-def _one_step(op: circle.CircleOp) -> Iterator[Inexactness]:
+def _one_step(op: circle.AveragePool2DOp | circle.ResizeBilinearOp) -> Iterator[Inexactness]:
     dtype = dtype_of(info_of(op.results[0]).element)
     if isinstance(op, circle.AveragePool2DOp):
         # TOSA divides by a multiplier that is up to 2^-29 too large, and a mean can be half of 1/count from a tie.
         if math.prod(op.kernel()) << 8 * dtype.itemsize >= 2**28:
             yield Inexactness("divides a large window by a multiplier", steps=1)
-    elif isinstance(op, circle.ResizeBilinearOp):
-        if dtype != np.int8 and not (dtype == np.uint8 and _samples_exactly(op)):
-            yield Inexactness("blends with other roundings", steps=1)
-    elif dtype == np.int16:
-        yield Inexactness("scales by a 16-bit multiplier", steps=1)
+    elif dtype != np.int8 and not (dtype == np.uint8 and _samples_exactly(op)):
+        yield Inexactness("blends with other roundings", steps=1)
 
 
-_QUANTIZED: Mapping[tuple[type[Operation], ...], Rule] = {
-    (circle.AveragePool2DOp, circle.FullyConnectedOp, circle.ResizeBilinearOp): _one_step
-}
+_QUANTIZED: Mapping[tuple[type[Operation], ...], Rule] = {(circle.AveragePool2DOp, circle.ResizeBilinearOp): _one_step}
 
 
 def _overflowing(exact: Callable[..., Array]) -> Rule:

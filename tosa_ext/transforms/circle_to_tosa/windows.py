@@ -6,8 +6,10 @@ from xdsl.dialects.builtin import f32, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
+from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.conversion.values import known_size
 
 PATTERNS = PatternSet()
 
@@ -22,21 +24,22 @@ def overhangs(op: circle.WindowOp, image: Sequence[int], kernel: Sequence[int]) 
         yield (before := max(total, 0) // 2), total - before
 
 
-def fitted(op: circle.WindowOp, build: Lowering, x: Operand, kernel: Sequence[int]) -> tuple[SSAValue, list[int]]:
+def fitted(op: circle.WindowOp, build: Lowering, image: SSAValue, kernel: Sequence[int]) -> tuple[SSAValue, list[int]]:
     """The image without the rows and columns that no window reaches, and TOSA's `pad` for it."""
     # With a stride of 1 the padding is the same for any size that holds a window, and nothing is left over.
-    lengths = [x.dims[axis] or _ANY_LENGTH if step == 1 else x.size(axis) for axis, step in enumerate(op.strides(), 1)]
-    sizes, pad = list(x.dims), []
+    dims, steps = dims_of(image), enumerate(op.strides(), 1)
+    lengths = [dims[axis] or _ANY_LENGTH if step == 1 else known_size(dims, axis) for axis, step in steps]
+    sizes, pad = list(dims), []
     for axis, (before, after) in enumerate(overhangs(op, lengths, kernel), 1):
         pad += [before, max(after, 0)]
         if after < 0:
             sizes[axis] = lengths[axis - 1] + after
-    return build.slice(x.value, [0] * len(sizes), sizes), pad
+    return build.slice(image, [0] * len(sizes), sizes), pad
 
 
 @PATTERNS.add(circle.MaxPool2DOp)
 def _max_pool(op: circle.MaxPool2DOp, build: Lowering, x: Operand) -> SSAValue:
-    image, pad = fitted(op, build, x, op.kernel())
+    image, pad = fitted(op, build, x.value, op.kernel())
     pooled = build.emit(tosa.MaxPool2dOp, image, kernel=op.kernel(), stride=op.strides(), pad=pad)
     return activated(build, pooled, op.fused_activation_function)
 
@@ -44,7 +47,7 @@ def _max_pool(op: circle.MaxPool2DOp, build: Lowering, x: Operand) -> SSAValue:
 @PATTERNS.add(circle.AveragePool2DOp)
 def _average_pool(op: circle.AveragePool2DOp, build: Lowering, x: Operand) -> SSAValue:
     """The runtime rounds the mean of the stored integers away from 0, whatever their zero point; so does TOSA."""
-    image, pad = fitted(op, build, x, op.kernel())
+    image, pad = fitted(op, build, x.value, op.kernel())
     zero, sums = build.zero_point(-x.offset, x.element), i32 if x.quant else f32
     pooled = build.emit(
         tosa.AvgPool2dOp, image, zero, zero, kernel=op.kernel(), stride=op.strides(), pad=pad, acc_type=sums

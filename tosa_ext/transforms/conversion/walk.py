@@ -18,6 +18,7 @@ from tosa_ext.dialects.functions import entry_function, functions_of
 from tosa_ext.dialects.tensor_names import pass_on_names
 from tosa_ext.errors import Error, ErrorList, quoted, require
 from tosa_ext.mistakes import Mistake
+from tosa_ext.transforms.conversion.advice import ShapeAdvice
 from tosa_ext.transforms.conversion.lowering import Lowered, Lowering
 from tosa_ext.transforms.conversion.patterns import PatternSet
 from tosa_ext.transforms.conversion.results import as_list, check_results, refined
@@ -55,6 +56,7 @@ class _Walk:
         self._added, self._evaluate, self._keeps_meaning = added, in_force.evaluate, in_force.keeps_meaning
         self._named = functions_of(module)
         self._analysis = ShapeAnalysis(module, in_force)
+        self._advice = ShapeAdvice(module)
         self._depth = 0
         self.arguments: Sequence[Operand] = ()
         self._body_of: Operation | None = None
@@ -245,4 +247,5 @@ class _Walk:
     def _fail(self, op: Operation, reason: str, stand_in: Operation | None = None) -> None:
         if self._body_of is not None:
             op, reason = self._body_of, f"{op.name} in its function body: {reason}"
+        reason = self._advice.amended(op, reason)
         self._failures.append((op, op_error(op, f"cannot be lowered: {reason}"), stand_in))

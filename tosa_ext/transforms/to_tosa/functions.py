@@ -12,6 +12,7 @@ from tosa_ext.dialects.base import info_of
 from tosa_ext.errors import require
 from tosa_ext.kernels.activations import GELU_CUBIC, GELU_SLOPE
 from tosa_ext.transforms.builder import Builder, dims_of
+from tosa_ext.transforms.to_tosa.shorthand import add, mul, select
 
 MOST_MULTIPLIED = 64
 """The largest float exponent that becomes multiplications, each of which adds a rounding error."""
@@ -91,15 +92,20 @@ def whole_power(build: Builder, x: SSAValue, exponent: int) -> SSAValue:
 def real_power(build: Builder, x: SSAValue, y: SSAValue) -> SSAValue:
     """`tosa.pow` is undefined for a negative base, for 0 to the power of 0, and for infinities."""
 
-    def if_whole(value: SSAValue, then: SSAValue, otherwise: SSAValue | float) -> SSAValue:
-        whole = build.elementwise(tosa.EqualOp, value, build.emit(tosa.FloorOp, value))
-        return build.elementwise(tosa.SelectOp, whole, then, otherwise)
+    def equal(a: SSAValue, b: SSAValue | float) -> SSAValue:
+        return build.elementwise(tosa.EqualOp, a, b)
 
-    logarithm = build.emit(tosa.LogOp, build.emit(tosa.AbsOp, x))
-    size = build.emit(tosa.ExpOp, build.elementwise(tosa.MulOp, logarithm, y))
-    of_negative = if_whole(y, if_whole(build.elementwise(tosa.MulOp, y, 0.5), size, negated(build, size)), math.nan)
-    signed = where_negative(build, x, of_negative, size)
-    return build.elementwise(tosa.SelectOp, build.elementwise(tosa.EqualOp, y, 0), 1, signed)
+    def if_whole(value: SSAValue, then: SSAValue, otherwise: SSAValue) -> SSAValue:
+        return select(build, equal(value, build.emit(tosa.FloorOp, value)), then, otherwise)
+
+    base = build.emit(tosa.AbsOp, x)
+    size = build.emit(tosa.ExpOp, mul(build, build.emit(tosa.LogOp, base), y))
+    inverse = build.emit(tosa.ReciprocalOp, x)  # It shows the sign of -0.
+    of_odd = where_negative(build, add(build, x, inverse), negated(build, size), size)
+    of_fraction = where_negative(build, x, select(build, equal(base, math.inf), size, math.nan), size)
+    signed = if_whole(y, if_whole(mul(build, y, 0.5), size, of_odd), of_fraction)
+    is_one = equal(select(build, equal(build.emit(tosa.AbsOp, y), math.inf), base, x), 1)
+    return select(build, build.elementwise(tosa.LogicalOrOp, is_one, equal(y, 0)), 1, signed)
 
 
 def quotient(build: Builder, x: SSAValue, y: SSAValue) -> SSAValue:

@@ -67,14 +67,9 @@ def power(op: Operation) -> Iterator[Inexactness]:
         size = np.minimum(np.abs(wide(result)), _F32.max)
         return np.asarray(2 * EPS * size * np.nan_to_num(np.abs(y * np.log(np.abs(wide(x)))), posinf=0))
 
-    def is_special(result: Array, x: Array, y: Array) -> Array:
-        of_minus_zero = (x == 0) & np.signbit(x) & (y < 0) & (y % 2 == 1)
-        return np.asarray(((np.abs(x) == 1) & ~np.isfinite(y)) | (np.isneginf(x) & (y % 1 > 0)) | of_minus_zero)
-
     constant = info_of(op.operands[1]).value
     exponent = constant.item() if constant is not None and constant.size == 1 else math.nan
     if not (abs(exponent) <= MOST_MULTIPLIED and exponent == int(exponent)):
         yield Inexactness("a power is exp(y log x)", ulps=4, absolute=error)
-        yield Inexactness("1^inf, 1^NaN, (-inf)^0.5 and (-0)^-1 differ", any_value=True, where=is_special)
     elif exponent not in (0, 1):
         yield Inexactness("a whole power is a chain of products", ulps=2 * abs(exponent))

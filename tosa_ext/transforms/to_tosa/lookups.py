@@ -24,7 +24,7 @@ def _position(build: Lowering, x: Operand) -> SSAValue:
 
 
 def looked_up(build: Lowering, x: Operand, function: Callable[[Array], Array]) -> SSAValue:
-    """`function` goes from the stored integers of `x` to those of the op's result."""
+    """Gives the op's result by an exact table of `function`, which maps the stored integers of `x` to its own."""
     entries = build.result.lowered(function(_all_values(x)))
     if x.element == build.result.element == i8:
         return build.table(x.value, entries)

@@ -1,5 +1,6 @@
 """The operands of convolutions and matrix products."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,28 +30,44 @@ class ConvolutionWeights(NamedTuple):
     weight_zero: SSAValue
     sums: Attribute
 
-    @staticmethod
-    def of(build: Lowering, x: Operand, weights: Operand, bias: Operand | None) -> "ConvolutionWeights":
-        sums = SUM_TYPES[x.element]
-        if bias is None or sums == I48:
-            values = np.zeros(1, dtype_of(sums)) if bias is None else bias.known("the bias of 16-bit inputs").ravel()
-            require(bias is None or magnitude(values) < 2**47, "the bias does not fit in TOSA's i48")
-            offsets = build.const(values, sums)
-        else:
-            offsets = build.reshape(bias.value, (build.result.dims[-1],))
-        value, *zeros = factors(build, x, weights)
-        return ConvolutionWeights(value, offsets, zeros[0], zeros[1], sums)
-
     def apply(self, build: Lowering, op_type: type[TensorOp], image: SSAValue, **props: Any) -> SSAValue:
         return build.emit(op_type, image, *self[:4], element=self.sums, acc_type=self.sums, **props)
 
 
-def factors(build: Lowering, x: Operand, weights: Operand) -> tuple[SSAValue, SSAValue, SSAValue]:
-    """The weights, dequantized if the input is of floats, and the zero points of both."""
-    zero = build.zero_point(x.zero_point, x.element)
+def weighted_sums(
+    build: Lowering,
+    x: Operand,
+    weights: Operand,
+    bias: Operand | None,
+    convolve: Callable[[ConvolutionWeights], SSAValue],
+) -> SSAValue:
+    """The sums of a convolution, which `convolve` emits. For an input of floats the weights are dequantized."""
+    sums, zero = SUM_TYPES[x.element], build.zero_point(x.zero_point, x.element)
+    if bias is None or sums == I48:
+        values = np.zeros(1, dtype_of(sums)) if bias is None else bias.known("the bias of 16-bit inputs").ravel()
+        require(bias is None or magnitude(values) < 2**47, "the bias does not fit in TOSA's i48")
+        offsets = build.const(values, sums)
+    else:
+        offsets = build.reshape(bias.value, (build.result.dims[-1],))
     if x.quant is None:
-        return dequantized_value(build, weights), zero, zero
-    return weights.value, zero, build.zero_point(weights.zero_point, weights.element)
+        return convolve(ConvolutionWeights(float_weights(build, weights), offsets, zero, zero, sums))
+    if len(set(weights.affine.zeros)) == 1:
+        weight_zero = build.zero_point(weights.zero_point, weights.element)
+        return convolve(ConvolutionWeights(weights.value, offsets, zero, weight_zero, sums))
+    # TOSA takes one zero point for all weights. So a second convolution has those of the channels as its weights.
+    own = ConvolutionWeights(weights.value, offsets, zero, build.zero_point(0, i8), sums)
+    zeros = weights.affine.along_axis(len(weights.dims))[1] - weights.offset
+    zero_points = build.const(np.broadcast_to(zeros.astype(np.int8), weights.sizes()))
+    excess = convolve(own._replace(weights=zero_points, bias=build.zero_point(0, sums)))
+    return build.elementwise(tosa.SubOp, convolve(own), excess)
+
+
+def float_weights(build: Lowering, weights: Operand) -> SSAValue:
+    """Dequantized. Early converters declared int8 weights as uint8 with a zero point of 0."""
+    if weights.quant and weights.offset and not any(weights.quant.zero_points):
+        stored = weights.known("int8 weights that are declared as uint8")
+        return build.const(weights.affine.dequantize(stored.view(np.int8)))
+    return dequantized_value(build, weights)
 
 
 def oriented(build: Lowering, value: SSAValue, adjoint: bool) -> SSAValue:

@@ -25,6 +25,7 @@ _UINT8_OFFSET = 128
 
 _HELD_AS: Mapping[Attribute, Attribute] = {
     **{element: element for element in (f16, bf16, f32, i1, i8, i16, i32)},
+    IntegerType(2): i8,
     IntegerType(4): i8,
     _UINT8: i8,
     i64: i32,

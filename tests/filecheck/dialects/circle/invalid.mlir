@@ -65,7 +65,7 @@ func.func @weights_rank(%a: tensor<1x4xf32>, %b: tensor<4xf32>) {
 // -----
 
 func.func @weights_element(%a: tensor<1x4x!quant.uniform<i8:f32, 0.5>>, %b: tensor<2x4xf32>) {
-  // expected-error @+1 {{for an input of qi8, the weights must have elements of qi8 or qi4, got f32}}
+  // expected-error @+1 {{for an input of qi8, the weights must have elements of qi8 or qi4 or qi2, got f32}}
   %0 = circle.fully_connected %a, %b : (tensor<1x4x!quant.uniform<i8:f32, 0.5>>, tensor<2x4xf32>) -> tensor<1x2x!quant.uniform<i8:f32, 0.5>>
   return
 }

@@ -98,13 +98,13 @@ func.func @fully_connected() {
   return
 }
 
-// Quantized weights with a float input are dequantized.
+// The input is quantized to 64 and 127 steps of 2/127, so the result is -632/127.
 // CHECK: PASS: hybrid
 func.func @hybrid() {
   %a = circle.pseudo_const {value = dense<[[1.0, 2.0]]> : tensor<1x2xf32>} : () -> tensor<1x2xf32>
   %b = circle.pseudo_const {value = dense<[[3, -4]]> : tensor<1x2xi8>} : () -> tensor<1x2x!whole>
   %y = circle.fully_connected %a, %b : (tensor<1x2xf32>, tensor<1x2x!whole>) -> tensor<1x1xf32>
-  check.expect_almost_eq_const(%y, dense<-5.0> : tensor<1x1xf32>) : tensor<1x1xf32>
+  check.expect_almost_eq_const(%y, dense<-4.976378> : tensor<1x1xf32>) : tensor<1x1xf32>
   return
 }
 
