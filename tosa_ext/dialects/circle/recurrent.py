@@ -22,8 +22,9 @@ from tosa_ext.dialects.circle.base import (
 )
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.circle.recurrent_layers import RecurrentLayer, T, present
+from tosa_ext.dialects.circle.recurrent_numerics import IntegerLstm, basic_lstm_scaling
 from tosa_ext.errors import Error, require
-from tosa_ext.shapes import meet, meet_dims
+from tosa_ext.shapes import compatible, meet, meet_dims
 
 
 class RecurrentOp(PureCircleOp):
@@ -77,6 +78,10 @@ class LayeredOp(RecurrentOp):
 
     def merges_outputs(self) -> bool:
         return bool(getattr(self, "merge_outputs", False))
+
+    def rounds(self, steps: int) -> int:
+        """How often the runtime goes over a sequence of this length."""
+        return 1
 
     def verify_types(self) -> None:
         super().verify_types()
@@ -141,6 +146,16 @@ class BidirectionalSequenceRnnOp(LayeredOp):
             layers.rnn_layer(backward_input, operands[5:9], aux, backward_weights, is_backward=True),
         ]
 
+    def rounds(self, steps: int) -> int:
+        """LiteRT's time-major hybrid kernel repeats its work for each step, with the states carried on."""
+        return steps if self.time_major and not _is_float(self.operands[1]) else 1
+
+    def verify_layers(self, passes: Sequence[RecurrentLayer[SSAValue]]) -> None:
+        super().verify_layers(passes)
+        if (aux := passes[0].aux_input) is not None and (self.time_major or not _is_float(self.operands[1])):
+            shapes = (TensorInfo.of_type(each.type).shape for each in (aux, self.operands[0]))
+            require(compatible(*shapes), "the runtime misreads an auxiliary input that is not as deep as the input")
+
 
 class AnyLstmOp(LayeredOp):
     cell_clip = float_prop(default=0.0)
@@ -158,6 +173,14 @@ class AnyLstmOp(LayeredOp):
         require(self.cell_clip >= 0 and self.proj_clip >= 0, "cell_clip and proj_clip must not be negative")
         require(all(map(TENSOR.verifies, self.intermediates or ())), "intermediates must be a list of tensor types")
         super().verify_layers(passes)
+        require(self.fused_activation_function != "NONE", "with no activation, the runtime's LSTM reads stale memory")
+        if not _is_float(self.operands[0]):
+            require(self.fused_activation_function == "TANH", "an integer LSTM's activation must be TANH")
+            self.integer_scaling()
+
+    def integer_scaling(self) -> IntegerLstm:
+        (layer,) = self.layers(self.present_operands())
+        return IntegerLstm(layer, tuple(self.intermediates or ()), self.results[0], (self.cell_clip, self.proj_clip))
 
 
 @CIRCLE.op
@@ -229,6 +252,8 @@ class LstmOp(AnyLstmOp):
         kinds = narrow, narrow, narrow, bias, wide, narrow, wide, narrow, wide
         for value, expected in zip((*self.operands, *self.results), kinds, strict=True):
             require_kind(element_type(value), expected, "each operand and result of the BASIC kernel")
+        if not _is_float(self.operands[0]):
+            basic_lstm_scaling(self.operands[3], self.results[1])
         return None
 
     def infer(self, *operands: TensorInfo | None) -> list[TensorInfo]:

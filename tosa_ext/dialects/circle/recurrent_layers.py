@@ -8,13 +8,14 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.circle.base import FLOAT, Kinds, element_type, kind_of, require_kind
-from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.errors import Error, require
+from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim, element_count, format_shape, meet, meet_dims
 
 T = TypeVar("T")
 """What stands for an operand: its value, its `TensorInfo`, its array, or its `Operand` in a lowering."""
 
+NORM_EPSILON = 1e-8
 LSTM_GATES = ("input", "forget", "cell", "output")
 HYBRID_WEIGHTS: Kinds = ("qi8", "qu8")
 """Early converters marked these weights as uint8. The runtime reads their bytes as int8 all the same."""
@@ -49,6 +50,19 @@ class RecurrentLayer(Generic[T]):
     @property
     def is_lstm(self) -> bool:
         return len(self.states) == 2
+
+    @property
+    def has_layer_norm(self) -> bool:
+        return self.gates["output"].norm_weights is not None
+
+    def of_gates(self, role: str) -> list[T]:
+        """Each gate's operand of this role, such as "bias"."""
+        return [getattr(gate, role) for gate in self.gates.values()]
+
+    def by_gate(self, sums: Array) -> dict[str, Array]:
+        """Each gate's part of a matrix that holds all of them side by side."""
+        size = sums.shape[1] // len(self.gates)
+        return {name: sums[:, index * size : (index + 1) * size] for index, name in enumerate(self.gates)}
 
 
 def present(operand: T | None, what: str) -> T:
@@ -150,9 +164,11 @@ def _expected_kinds(layer: RecurrentLayer[SSAValue]) -> Iterator[tuple[str, SSAV
     weights = ("qi8",) if is_integer else (stored,) if stored in HYBRID_WEIGHTS else FLOAT
     wide = ("qi16",) if is_integer else FLOAT
     biases = {"qi8": INT32, "qi16": ("qi64", "i64")}.get(activations, FLOAT)
+    diagonals = {TensorInfo.of_type(gate.recurrent_weights.type).rank == 1 for gate in layer.gates.values()}
+    require(len(diagonals) == 1, "the recurrent weights must be diagonal for all gates or for none")
+    is_diagonal = diagonals.pop()
+    require(not (is_diagonal and is_integer), "an integer LSTM cannot have diagonal recurrent weights")
     for gate in layer.gates.values():
-        is_diagonal = TensorInfo.of_type(gate.recurrent_weights.type).rank == 1
-        require(not (is_diagonal and is_integer), "an integer LSTM cannot have diagonal recurrent weights")
         yield "the weights", gate.weights, weights
         yield "the auxiliary weights", gate.aux_weights, weights
         yield "the recurrent weights", gate.recurrent_weights, FLOAT if is_diagonal else weights
@@ -164,9 +180,3 @@ def _expected_kinds(layer: RecurrentLayer[SSAValue]) -> Iterator[tuple[str, SSAV
     yield "the projection bias", layer.projection_bias, biases
     for state, kinds in zip(layer.states, ((activations,), wide), strict=False):
         yield "a state", state, kinds
-
-
-def scale_of(value: SSAValue) -> float:
-    """1 for a tensor that is not quantized."""
-    quant = quantization_of(element_type(value))
-    return quant.scales[0] if quant else 1.0

@@ -1,17 +1,19 @@
 """The builder as a conversion's patterns get it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol, Self, TypeAlias
 
-from xdsl.ir import Block, Operation, Region, SSAValue
+import numpy as np
+from numpy.typing import ArrayLike
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import info_of
+from tosa_ext.dialects.base import TensorInfo, info_of
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim, format_shape
 from tosa_ext.transforms.builder import FIX_SHAPES, Builder, dims_of
-from tosa_ext.transforms.conversion.values import Operand, SourceTensor
+from tosa_ext.transforms.conversion.values import Operand, SourceTensor, TypeConverter
 
 Lowered: TypeAlias = SSAValue | Array
 """A new value, or the source's values of a result that is known at compile time."""
@@ -22,6 +24,7 @@ class SourceProgram(Protocol):
 
     arguments: Sequence[Operand]
     """Those of the function that is being lowered."""
+    types: TypeConverter
 
     def operand(self, value: SSAValue) -> Operand:
         """Any value of the source that has been lowered."""
@@ -34,20 +37,25 @@ class SourceProgram(Protocol):
     ) -> list[Operand]:
         """Lower a region's ops where `build` emits, and give what it yields. Failures are blamed on `body_of`."""
 
+    def variable(self, key: Hashable, name: str, held: TensorInfo) -> tosa.VariableOp:
+        """The new module's variable for `key`. The first call declares it, under a name that no other symbol has."""
+
 
 class Lowering(Builder):
     """The builder for one source op. It leaves out steps that change nothing, and rearranges constants at once."""
 
     results: Sequence[SourceTensor]
-    """The source op's results."""
+    """The source op's results, with their types before and after the conversion."""
     region: Callable[[Region], Region]
     """Lowers a region of the source op."""
     source: SourceProgram
     is_trusted = True
     """False for a proposal's pattern, whose mistakes must show at the line that makes them."""
+    _shared: dict[Hashable, SSAValue] | None = None
 
     @property
     def result(self) -> SourceTensor:
+        """The source op's first result, with its type before and after the conversion."""
         return self.results[0]
 
     @property
@@ -58,7 +66,30 @@ class Lowering(Builder):
         """A builder for a region of an op that this one will emit."""
         inner = self.at_end(block, self.location, self._evaluate)
         inner.results, inner.region, inner.source = self.results, self.region, self.source
+        if self._shared is not None:
+            inner.share_constants()
         return inner
+
+    def share_constants(self) -> None:
+        """From now on, emit equal constants only once, as a pattern that repeats its steps should."""
+        self._shared = {}
+
+    def _once(self, key: Callable[[], Hashable], emit: Callable[[], SSAValue]) -> SSAValue:
+        if self._shared is None:
+            return emit()
+        if (known := key()) not in self._shared:
+            self._shared[known] = emit()
+        return self._shared[known]
+
+    def const(self, array: ArrayLike, element: Attribute | None = None) -> SSAValue:
+        values, emit = np.asarray(array), super().const
+        return self._once(
+            lambda: (values.dtype, values.shape, element, values.tobytes()), lambda: emit(values, element)
+        )
+
+    def const_shape(self, values: Sequence[Dim]) -> SSAValue:
+        emit = super().const_shape
+        return self._once(lambda: tuple(values), lambda: emit(values))
 
     def evaluate_on(self, op: Operation, arrays: Sequence[Array | None]) -> Sequence[Array] | None:
         """The op's results for these operands by the kernel in force; None unless it is pure."""
@@ -66,13 +97,14 @@ class Lowering(Builder):
 
     def verify(self, op: Operation) -> None:
         # For our own patterns the shape rule, which has just run, is enough: the module is verified after the pass.
-        if not self.is_trusted:
+        # A variable cannot be found before that, since the new function is not in the module yet.
+        if not self.is_trusted and not isinstance(op, tosa.VariableAccessOp):
             super().verify(op)
         if isinstance(op, tosa.TosaOp):
             op.verify_row()
 
     def reshape(self, value: SSAValue, shape: Sequence[Dim]) -> SSAValue:
-        """An unknown size stands for the rest."""
+        """The value in another shape, in which one unknown size stands for the rest."""
         info, shape = info_of(value), tuple(shape)
         if shape.count(None) > 1:
             raise Error(f"TOSA's reshape can leave one size open, not those of {format_shape(shape)}; {FIX_SHAPES}")
@@ -81,6 +113,7 @@ class Lowering(Builder):
         return value if info.shape == shape else super().reshape(value, shape)
 
     def transpose(self, value: SSAValue, perms: Sequence[int]) -> SSAValue:
+        """The value with its axes in the order of `perms`."""
         info = info_of(value)
         if info.value is not None:
             return self.const(info.value.transpose(perms), info.element)
@@ -90,5 +123,5 @@ class Lowering(Builder):
         return super().transpose(value, perms)
 
     def slice(self, value: SSAValue, start: Sequence[int], size: Sequence[Dim]) -> SSAValue:
-        """An unknown size reaches to the end."""
+        """The block of this size that begins at `start`, in which an unknown size reaches to the end."""
         return value if not any(start) and tuple(size) == dims_of(value) else super().slice(value, start, size)

@@ -38,6 +38,7 @@ class SourceTensor:
     """The type of an operand or a result of the source, with all that inference could add."""
 
     info: TensorInfo
+    """The shape and the element type in the source."""
     types: TypeConverter
 
     @property
@@ -47,6 +48,7 @@ class SourceTensor:
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The numpy type of the elements after the conversion."""
         return dtype_of(self.element)
 
     @property
@@ -61,7 +63,7 @@ class SourceTensor:
 
     @property
     def affine(self) -> Affine:
-        """The same, for arithmetic on the source's values."""
+        """The source's scales and zero points, in the form that arithmetic on its values takes."""
         return element_affine(self.info.element)
 
     @property
@@ -73,13 +75,15 @@ class SourceTensor:
 
     @property
     def dims(self) -> Dims:
+        """The dimensions, with None for an unknown one; an unknown rank raises `Error`."""
         return known_dims(self.info)
 
     def size(self, axis: int) -> int:
-        """A dimension that must be known."""
+        """The size of an axis; an unknown one raises `Error`."""
         return known_size(self.dims, axis)
 
     def sizes(self) -> tuple[int, ...]:
+        """The sizes of all axes; an unknown one raises `Error`."""
         return tuple(map(self.size, range(len(self.dims))))
 
     @cached_property
@@ -110,10 +114,12 @@ class Operand(SourceTensor):
         return self.constant
 
     def ints(self, what: str) -> list[int]:
+        """The flattened integers of an operand that is needed at compile time; `what` names it in the error."""
         return list(self.known(what).ravel().tolist())
 
     @property
     def value(self) -> SSAValue:
+        """The new value that holds the operand, for use in the ops that a pattern emits."""
         require(0 not in (self.info.shape or ()), "TOSA has no empty tensors")
         if self.emitted is None:
             self.emitted = self.build.const(self.lowered(self.known("this value")))

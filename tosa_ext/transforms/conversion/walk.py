@@ -1,23 +1,24 @@
 """The walk that builds new functions beside the source's, and swaps them in only if every op was lowered."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp, NoneType, UnrealizedConversionCastOp
+from xdsl.dialects.builtin import IndexType, ModuleOp, NoneType, StringAttr, UnrealizedConversionCastOp
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.rewriter import Rewriter
+from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import is_side_effect_free
 from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
 from tosa_ext import limits
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, op_error, tensor_type
+from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, info_of, op_error, tensor_type
 from tosa_ext.dialects.context import InForce
 from tosa_ext.dialects.functions import entry_function, functions_of
 from tosa_ext.dialects.tensor_names import pass_on_names
 from tosa_ext.errors import Error, ErrorList, quoted, require
 from tosa_ext.mistakes import Mistake
+from tosa_ext.transforms.builder import known_dims
 from tosa_ext.transforms.conversion.advice import ShapeAdvice
 from tosa_ext.transforms.conversion.lowering import Lowered, Lowering
 from tosa_ext.transforms.conversion.patterns import PatternSet
@@ -46,13 +47,16 @@ def convert_module(
             module.body.block.erase_op(function)
         elif lowered is not function:
             Rewriter.replace_op(function, lowered)
+    Rewriter.insert_op(list(walk.variables.values()), InsertPoint.at_start(module.body.block))
 
 
 class _Walk:
     def __init__(self, module: ModuleOp, conversion: Conversion, in_force: InForce, added: PatternSet) -> None:
         self.functions: dict[FuncOp, FuncOp | None] = {}
         """None while the function is being lowered."""
-        self._conversion, self._types, self._edges = conversion, conversion.types, conversion.edges
+        self.variables: dict[Hashable, tosa.VariableOp] = {}
+        self._symbols = {op.get_attr_or_prop("sym_name") for op in module.ops}
+        self._conversion, self.types, self._edges = conversion, conversion.types, conversion.edges
         self._added, self._evaluate, self._keeps_meaning = added, in_force.evaluate, in_force.keeps_meaning
         self._named = functions_of(module)
         self._analysis = ShapeAnalysis(module, in_force)
@@ -77,6 +81,18 @@ class _Walk:
 
     def is_built_in(self, op: Operation) -> bool:
         return self._keeps_meaning(op) and not self._added.covers(op)
+
+    def variable(self, key: Hashable, name: str, held: TensorInfo) -> tosa.VariableOp:
+        if key not in self.variables:
+            while StringAttr(name) in self._symbols:
+                name += f"_{len(self.variables)}"
+            self._symbols.add(StringAttr(name))
+            sizes = np.array([-1 if size is None else size for size in known_dims(held)], np.int64)
+            shape = DenseAttr.of(sizes, IndexType())
+            self.variables[key] = tosa.VariableOp.make(
+                sym_name=name, var_shape=shape, type=held.element, result_types=[]
+            )
+        return self.variables[key]
 
     def inline(
         self, build: Lowering, region: Region, arguments: Sequence[Operand | None], body_of: Operation | None = None
@@ -138,7 +154,7 @@ class _Walk:
         build = self._builder(new, owner)
         for argument, value in zip(block.args, new.args, strict=True):
             value.name_hint = argument.name_hint
-            self._operands[argument] = operand = Operand(self._analysis.info(argument), self._types, build, value)
+            self._operands[argument] = operand = Operand(self._analysis.info(argument), self.types, build, value)
             try:
                 if at_edge:
                     self._edges.check_argument(argument, operand)
@@ -184,7 +200,7 @@ class _Walk:
         pass_on_names(op, values)
         for result, tensor, held, value in zip(op.results, build.results, lowered, values, strict=True):
             info = TensorInfo(held.shape, tensor.info.element, held) if isinstance(held, np.ndarray) else tensor.info
-            self._operands[result] = Operand(info, self._types, build, value)
+            self._operands[result] = Operand(info, self.types, build, value)
 
     def _lower(self, op: Operation, build: Lowering, operands: Sequence[Operand | None]) -> Sequence[Lowered]:
         before = build.last_op
@@ -220,7 +236,7 @@ class _Walk:
                 neighbours = value.owner, *(use.operation for use in value.uses)
                 if any(isinstance(x, Block | CallOp | ReturnOp) or self._is_converted(x) for x in neighbours):
                     element = info_of(value).element
-                    if self._types.element(element) != element:
+                    if self.types.element(element) != element:
                         raise Error(f"it is no {name} op, and its type {value.type} must change")
                 self._unchanged.add(value)
         return build.insert(op.clone({value: self._operands[value].value for value in used})).results
@@ -229,7 +245,7 @@ class _Walk:
         return isinstance(op, self._conversion.source_op) or self._added.covers(op)
 
     def _tensor(self, value: SSAValue) -> SourceTensor:
-        return SourceTensor(self._analysis.info(value), self._types)
+        return SourceTensor(self._analysis.info(value), self.types)
 
     def _type(self, value: SSAValue) -> Attribute:
         """A type that can't be held is reported by the ops that use it."""

@@ -10,7 +10,7 @@ from xdsl.ir import Block, Region, SSAValue
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import info_of
 from tosa_ext.errors import require
-from tosa_ext.shapes import compatible
+from tosa_ext.shapes import compatible, element_count
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering
 from tosa_ext.transforms.to_tosa.gather import take
@@ -78,6 +78,7 @@ def repeated(
 def _written(build: Lowering, stack: SSAValue, value: SSAValue, number: SSAValue) -> SSAValue:
     dims, element = dims_of(stack), info_of(stack).element
     stored = i8 if element == i1 else element
-    rows, row = build.reshape(stack, (1, dims[0], None)), build.reshape(value, (1, 1, None))
+    size = element_count(dims[1:])
+    rows, row = build.reshape(stack, (1, dims[0], size)), build.reshape(value, (1, 1, size))
     rows = build.emit(tosa.ScatterOp, build.cast(rows, stored), build.reshape(number, (1, 1)), build.cast(row, stored))
     return build.reshape(build.cast(rows, element), dims)
