@@ -76,3 +76,11 @@ def test_only_its_own_files_are_replaced(tmp_path, capsys):
     (tmp_path / "out/README.md").write_text("mine")
     assert rfc(tmp_path / "out") == 1
     assert "would replace it" in capsys.readouterr().err and (tmp_path / "out/README.md").read_text() == "mine"
+
+
+def test_malformed_pinned_inputs_are_refused(tmp_path, capsys):
+    text = """func.func @main(%x: tensor<2xi8>) -> tensor<2xi8> attributes {tosa_ext.inputs = dense<1> : tensor<2xi8>} {
+      return %x : tensor<2xi8>
+    }"""
+    assert rfc(tmp_path / "out", pipeline="", text=text) == 1
+    assert "must be a list of dense tensors" in capsys.readouterr().err

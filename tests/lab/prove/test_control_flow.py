@@ -1,9 +1,11 @@
 """Branches, loops, calls and state."""
 
+import numpy as np
 import pytest
 
 import tosa_ext
 from tests.lab.prove.blind import blinded
+from tosa_ext.cli import main
 
 T, B = "tensor<1xi32>", "tensor<1xi1>"
 BINARY, TEST = f"({T}, {T}) -> {T}", f"({T}, {T}) -> {B}"
@@ -180,3 +182,12 @@ def test_a_first_program_that_is_defined_for_one_value_in_billions():
       %r = tosa.add %x, %k0 : {BINARY}"""
     assert prove(module(rare), module(f"%r = tosa.add %k777777, %k0 : {BINARY}"))
     assert_refuted(module(rare), module(f"%r = tosa.add %k777777, %k1 : {BINARY}"))
+
+
+def test_a_saved_counterexample_tells_its_calls_apart(tmp_path):
+    files = [tmp_path / "first.mlir", tmp_path / "second.mlir"]
+    for file, stored in zip(files, ("%r", "%k0"), strict=True):
+        file.write_text(accumulator(stored))
+    assert main(["prove", *map(str, files), "--counterexample", str(tmp_path / "bad.npz")]) == 1
+    with np.load(tmp_path / "bad.npz") as saved:
+        assert list(saved) == ["call1/arr_0", "call1/arr_1", "call2/arr_0", "call2/arr_1"]

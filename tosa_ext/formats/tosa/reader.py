@@ -46,7 +46,7 @@ class TosaFileReader:
 
     def module(self) -> ModuleOp:
         inputs, outputs = self._main["inputs"], self._main["outputs"]
-        body = Region(_BlockReader(self, self._main, 0).block(ReturnOp))
+        body = Region(_TosaBlockReader(self, self._main, 0).block(ReturnOp))
         function = FuncOp("main", ((), ()), body, arg_attrs=name_attributes(inputs), res_attrs=name_attributes(outputs))
         function.update_function_type()
         return ModuleOp([*self.variables.values(), function])
@@ -56,7 +56,7 @@ class TosaFileReader:
         limits.NESTING.check(depth)
         self._uses[name] += 1
         require(self._uses[name] <= _MOST_USES_OF_A_GRAPH, f"the graph {quoted(name)} is used too often, or by itself")
-        return Region(_BlockReader(self, self._blocks[name], depth).block(tosa.YieldOp))
+        return Region(_TosaBlockReader(self, self._blocks[name], depth).block(tosa.YieldOp))
 
 
 def _check_version(graph: Table) -> None:
@@ -67,7 +67,7 @@ def _check_version(graph: Table) -> None:
     require(features < 2 * schema.CAST_INPUT_UNSIGNED, "the file needs a newer reader than this one")
 
 
-class _BlockReader:
+class _TosaBlockReader:
     def __init__(self, graph: TosaFileReader, table: Table, depth: int) -> None:
         self._graph, self._table, self._depth = graph, table, depth
         self._entries = {entry["name"]: entry for entry in (*table["tensors"], *table["shapes"])}

@@ -72,7 +72,7 @@ class GraphWriter:
 
     def file(self) -> bytes:
         """The file, marked as TOSA 1.0."""
-        main = _BlockWriter(self).table("main", self._function.body.block, self._inputs, self._outputs)
+        main = _TosaBlockWriter(self).table("main", self._function.body.block, self._inputs, self._outputs)
         tensors = (each for block in (main, *(r["blocks"][0] for r in self._regions)) for each in block["tensors"])
         if any("block_shape" in tensor or tensor["type"] in schema.MX_ELEMENTS for tensor in tensors):
             self.features |= schema.MX_TYPES
@@ -96,7 +96,7 @@ class GraphWriter:
         name, (*_, last) = self.new_name(None, role), block.ops
         inputs = [self.new_name(None, "TosaInput") for _ in block.args]
         outputs = [self.new_name(None, "TosaOutput") for _ in last.operands]
-        self._regions.append({"name": name, "blocks": [_BlockWriter(self).table(name, block, inputs, outputs)]})
+        self._regions.append({"name": name, "blocks": [_TosaBlockWriter(self).table(name, block, inputs, outputs)]})
         return name
 
     def _variable(self, op: tosa.VariableOp) -> Table:
@@ -109,7 +109,7 @@ class GraphWriter:
         return tensor | {"variable": True, "variable_name": op.sym_name}
 
 
-class _BlockWriter:
+class _TosaBlockWriter:
     def __init__(self, graph: GraphWriter) -> None:
         self._graph = graph
         self._names: dict[SSAValue, str] = {}
