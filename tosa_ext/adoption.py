@@ -47,6 +47,8 @@ def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
 
 def _is_current(op: Operation, context: WorkbenchContext) -> bool:
     """An op of a proposal that is not in force stays as it is; it has no kernel, and no pass takes it for another."""
+    if type(op).__module__.startswith("tosa_ext.dialects.") and not context.in_force.ops:
+        return True  # Asking would load the op's whole dialect into the context.
     # The draft is not asked, so a proposal's op is never taken for the draft's of that name.
     current = Context.get_optional_op(context, op.op_name.data if isinstance(op, UnregisteredOp) else op.name)
     return current is None or issubclass(current, UnregisteredOp) or isinstance(op, current)

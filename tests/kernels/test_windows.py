@@ -74,11 +74,23 @@ def test_convolution(axes, groups, inputs, dtype, seed):
     np.testing.assert_array_equal(convolve(image, weights, axes, 5, 3), expected)
 
 
-def test_convolution_in_many_blocks():
-    random, axes = np.random.default_rng(0), [Window(3, 1, 1, 1, 1), Window(2)]
-    image, weights = whole_numbers(random, (2, 5, 300, 2), np.int8), whole_numbers(random, (3, 3, 2, 2), np.int8)
+@pytest.mark.parametrize("axes", [[Window(3, 1, 1, 1, 1), Window(2)], [Window(2, 2), Window(3, 2)], [Window(1)] * 2])
+def test_convolution_in_many_blocks(axes):
+    random, window = np.random.default_rng(0), [axis.size for axis in axes]
+    image, weights = whole_numbers(random, (2, 5, 300, 2), np.int8), whole_numbers(random, (2, *window, 2), np.int8)
     with mock.patch.object(blocks, "BLOCK_ELEMENTS", 1):
         np.testing.assert_array_equal(convolve(image, weights, axes), looped_convolution(1.0 * image, weights, axes))
+        each_channel = looped_convolution(1.0 * image, np.moveaxis(weights[0], 2, 0)[..., None], axes)
+        np.testing.assert_array_equal(convolve_depthwise(image, weights[0], axes), each_channel)
+
+
+@given(small, small, dtypes, seeds)
+def test_pointwise_convolution(groups, inputs, dtype, seed):
+    random, axes = np.random.default_rng(seed), [Window(1)] * 2
+    image = image_for(random, axes, groups * inputs, dtype)
+    weights = whole_numbers(random, (2 * groups, 1, 1, inputs), dtype)
+    expected = looped_convolution(image - np.float64(5), weights - np.float64(3), axes)
+    np.testing.assert_array_equal(convolve(image, weights, axes, 5, 3), expected)
 
 
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=3), st.integers(1, 40))

@@ -25,7 +25,7 @@ from tosa_ext.interpreter.kernel_set import Runner
 from tosa_ext.interpreter.lookup import KernelLookup, KernelSets
 from tosa_ext.interpreter.schedule import FunctionSchedule, is_plain_function
 from tosa_ext.interpreter.shape_checks import ExpectedResults, checked_argument
-from tosa_ext.interpreter.step import Constants
+from tosa_ext.interpreter.step import Constants, prepare_ahead
 from tosa_ext.kernels import Array
 
 Listener: TypeAlias = Callable[[Operation, Sequence[Any], Sequence[Any]], Sequence[Any] | None]
@@ -137,6 +137,9 @@ class Executor:
             raise Error(f"passes {len(inputs)} values to a region that takes {len(arguments)}")
         for argument, key, value in zip(block.args, arguments, inputs, strict=True):
             frame[key] = checked_argument(argument.type, value)
+        if not function.has_run:
+            function.has_run = True
+            prepare_ahead(steps, frame, self._constants)
         for step in steps:
             op = step.op
             operands = list(map(frame.__getitem__, step.operands))

@@ -33,6 +33,7 @@ class FunctionSchedule:
         self.calls: list[CallOp] = []
         self.obstacles: list[Error] = []
         """Why the function cannot run: an error for each op that has no kernel."""
+        self.has_run = False
         self._find_runner = find_runner
         self._constants: set[int] = set()
         if len(function.body.blocks) == 1:

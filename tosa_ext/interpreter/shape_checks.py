@@ -1,6 +1,7 @@
 """The shape rule around a kernel: it checks the operands before, and the results after."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -19,7 +20,11 @@ from tosa_ext.dialects.base import (
     storage_of,
 )
 from tosa_ext.errors import Error
-from tosa_ext.shapes import compatible, extent, format_shape
+from tosa_ext.kernels import ArrayType
+from tosa_ext.shapes import Dims, Shape, compatible, extent, format_shape, static
+
+UNKNOWN = object()
+"""Stands for a value that is no array, or whose shape shows only when it is computed."""
 
 _SCALARS = builtin.IntegerType, builtin.IndexType, builtin.AnyFloat, WrapsStorage, HasDtype
 _KNOWN_TO_RULES = builtin.TensorType, TensorLikeType, builtin.UnrankedTensorType, *_SCALARS
@@ -44,16 +49,18 @@ def is_immutable(type: Attribute) -> bool:
 class _WatchedInfo(TensorInfo):
     """Notes whether a shape rule reads the contents."""
 
-    was_read = False
+    __slots__ = ("_array", "was_read")
+    # One is made for each operand, and a frozen one takes three times as long.
+    __setattr__, __delattr__ = object.__setattr__, object.__delattr__
+
+    def __init__(self, shape: Shape, element: Attribute, value: Any = None, entries: Dims | None = None) -> None:
+        self.shape, self.element, self.entries = shape, element, entries  # type: ignore[misc]
+        self._array, self.was_read = value, False
 
     @property
-    def value(self) -> Any:
-        self.__dict__["was_read"] = True
-        return self.__dict__["array"]
-
-    @value.setter
-    def value(self, array: Any) -> None:
-        self.__dict__["array"] = array
+    def value(self) -> Any:  # type: ignore[override]
+        self.was_read = True
+        return self._array
 
 
 class ExpectedResults:
@@ -84,6 +91,10 @@ class ExpectedResults:
                 if len(infos) == 1:
                     self._shape, self._dtype = info.shape, dtype
 
+    def array_types(self) -> list[Any]:
+        """The `ArrayType` of each result, or `UNKNOWN`."""
+        return list(map(_array_type, self._infos))
+
     def checked(self, returned: Any) -> list[Any]:
         """The results, from what the kernel returned."""
         if type(returned) is np.ndarray and returned.shape == self._shape and returned.dtype == self._dtype:
@@ -98,6 +109,18 @@ class ExpectedResults:
         if type(returned) is np.ndarray:
             self._shape, self._dtype = returned.shape, returned.dtype
         return results
+
+
+def declared_types(op: Operation) -> list[Any]:
+    """The `ArrayType` of each result by its type alone, or `UNKNOWN`."""
+    with suppress(Error):
+        return [_array_type(array_info(result.type)) for result in op.results]
+    return [UNKNOWN] * len(op.results)
+
+
+def _array_type(info: TensorInfo | None) -> object:
+    shape = info and static(info.shape)
+    return UNKNOWN if info is None or shape is None else ArrayType(shape, dtype_of(info.element))
 
 
 def is_constant_of_its_type(op: Operation) -> TypeGuard[ConstantOp]:
@@ -117,7 +140,7 @@ def is_constant_of_its_type(op: Operation) -> TypeGuard[ConstantOp]:
 def _operand_info(operand: SSAValue, value: Any) -> TensorInfo | None:
     info = TensorInfo.of_type(type := operand.type)
     if isinstance(type, _KNOWN_TO_RULES):
-        return _WatchedInfo(value.shape, info.element, value)
+        return _WatchedInfo(value.shape, info.element, None if value.__class__ is ArrayType else value)
     return None if isinstance(type, builtin.NoneType) else info
 
 

@@ -4,7 +4,8 @@ Preparing runs the shape rule and does all that depends only on the operands' sh
 as long as the step meets the same shapes and the same constants, and otherwise the step is prepared anew.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,18 @@ from xdsl.ir import Operation
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import ConstantOp
+from tosa_ext.errors import Error
 from tosa_ext.interpreter.control_flow import constant
 from tosa_ext.interpreter.kernel_set import Runner
-from tosa_ext.interpreter.shape_checks import ExpectedResults, is_constant_of_its_type
+from tosa_ext.interpreter.shape_checks import UNKNOWN, ExpectedResults, declared_types, is_constant_of_its_type
+from tosa_ext.kernels import ArrayType
 from tosa_ext.shapes import extent
 
 _KEPT_BYTES = 4 << 20
 """Of the results that are computed from constants alone, such as widened f16 weights, an executor keeps this much."""
 _SHORT_LIST = 64
 """If a rule reads an operand that is longer than this and no constant, running the rule again beats comparing."""
+_SHAPED = np.ndarray, ArrayType
 
 
 class Constants:
@@ -38,13 +42,15 @@ class Constants:
             self.by_id[id(array)] = array
         return array
 
+    def has_room_for(self, types: Sequence[Any]) -> bool:
+        return sum([extent(each.shape) * each.dtype.itemsize for each in types if each is not UNKNOWN]) <= self._room
+
     def kept(self, op: Operation, results: Sequence[Any]) -> list[Any] | None:
         """The results as constants, or None if there is no room. A constant op's take none: the module holds them."""
-        size = sum([array.nbytes for array in results if array is not None])
-        if not isinstance(op, ConstantOp):
-            if size > self._room:
-                return None
-            self._room -= size
+        size = 0 if isinstance(op, ConstantOp) else sum([array.nbytes for array in results if array is not None])
+        if size > self._room:
+            return None
+        self._room -= size
         return list(map(self.add, results))
 
 
@@ -69,56 +75,83 @@ class Step:
         if self._kept is not None and not operands:
             return self._kept
         preparation = self._preparation
-        if preparation is not None and preparation.suits(operands):
-            return preparation.results(operands, leading) if self._kept is None else self._kept
-        op, self._preparation, self._kept = self.op, None, None
-        if self.runner.kernel is constant and self.is_constant and is_constant_of_its_type(op):
-            # Half of a model's ops are such, and have nothing to prepare.
-            array = op.array()
-            limits.TENSOR_BYTES.check(extent(array.shape) * array.itemsize)
-            self._kept = [constants.add(array)]
+        if preparation is None or not preparation.suits(operands):
+            if self._keep_literal(constants):
+                return self.run(operands, leading, constants)
+            preparation = self._prepare(operands, constants)
+        elif self._kept is not None:
             return self._kept
+        results = preparation.results(operands, leading)
+        if self.is_constant and preparation.has_only_constants:
+            self._kept = constants.kept(self.op, results)
+        return self._kept or results
 
+    def prepare_ahead(self, operands: Sequence[Any], constants: Constants) -> Sequence[Any]:
+        """Prepare for operands that are constants or `ArrayType`s. Returns the same of each result, or `UNKNOWN`.
+
+        It is only a guess at what `run` will meet, so after an error it returns nothing, and leaves that to raise it.
+        """
+        with suppress(Error, MemoryError):
+            if not operands and self._keep_literal(constants):
+                return self.run(operands, (), constants)
+            preparation = self._prepare(operands, constants)
+            types = preparation.expected.array_types()
+            if self.is_constant and preparation.has_only_constants and constants.has_room_for(types):
+                results = self.run(operands, (self.op,), constants)
+                if self._kept is not None:
+                    return results
+            return types
+        return ()
+
+    def _keep_literal(self, constants: Constants) -> bool:
+        """Half of a model's ops are constants that have nothing to prepare."""
+        op = self.op
+        if self.runner.kernel is not constant or not self.is_constant or not is_constant_of_its_type(op):
+            return False
+        array = op.array()
+        limits.TENSOR_BYTES.check(extent(array.shape) * array.itemsize)
+        self._kept = [constants.add(array)]
+        return True
+
+    def _prepare(self, operands: Sequence[Any], constants: Constants) -> "_Preparation":
         # A listener may have replaced a constant, and a large one is not kept.
         fixed = {position for position, operand in enumerate(operands) if id(operand) in constants.by_id}
-        preparation = _Preparation(op, self.runner, operands, fixed)
-        results = preparation.results(operands, leading)
-        if self.is_constant and len(fixed) == len(operands) and (kept := constants.kept(op, results)) is not None:
-            results = self._kept = kept
-            preparation.depend_on(operands, fixed)
-        if preparation.is_reusable:
-            self._preparation = preparation
-        return results
+        preparation = _Preparation(self.op, self.runner, operands, fixed, self.is_constant)
+        self._preparation, self._kept = preparation if preparation.is_reusable else None, None
+        return preparation
 
 
 class _Preparation:
     """The shape rule's answer and a staged kernel's first stage, with what they took from the operands."""
 
-    __slots__ = ("_contents", "_expected", "_objects", "_prepared", "_runner", "_shapes", "is_reusable")
+    __slots__ = (
+        "_contents", "_objects", "_prepared", "_runner", "_shapes", "expected", "has_only_constants", "is_reusable"
+    )  # fmt: skip
 
-    def __init__(self, op: Operation, runner: Runner, operands: Sequence[Any], fixed: set[int]) -> None:
-        """`fixed` has the positions of the operands that are constants."""
-        self._runner, self._expected = runner, ExpectedResults(op, operands)
-        self._shapes = _shapes_of(operands)
-        self._objects: list[tuple[int, Any]] = []
-        self._contents: list[tuple[int, bytes]] = []
+    def __init__(self, op: Operation, runner: Runner, operands: Sequence[Any], fixed: set[int], may_keep: bool) -> None:
+        """`fixed` has the positions of the operands that are constants. With `may_keep`, the results may be kept."""
+        self._runner, self.expected, self._shapes = runner, ExpectedResults(op, operands), _shapes_of(operands)
+        self.has_only_constants = len(fixed) == len(operands)
         self.is_reusable = True
-        for position in self._expected.contents_read:
+        relied_on = list(fixed) if may_keep and self.has_only_constants else []
+        self._contents: list[tuple[int, bytes]] = []
+        for position in self.expected.contents_read:
+            operand = operands[position]
             if position in fixed:
-                self._objects.append((position, operands[position]))
-            elif operands[position].size <= _SHORT_LIST:
-                self._contents.append((position, operands[position].tobytes()))
+                relied_on.append(position)
+            elif type(operand) is not ArrayType and operand.size <= _SHORT_LIST:
+                self._contents.append((position, operand.tobytes()))
             else:
                 self.is_reusable = False
         self._prepared = None
-        if runner.staged and fixed.issuperset(others := range(runner.data_operands, len(operands))):
+        if (
+            runner.staged
+            and self.is_reusable
+            and fixed.issuperset(parameters := range(runner.data_operands, len(operands)))
+        ):
             self._prepared = runner.prepare(op, operands)
-            self.depend_on(operands, others)
-
-    def depend_on(self, operands: Sequence[Any], positions: set[int] | range) -> None:
-        """From now on it suits only these very objects at these positions."""
-        for position in positions:
-            self._objects.append((position, operands[position]))
+            relied_on += parameters
+        self._objects = [(position, operands[position]) for position in relied_on]
 
     def suits(self, operands: Sequence[Any]) -> bool:
         if _shapes_of(operands) != self._shapes:
@@ -130,9 +163,25 @@ class _Preparation:
 
     def results(self, operands: Sequence[Any], leading: Sequence[Any]) -> Sequence[Any]:
         if self._prepared is not None:
-            return self._expected.checked(self._prepared(*operands[: self._runner.data_operands]))
-        return self._expected.checked(self._runner.run(*leading, *operands))
+            return self.expected.checked(self._prepared(*operands[: self._runner.data_operands]))
+        return self.expected.checked(self._runner.run(*leading, *operands))
 
 
 def _shapes_of(operands: Sequence[Any]) -> list[tuple[int, ...] | None]:
-    return [operand.shape if isinstance(operand, np.ndarray) else None for operand in operands]
+    return [operand.shape if isinstance(operand, _SHAPED) else None for operand in operands]
+
+
+def prepare_ahead(steps: Sequence[Step], arguments: Mapping[int, Any], constants: Constants) -> None:
+    """Prepare as many steps as the shapes of the arguments allow, before any runs.
+
+    Kernels sweep the processor's caches, so preparing each step in its turn takes up to twice as long.
+    """
+    known = {key: ArrayType.of(value) for key, value in arguments.items() if isinstance(value, np.ndarray)}
+    for step in steps:
+        if all(map(known.__contains__, step.operands)):
+            results = step.prepare_ahead(list(map(known.__getitem__, step.operands)), constants)
+        else:
+            results = ()
+        for key, result in zip(step.results, results or declared_types(step.op), strict=True):
+            if result is not UNKNOWN:
+                known[key] = result

@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tosa_ext.kernels import Array
+from tosa_ext.kernels import Array, PreparedKernel
+from tosa_ext.kernels.blocks import along_line
+from tosa_ext.kernels.matmul import is_surely_finite
 
 GELU_CUBIC = 0.044715
 GELU_SLOPE = math.sqrt(2 / math.pi)
@@ -42,3 +44,26 @@ def gelu(x: Array, approximate: bool) -> Array:
     if approximate:
         return np.asarray(0.5 * x * (1 + tanh(GELU_SLOPE * (x + GELU_CUBIC * x * x * x))))
     return np.asarray(0.5 * x * _well_rounded(_erfc, x * -math.sqrt(0.5)))
+
+
+def prelu(shape: tuple[int, ...], alpha: Array) -> PreparedKernel:
+    """`where(x >= 0, x, x * alpha)`, which as it stands is slow, since the processor cannot predict its branches."""
+    if not is_surely_finite(alpha):
+        return lambda x: np.where(x >= 0, x, x * alpha)
+    is_per_channel = alpha.shape[-1:] == (alpha.size,) == shape[-1:] and alpha.ndim <= len(shape)
+    zero, infinity = alpha.dtype.type(0), alpha.dtype.type(np.inf)
+
+    def slopes() -> Array:
+        return along_line(alpha.ravel(), shape) if is_per_channel else alpha
+
+    def larger_of_two(x: Array) -> Array:
+        product = np.asarray(x * slopes())
+        return np.maximum(product, x, out=product)
+
+    def sum_of_two(x: Array) -> Array:
+        result: Array = x.clip(-infinity, zero) * slopes()
+        result += x.clip(zero, infinity)
+        return result
+
+    # A slope of 0 would make NaN of an infinite x.
+    return larger_of_two if alpha.all() and alpha.max(initial=1) <= 1 else sum_of_two

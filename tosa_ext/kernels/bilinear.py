@@ -31,7 +31,7 @@ def interpolate(image: Array, rows: Neighbours, columns: Neighbours) -> Array:
     batch, _, _, channels = image.shape
     result = np.empty((batch, len(rows.lower), len(columns.lower), channels), image.dtype)
     across = [(indices, weights.repeat(channels).reshape(len(indices), -1)) for indices, weights in columns.sides()]
-    for block in blocks(result.shape[:2], len(columns.lower) * channels):
+    for block in blocks(result.shape[:2], 2 * len(columns.lower) * channels):
         images, lines = (*block, slice(None), slice(None))[:2]
         weighted = [image[images].take(ys[lines], -3) * weights[lines, None, None] for ys, weights in rows.sides()]
         terms = (line.take(xs, -2) * weights for xs, weights in across for line in weighted)

@@ -1,28 +1,30 @@
 """Working through a large array in pieces, so that scratch memory is bounded and stays in the cache."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 from tosa_ext.kernels import Array
 
 BLOCK_ELEMENTS = 1 << 16
 
 
-def blocks(shape: Sequence[int], weight: int = 1, at_least: int = 1) -> Iterator[tuple[int | slice, ...]]:
+def blocks(shape: Sequence[int], weight: int = 1, at_least: int = 1) -> list[tuple[Any, ...]]:
     """Indices that split `shape` into runs of about `BLOCK_ELEMENTS`, each position counting as `weight` of them.
 
     A run may hold `at_least` positions, whatever they weigh.
     """
-    positions = max(BLOCK_ELEMENTS // max(weight, 1), at_least)
-    if math.prod(shape) <= positions:
-        yield ()
-        return
-    axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= positions)
-    step = positions // math.prod(shape[axis + 1 :])
-    for outer in product(*map(range, shape[:axis])):
-        for start in range(0, shape[axis], step):
-            yield (*outer, slice(start, start + step))
+    positions, inner = max(BLOCK_ELEMENTS // max(weight, 1), at_least), math.prod(shape)
+    if inner <= positions:
+        return [()]
+    axis = -1
+    while inner > positions:
+        axis += 1
+        inner //= shape[axis]
+    step = positions // inner
+    runs = [slice(start, start + step) for start in range(0, shape[axis], step)]
+    return list(product(*map(range, shape[:axis]), runs))
 
 
 def along_line(vector: Array, shape: Sequence[int]) -> Array:
@@ -35,7 +37,7 @@ def along_line(vector: Array, shape: Sequence[int]) -> Array:
     return vector
 
 
-def widened(values: Array, *per_channel: Array) -> tuple[Array, ...]:
-    """`values` as a matrix, and the vectors, `along_line`, as rows of it."""
+def as_lines(values: Array, *per_channel: Array) -> tuple[Array, ...]:
+    """`values` as a matrix, and each vector over its channels repeated to be as long as a row of that."""
     rows = [along_line(vector, values.shape).ravel() for vector in per_channel]
     return values.reshape(-1, len(rows[0])), *rows

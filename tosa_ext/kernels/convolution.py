@@ -1,26 +1,32 @@
 """Convolutions of `[batch, *space, channels]` images, with a `Window` for each axis of space.
 
-Each takes the form of the image, and returns the function that convolves such images. That gives a new array of the
-sums of `(image - zero) * (weights - weight_zero)`, typed as in `matmul`, or of what `store` makes of them. Padding adds
-no term to a sum, so an infinite weight that lies on it gives no NaN.
+Each takes the type of the image, and returns the function that convolves such images. That gives a new array of the
+sums of `(image - zero) * (weights - weight_zero)`, typed as in `matmul`, or of what a `SumWriter` makes of them.
+Padding adds no term to a sum, so an infinite weight that lies on it gives no NaN.
+
+The functions named `by_taps` are the definitions, and take any case. The others are faster where they apply.
 """
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tosa_ext import limits
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.blocks import blocks
-from tosa_ext.kernels.matmul import centered, sum_types
-from tosa_ext.kernels.patches import MOST_SCRATCH, output_shape, padded_shape, padding, patch_strides, taps
+from tosa_ext.kernels.matmul import centered, is_surely_finite, sum_types
+from tosa_ext.kernels.patches import MOST_SCRATCH, Index, Padding, output_shape, packed, taps, window_view
 from tosa_ext.kernels.sum_writer import SumWriter
 from tosa_ext.shapes.windows import Window
 
 _BLAS_ROWS = 256
 """BLAS repacks the weights at each call, which a matrix of fewer rows does not repay."""
+_FEW_WEIGHTS = 4096
+"""Up to this many, it pays to lay the weights out as BLAS's kernels for small matrices need them."""
+_ONE_PIXEL = Window(1)
 
 
 class Filter(NamedTuple):
@@ -32,63 +38,131 @@ class Filter(NamedTuple):
     weight_zero: int = 0
 
 
-def convolution(form: ArrayType, filter: Filter, store: SumWriter | None = None) -> PreparedKernel:
+class Output(NamedTuple):
+    """The result's shape, the type in which its sums are exact, and how they are stored."""
+
+    shape: tuple[int, ...]
+    work: np.dtype[Any]
+    writer: SumWriter
+
+    @staticmethod
+    def of(
+        shape: tuple[int, ...], image: ArrayType, filter: Filter, summed: tuple[int, ...], writer: SumWriter | None
+    ) -> "Output":
+        """`summed` has the axes of the weights that one sum runs over."""
+        work, dtype = sum_types(image, filter.zero, filter.weights, filter.weight_zero, summed)
+        return Output(shape, work, writer or SumWriter.plain(dtype))
+
+    def room_for_sums(self, out: Array) -> Array:
+        """For a part of the result: that part itself, if it has the type of the sums."""
+        return out if out.dtype == self.work else np.empty(out.shape, self.work)
+
+
+def usable_padding(image: ArrayType, filter: Filter, output: Output) -> Padding | None:
+    """None if sums over a padded copy of the image would be wrong, or if that is far larger than the job."""
+    padding, weights = Padding(image, filter.windows, filter.zero), filter.weights
+    if padding.crops or 0 in output.shape or 0 in image.shape or not weights.size:
+        return None
+    if padding.adds_nothing:
+        return padding
+    if math.prod(padding.shape) > 4 * max(math.prod(image.shape), math.prod(output.shape)) + MOST_SCRATCH:
+        return None
+    return padding if is_surely_finite(weights) else None
+
+
+def convolution(image: ArrayType, filter: Filter, writer: SumWriter | None = None) -> PreparedKernel:
     """Weights are `[outputs, *window, inputs]`. With fewer inputs than the image has channels, it is grouped."""
-    weights, windows, zero, weight_zero = filter
-    work, dtype = sum_types(form, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
-    shape, store = output_shape(form, windows, len(weights)), store or SumWriter.plain(dtype)
+    weights, windows = filter.weights, filter.windows
+    shape = output_shape(image, windows, len(weights))
+    output = Output.of(shape, image, filter, tuple(range(1, weights.ndim)), writer)
     limits.WORK.check(math.prod(shape[:-1]) * weights.size)
-    if weights.shape[-1] != form.shape[-1]:
-        return _grouped(form, filter, store)
-
-    def by_taps(image: Array) -> Array:
-        sums, image, factors = np.zeros(shape, work), centered(image, zero, work), centered(weights, weight_zero, work)
-        for tap, written, read in taps(windows, image.shape, shape):
-            sums[written] += image[read] @ factors[:, *tap].T
-        return store.whole(sums)
-
-    if (pad := padding(form, weights, windows, shape, zero)) is None:
-        return by_taps
-    depth = math.prod(weights.shape[1:])
-    sizes = (*shape[:-1], *weights.shape[1:])
-    strides = patch_strides(ArrayType(padded_shape(form, windows), form.dtype), windows, shape)
-    bands = list(blocks(shape[:-1], max(depth, len(weights)) // 2, min(_BLAS_ROWS, MOST_SCRATCH // depth + 1)))
-
-    def by_matrix(image: Array) -> Array:
-        patches, result = np.ndarray(sizes, image.dtype, pad(image), 0, strides), np.empty(shape, store.dtype)
-        matrix = centered(weights, weight_zero, work).reshape(-1, depth).T
-        for band in bands:
-            out = result[band]
-            rows = centered(patches[band].reshape(-1, depth), zero, work)
-            store.write(out, (rows @ matrix).reshape(out.shape))
-        return result
-
-    return by_matrix
+    if windows.count(_ONE_PIXEL) == len(windows) and weights.size and 0 not in image.shape:
+        return partial(_pointwise, filter, output, _bands(shape, image.shape[-1]))
+    if weights.shape[-1] != image.shape[-1]:
+        return _grouped(image, filter, output.writer)
+    if (padding := usable_padding(image, filter, output)) is None:
+        return partial(_by_taps, filter, output)
+    return partial(_by_patches, filter, output, _bands(shape, weights.size // len(weights)), padding)
 
 
-def _grouped(form: ArrayType, filter: Filter, store: SumWriter) -> PreparedKernel:
-    groups = form.shape[-1] // filter.weights.shape[-1]
-    part = ArrayType((*form.shape[:-1], filter.weights.shape[-1]), form.dtype)
-    stages = [convolution(part, filter._replace(weights=own)) for own in np.split(filter.weights, groups)]
+def _by_taps(filter: Filter, output: Output, image: Array) -> Array:
+    sums = np.zeros(output.shape, output.work)
+    values, weights = centered_factors(image, filter, output)
+    for tap, written, read in taps(filter.windows, image.shape, output.shape):
+        sums[written] += values[read] @ weights[:, *tap].T
+    return output.writer.whole(sums)
 
-    def by_groups(image: Array) -> Array:
-        sums = [stage(channels) for stage, channels in zip(stages, np.split(image, groups, -1), strict=True)]
-        return store.whole(np.concatenate(sums, -1))
+
+def centered_factors(image: Array, filter: Filter, output: Output) -> tuple[Array, Array]:
+    return centered(image, filter.zero, output.work), centered(filter.weights, filter.weight_zero, output.work)
+
+
+def _bands(shape: Sequence[int], depth: int) -> list[Index]:
+    """Runs of the output's pixels whose sums, and the `depth` values that each reads, fit in the cache."""
+    return blocks(shape[:-1], max(depth // 2, shape[-1]), min(_BLAS_ROWS, MOST_SCRATCH // depth + 1))
+
+
+def _weight_matrices(filter: Filter, output: Output, groups: int) -> Array:
+    """`[group, input, output]`. They can be large, so a prepared kernel does not keep them."""
+    weights = centered(filter.weights, filter.weight_zero, output.work)
+    matrices = weights.reshape(groups, len(weights) // groups, -1).swapaxes(1, 2)
+    return matrices.copy() if matrices.size <= _FEW_WEIGHTS else matrices
+
+
+def _pointwise(filter: Filter, output: Output, bands: Sequence[Index], image: Array) -> Array:
+    """With windows of one pixel, each group is a matrix product of the image as it lies in memory."""
+    matrices = _weight_matrices(filter, output, image.shape[-1] // filter.weights.shape[-1])
+    groups, inputs, outputs = matrices.shape
+    result = np.empty(output.shape, output.writer.dtype)
+    for band in bands:
+        pixels, out = centered(image[band], filter.zero, output.work), result[band]
+        sums = output.room_for_sums(out)
+        by_group = sums.reshape(-1, groups, outputs).swapaxes(0, 1)
+        np.matmul(pixels.reshape(-1, groups, inputs).swapaxes(0, 1), matrices, out=by_group)
+        output.writer.write(out, sums)
+    return result
+
+
+def _by_patches(filter: Filter, output: Output, bands: Sequence[Index], padding: Padding, image: Array) -> Array:
+    """Copies what each window covers into a row of a matrix, and multiplies that by the weights."""
+    (matrix,) = _weight_matrices(filter, output, 1)
+    patches = window_view(padding(image), filter.windows, output.shape[1:-1])
+    if filter.windows[-1].dilation == 1:
+        # The pixels in a line of a window lie side by side, and are copied as one.
+        patches = patches.reshape(*patches.shape[:-2], -1)
+    result = np.empty(output.shape, output.writer.dtype)
+    for band in bands:
+        rows, out = centered(packed(patches[band]), filter.zero, output.work), result[band]
+        sums = output.room_for_sums(out)
+        np.matmul(rows.reshape(-1, len(matrix)), matrix, out=sums.reshape(-1, output.shape[-1]))
+        output.writer.write(out, sums)
+    return result
+
+
+def _grouped(image: ArrayType, filter: Filter, writer: SumWriter) -> PreparedKernel:
+    groups = image.shape[-1] // filter.weights.shape[-1]
+    part = ArrayType((*image.shape[:-1], filter.weights.shape[-1]), image.dtype)
+    kernels = [convolution(part, filter._replace(weights=own)) for own in np.split(filter.weights, groups)]
+
+    def by_groups(values: Array) -> Array:
+        sums = [kernel(channels) for kernel, channels in zip(kernels, np.split(values, groups, -1), strict=True)]
+        return writer.whole(np.concatenate(sums, -1))
 
     return by_groups
 
 
-def transposed_convolution(form: ArrayType, filter: Filter, store: SumWriter | None = None) -> PreparedKernel:
+def transposed_convolution(image: ArrayType, filter: Filter, writer: SumWriter | None = None) -> PreparedKernel:
     """Weights are `[outputs, *window, inputs]`. The windows slide over the output, so padding crops it."""
-    weights, windows, zero, weight_zero = filter
-    work, dtype = sum_types(form, zero, weights, weight_zero, tuple(range(1, weights.ndim)))
-    shape = (form.shape[0], *map(Window.transposed_length, windows, form.shape[1:-1]), len(weights))
-    limits.WORK.check(math.prod(form.shape[:-1]) * weights.size)
+    weights = filter.weights
+    shape = (image.shape[0], *map(Window.transposed_length, filter.windows, image.shape[1:-1]), len(weights))
+    output = Output.of(shape, image, filter, tuple(range(1, weights.ndim)), writer)
+    limits.WORK.check(math.prod(image.shape[:-1]) * weights.size)
+    return partial(_transposed_by_taps, filter, output)
 
-    def by_taps(image: Array) -> Array:
-        sums, image, factors = np.zeros(shape, work), centered(image, zero, work), centered(weights, weight_zero, work)
-        for tap, read, written in taps(windows, shape, image.shape):
-            sums[written] += np.tensordot(image[read], factors[:, *tap], (-1, -1))
-        return (store or SumWriter.plain(dtype)).whole(sums)
 
-    return by_taps
+def _transposed_by_taps(filter: Filter, output: Output, image: Array) -> Array:
+    sums = np.zeros(output.shape, output.work)
+    values, weights = centered_factors(image, filter, output)
+    for tap, read, written in taps(filter.windows, output.shape, image.shape):
+        sums[written] += np.tensordot(values[read], weights[:, *tap], (-1, -1))
+    return output.writer.whole(sums)

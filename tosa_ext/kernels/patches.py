@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tosa_ext import limits
-from tosa_ext.kernels import Array, ArrayType, PreparedKernel
+from tosa_ext.kernels import Array, ArrayType
 from tosa_ext.shapes.windows import Window
 
 Index: TypeAlias = tuple[Any, ...]
@@ -18,19 +18,16 @@ MOST_SCRATCH = 1 << 22
 
 _STEP_WORK = 1 << 20
 """About as many products as BLAS does in the time of one step in Python."""
+_FEW_CHANNELS = 4
 
 
 def check_steps(count: int) -> None:
+    """A loop in Python counts towards the limit on work."""
     limits.WORK.check(count * _STEP_WORK)
 
 
 def output_shape(image: ArrayType, windows: Sequence[Window], channels: int) -> tuple[int, ...]:
     return (image.shape[0], *map(Window.output_length, windows, image.shape[1:-1]), channels)
-
-
-def padded_shape(image: ArrayType, windows: Sequence[Window]) -> tuple[int, ...]:
-    space = [window.before + length + window.after for window, length in zip(windows, image.shape[1:-1], strict=True)]
-    return (image.shape[0], *space, image.shape[-1])
 
 
 def taps(windows: Sequence[Window], under: Sequence[int], over: Sequence[int]) -> Iterator[tuple[Index, Index, Index]]:
@@ -42,39 +39,55 @@ def taps(windows: Sequence[Window], under: Sequence[int], over: Sequence[int]) -
         yield tap, (slice(None), *grid), (slice(None), *covered)
 
 
-def padding(
-    image: ArrayType, weights: Array, windows: Sequence[Window], shape: Sequence[int], zero: int
-) -> PreparedKernel | None:
-    """Gives the padded image, in C order. None if sums over that would be wrong, or it is far larger than the job."""
-    if 0 in (*shape, *image.shape, weights.size) or any(min(window.before, window.after) < 0 for window in windows):
-        return None
-    wide = padded_shape(image, windows)
-    if wide == image.shape:
-        return np.ascontiguousarray
-    if math.prod(wide) > 4 * max(math.prod(image.shape), math.prod(shape)) + MOST_SCRATCH:
-        return None
-    if image.dtype.kind not in "iu" and not np.isfinite(weights).all():
-        return None
-    spans = zip(windows, image.shape[1:-1], strict=True)
-    inside = (slice(None), *(slice(window.before, window.before + length) for window, length in spans))
+class Padding:
+    """Surrounds images of one shape with their zero point, so that every window lies wholly on them."""
 
-    def pad(values: Array) -> Array:
-        padded = np.full(wide, zero, values.dtype) if zero else np.zeros(wide, values.dtype)
-        padded[inside] = values
+    def __init__(self, image: ArrayType, windows: Sequence[Window], zero: int) -> None:
+        shape, inside = list(image.shape), [slice(None)]
+        self.crops = False
+        """Whether some of the padding is negative, which this class cannot do."""
+        for axis, (_, _, _, before, after) in enumerate(windows, 1):
+            inside.append(slice(before, before + shape[axis]))
+            shape[axis] += before + after
+            self.crops |= before < 0 or after < 0
+        self.shape = tuple(shape)
+        self.adds_nothing = self.shape == image.shape
+        self._inside, self._zero = tuple(inside), zero
+
+    def __call__(self, image: Array) -> Array:
+        """The padded image, in C order."""
+        if self.adds_nothing:
+            return np.ascontiguousarray(image)
+        padded = np.full(self.shape, self._zero, image.dtype) if self._zero else np.zeros(self.shape, image.dtype)
+        inside = padded[self._inside]
+        if image.shape[-1] <= _FEW_CHANNELS and image.strides[-1] > image.itemsize:
+            # The image lies in memory as planes, and numpy would copy it in runs of one pixel.
+            for channel in range(image.shape[-1]):
+                inside[..., channel] = image[..., channel]
+        else:
+            inside[...] = image
         return padded
 
-    return pad
+
+def window_view(padded: Array, windows: Sequence[Window], counts: Sequence[int]) -> Array:
+    """A view `[batch, *counts, *window, channels]` of an array in C order, with `counts` windows along its axes.
+
+    It is numpy's `sliding_window_view` with strides and dilations, and takes a tenth of the time to make.
+    """
+    batch_step, *pixel_steps, channel_step = padded.strides
+    sizes, window_steps, tap_steps = [], [], []
+    for (size, stride, dilation, _, _), count, step in zip(windows, counts, pixel_steps, strict=True):
+        sizes.append(size)
+        # A step that is never taken may be too long for numpy to hold.
+        window_steps.append(step * stride if count > 1 else step)
+        tap_steps.append(step * dilation if size > 1 else step)
+    shape = (len(padded), *counts, *sizes, padded.shape[-1])
+    return np.ndarray(shape, padded.dtype, padded, 0, (batch_step, *window_steps, *tap_steps, channel_step))
 
 
-def steps(window: Window, pixel: int, count: int) -> tuple[int, int]:
-    """The bytes between `count` windows, and between taps. A step never taken may be too long for numpy to hold."""
-    return pixel * window.stride if count > 1 else pixel, pixel * window.dilation if window.size > 1 else pixel
+def packed(view: Array) -> Array:
+    """A copy in C order of a view whose last axis is one run of memory.
 
-
-def patch_strides(padded: ArrayType, windows: Sequence[Window], shape: Sequence[int]) -> tuple[int, ...]:
-    """Of the view `[batch, *output space, *window, channels]` of an array in C order."""
-    batch, *space, channel = (
-        math.prod(padded.shape[axis + 1 :]) * padded.dtype.itemsize for axis in range(len(padded.shape))
-    )
-    moves, reaches = zip(*map(steps, windows, space, shape[1:-1]), strict=True)
-    return (batch, *moves, *reaches, channel)
+    numpy is slow to copy short runs of numbers, and several times as fast if it takes each run for one element.
+    """
+    return view.view(f"V{view.shape[-1] * view.itemsize}").copy().view(view.dtype)

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from tosa_ext import limits
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.patches import Index, check_steps
+from tosa_ext.kernels.patches import Index, check_steps, packed
 from tosa_ext.shapes.windows import Window
 
 
@@ -49,7 +49,7 @@ def _pool(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: f
         check_steps(min(window.size, outputs))
         before: Index = (slice(None),) * axis
         taps = list(window.taps(length, outputs)) if window.size <= outputs else []
-        pack = _packed if axis == len(windows) and window.stride > 1 else np.asarray
+        pack = _side_by_side if axis == len(windows) and window.stride > 1 else np.asarray
         if combine is np.maximum and len(taps) > 1 and taps[0][1] == taps[1][1] == slice(0, outputs):
             # Two taps that reach every output leave nothing to fill.
             pooled = np.maximum(pack(image[*before, taps.pop(0)[2]]), pack(image[*before, taps.pop(0)[2]]))
@@ -65,8 +65,6 @@ def _pool(image: Array, windows: Sequence[Window], combine: np.ufunc, initial: f
     return image
 
 
-def _packed(pixels: Array) -> Array:
-    """numpy is slow on runs of a few channels, but quickly gathers pixels that it takes for one element each."""
-    if not 1 < pixels.shape[-1] <= 64 or pixels.strides[-1] != pixels.itemsize:
-        return pixels
-    return pixels.view(f"V{pixels.shape[-1] * pixels.itemsize}").copy().view(pixels.dtype)
+def _side_by_side(pixels: Array) -> Array:
+    """The same pixels; a copy without gaps between them if they have so few channels that it pays."""
+    return packed(pixels) if 1 < pixels.shape[-1] <= 64 and pixels.strides[-1] == pixels.itemsize else pixels

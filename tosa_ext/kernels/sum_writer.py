@@ -13,7 +13,10 @@ from tosa_ext.kernels.blocks import along_line
 class SumWriter(NamedTuple):
     dtype: np.dtype[Any]
     write: Callable[[Array, Array], object]
-    """Fills its first argument from sums of that shape, channels last. Sums of integers may come as whole floats."""
+    """Fills its first argument from sums of that shape, channels last. Sums of integers may come as whole floats.
+
+    The two are one array if they have one type.
+    """
 
     @staticmethod
     def plain(dtype: np.dtype[Any]) -> "SumWriter":

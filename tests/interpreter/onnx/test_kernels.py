@@ -113,6 +113,20 @@ WEIGHTS = integers(np.int8, 3, 4, 2, 2) // 2
 """Halved, since on some processors ONNX Runtime saturates a sum of two products at 16 bits."""
 BOXES = [floats(1, 2, 8, 8), np.float32([[1, 1, 6, 5]]), np.int64([0])]
 CASES = {
+    "power of one half": node_model("Pow", [np.float32([-np.inf, 4]), np.float32(0.5)]),
+    "sum": node_model("Sum", [floats(2, 1), floats(3), floats(2, 3)]),
+    "difference that wraps": node_model("Sub", [np.uint8([1, 200]), np.uint8(2)]),
+    "product of scalars": node_model("Mul", [np.float32(2), np.float32(3)]),
+    "concat": node_model("Concat", [floats(2, 1), floats(2, 3)], axis=-1),
+    "gather": node_model("Gather", [IMAGE, np.int32([[-1, 0]])], axis=1),
+    "reshape that copies a size": node_model("Reshape", [floats(2, 3, 4), np.int64([0, -1])]),
+    "reshape to nothing": node_model("Reshape", [floats(3, 0), np.int64([0, 5])], allowzero=1),
+    "part of a shape": node_model("Shape", [IMAGE], start=-3, end=9),
+    "sigmoid": node_model("Sigmoid", [np.float32([-200, -1, 0, 30])]),
+    "sigmoid in f16": node_model("Sigmoid", [np.float16([-20, -1, 0, 30])]),
+    "reversing transpose": node_model("Transpose", [IMAGE]),
+    "unsqueeze": node_model("Unsqueeze", [floats(2, 3), np.int64([-1, 0])]),
+    "unsqueeze by attribute": node_model("Unsqueeze", [floats(2, 3)], 11, axes=[2, 0]),
     "pointwise groups": node_model("Conv", [IMAGE, floats(6, 2, 1, 1), floats(6)], group=2),
     "conv in f16": node_model("Conv", [floats(*shape, dtype=np.float16) for shape in [(1, 2, 4), (3, 2, 2), (3,)]]),
     "empty batch": node_model("Conv", [floats(0, 2, 4, 4), floats(3, 2, 2, 2), floats(3)]),

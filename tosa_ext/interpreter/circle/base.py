@@ -1,6 +1,5 @@
 """What the Circle kernels share."""
 
-import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -11,6 +10,7 @@ from tosa_ext.dialects.circle.numerics import Pointwise, float_bounds, stored_bo
 from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.matmul import is_surely_finite
 
 KERNELS = KernelSet()
 
@@ -31,9 +31,7 @@ def _clamping(activation: str) -> Callable[[Array], Array]:
 
 
 def _saturate(x: Array) -> None:
-    # The sum of squares is the quickest way to learn that there is no infinity.
-    flat = x.ravel("K")
-    if not math.isfinite(flat.dot(flat)):
+    if not is_surely_finite(x):
         _clamping("NONE")(x)
 
 

@@ -1,25 +1,25 @@
 """Arithmetic on two tensors."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import scales_of
+from tosa_ext.dialects.circle.numerics import scales_of, stored_bounds
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
-from tosa_ext.errors import require
+from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
-from tosa_ext.kernels import Array, ArrayType, PreparedKernel
-from tosa_ext.kernels.blocks import along_line, blocks
+from tosa_ext.kernels import Array, ArrayType, PreparedKernel, activations
+from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.powers import powers
 from tosa_ext.kernels.quantized import binary
-from tosa_ext.kernels.quantized.binary import Scales
 
-_WORTH_A_TABLE = 1 << 11
-"""From this size on, bytes are looked up in a table of all pairs, which is kept for later runs."""
+_WORTH_A_TABLE = 1 << 15
+"""Computing this many results takes about as long as computing a table for all pairs of bytes."""
 
 _PAST_THE_CACHE = 1 << 20
 
@@ -30,22 +30,36 @@ _FUNCTIONS: Mapping[type[Operation], Callable[[Array, Array], Array]] = {
     circle.MinimumOp: np.minimum,
 }
 
-
-@lru_cache(maxsize=256)
-def _pair_table(function: Callable[..., Array], scales: Scales, *arguments: Any) -> Array:
-    values = all_bytes(scales.lhs.dtype)
-    return scales.target.stored(function(values[:, None], values, scales, *arguments)).ravel()
+_PreparedBinary: TypeAlias = Callable[[Array, Array], Array]
 
 
-def _quantized(op: circle.BinaryOp, function: Callable[..., Array], x: Array, y: Array, *arguments: Any) -> Array:
-    scales = scales_of(op)
-    if x.itemsize > 1 or max(x.size, y.size) < _WORTH_A_TABLE:
-        return scales.target.stored(function(x, y, scales, *arguments))
-    pairs = (x.view(np.uint8).astype(np.uint16) << 8) | y.view(np.uint8)
-    return np.asarray(_pair_table(function, scales, *arguments).take(pairs))
+class _Quantized:
+    """A function of `kernels.quantized.binary` with an op's types. Once it is worth it, bytes are looked up."""
+
+    def __init__(self, op: circle.BinaryOp, function: Callable[..., Array], *arguments: Any) -> None:
+        self._function, self._scales, self._arguments = function, scales_of(op), arguments
+        self._bounds = stored_bounds(getattr(op, "fused_activation_function", "NONE"), self._scales.target)
+        self._table: Array | None = None
+        self._computed = 0
+
+    def __call__(self, x: Array, y: Array) -> Array:
+        if x.itemsize == 1 and self._computed < _WORTH_A_TABLE:
+            self._computed += max(x.size, y.size)
+            if self._computed >= _WORTH_A_TABLE:
+                # A pair that overflows is an error only where it occurs.
+                with suppress(Error):
+                    self._table = self._compute(all_bytes(x.dtype)[:, None], all_bytes(y.dtype)).ravel()
+        if self._table is None:
+            return self._compute(x, y)
+        return np.asarray(self._table.take((x.view(np.uint8).astype(np.uint16) << 8) | y.view(np.uint8)))
+
+    def _compute(self, x: Array, y: Array) -> Array:
+        (low, high), target = self._bounds, self._scales.target
+        stored = self._function(x, y, self._scales, *self._arguments) + target.zero
+        return np.asarray(stored).clip(np.int64(low), np.int64(high)).astype(target.dtype)
 
 
-def _plain(op: circle.BinaryOp, function: np.ufunc, x: Array, y: Array) -> Array:
+def _unquantized(op: circle.BinaryOp, function: np.ufunc, x: Array, y: Array) -> Array:
     """With the activation, which meets a large result block by block, in the cache."""
     if max(x.size, y.size) < _PAST_THE_CACHE:
         return activated(function(x, y), op)
@@ -65,33 +79,29 @@ def function(op: circle.BinaryOp, x: Array, y: Array) -> Array:
     return _FUNCTIONS[op.ORIGINAL](x, y)
 
 
-@KERNELS.kernel(circle.AddOp, circle.SubOp)
-def add(op: circle.AddOp | circle.SubOp, x: Array, y: Array) -> Array:
+@KERNELS.kernel(circle.AddOp, circle.SubOp, staged=True, data_operands=2)
+def add(op: circle.AddOp | circle.SubOp, x: ArrayType, y: ArrayType) -> _PreparedBinary:
     sign = 1 if isinstance(op, circle.AddOp) else -1
     if x.dtype.kind == "f" or not is_quantized(op.output):
-        return _plain(op, np.add if sign > 0 else np.subtract, x, y)
+        return partial(_unquantized, op, np.add if sign > 0 else np.subtract)
     if op.pot_scale_int16 and (exponents := scales_of(op).exponents()):
-        total = affine_of(op.output).stored(binary.add_shifted(x, y, exponents, sign))
-    else:
-        total = _quantized(op, binary.add, x, y, sign)
-    return activated(total, op)
+        return lambda x, y: activated(affine_of(op.output).stored(binary.add_shifted(x, y, exponents, sign)), op)
+    return _Quantized(op, binary.add, sign)
 
 
-@KERNELS.kernel(circle.MulOp)
-def mul(op: circle.MulOp, x: Array, y: Array) -> Array:
+@KERNELS.kernel(circle.MulOp, staged=True, data_operands=2)
+def mul(op: circle.MulOp, x: ArrayType, y: ArrayType) -> _PreparedBinary:
     if x.dtype.kind == "f" or not is_quantized(op.output):
-        return _plain(op, np.multiply, x, y)
-    return activated(_quantized(op, binary.mul, x, y), op)
+        return partial(_unquantized, op, np.multiply)
+    return _Quantized(op, binary.mul)
 
 
 @KERNELS.kernel(circle.DivOp)
 def div(op: circle.DivOp, x: Array, y: Array) -> Array:
     _require_divisor(op, y)
     if is_quantized(op.output):
-        quotient = _quantized(op, binary.div, x, y)
-    else:
-        quotient = x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y
-    return activated(quotient, op)
+        return _Quantized(op, binary.div)(x, y)
+    return activated(x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y, op)
 
 
 @KERNELS.kernel(circle.FloorDivOp)
@@ -112,24 +122,14 @@ def power(op: circle.PowOp, x: Array, y: Array) -> Array:
     return powers(x, y)
 
 
-@KERNELS.kernel(circle.SquaredDifferenceOp)
-def squared_difference(op: circle.SquaredDifferenceOp, x: Array, y: Array) -> Array:
-    return _quantized(op, binary.squared_difference, x, y) if is_quantized(op.output) else np.square(x - y)
+@KERNELS.kernel(circle.SquaredDifferenceOp, staged=True, data_operands=2)
+def squared_difference(op: circle.SquaredDifferenceOp, x: ArrayType, y: ArrayType) -> _PreparedBinary:
+    return _Quantized(op, binary.squared_difference) if is_quantized(op.output) else lambda x, y: np.square(x - y)
 
 
 @KERNELS.kernel(circle.PreluOp, staged=True)
-def prelu(op: circle.PreluOp, form: ArrayType, alpha: Array) -> PreparedKernel:
-    if is_quantized(op.output):
-        return lambda x: _quantized(op, binary.prelu, x, alpha)
-    if not np.isfinite(alpha).all():
-        return lambda x: np.where(x >= 0, x, x * alpha)
-    per_channel = alpha.shape[-1:] == (alpha.size,) == form.shape[-1:] and alpha.ndim <= len(form.shape)
-    zero, infinity = form.dtype.type(0), form.dtype.type(np.inf)
-
-    def stage(x: Array) -> Array:
-        # Several times faster than `where`, whose branches the processor cannot predict.
-        result: Array = x.clip(-infinity, zero) * (along_line(alpha.ravel(), x.shape) if per_channel else alpha)
-        result += x.clip(zero, infinity)
-        return result
-
-    return stage
+def prelu(op: circle.PreluOp, x: ArrayType, alpha: Array) -> PreparedKernel:
+    if x.dtype.kind == "f":
+        return activations.prelu(x.shape, alpha)
+    quantized = _Quantized(op, binary.prelu)
+    return lambda values: quantized(values, alpha)

@@ -68,8 +68,8 @@ def rsqrt(op: circle.RsqrtOp, x: Array) -> Array:
     return _apply(op, x, lambda x: 1 / np.sqrt(x))
 
 
-def _below_largest(x: Array) -> Array:
-    shifted: Array = x - x.max(-1, keepdims=True, initial=np.finfo(x.dtype).min)
+def _below_largest(x: Array, out: Array | None = None) -> Array:
+    shifted: Array = np.subtract(x, x.max(-1, keepdims=True, initial=np.finfo(x.dtype).min), out=out)
     return shifted
 
 
@@ -77,13 +77,13 @@ def _below_largest(x: Array) -> Array:
 def softmax(op: circle.SoftmaxOp, x: Array) -> Array:
     if is_quantized(op.input):
         return normalization.softmax(x, affine_of(op.input), affine_of(op.output), op.beta)
-    result = np.empty(x.shape, x.dtype)
+    result, ones = np.empty(x.shape, x.dtype), np.ones(x.shape[-1], x.dtype)
     for block in blocks(x.shape[:-1], x.shape[-1]):
-        powers = _below_largest(x[block])
+        powers = _below_largest(x[block], result[block])
         if op.beta != 1:
             powers *= op.beta
         np.exp(powers, out=powers)
-        np.divide(powers, powers.sum(-1, keepdims=True), out=result[block])
+        powers /= (powers @ ones)[..., None]  # BLAS sums short rows several times as fast as `sum` does.
     return result
 
 

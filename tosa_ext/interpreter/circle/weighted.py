@@ -1,43 +1,55 @@
 """Convolutions and matrix products."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
-from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.circle.numerics import stored_bounds, sums_are_wide, transposed_windows, windows_of
 from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.errors import Error
-from tosa_ext.interpreter.circle.base import FLOAT_ACTIVATIONS, KERNELS, activated
+from tosa_ext.interpreter.circle.base import FLOAT_ACTIVATIONS, KERNELS
 from tosa_ext.interpreter.circle.hybrid import hybrid_batch_matmul, hybrid_convolution, hybrid_fully_connected
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
 from tosa_ext.kernels.depthwise import depthwise_convolution
 from tosa_ext.kernels.matmul import matmul
 from tosa_ext.kernels.quantized import sums as scaling
+from tosa_ext.kernels.quantized.binary import Scales
+from tosa_ext.kernels.quantized.requantizing import requantizing
 from tosa_ext.kernels.sum_writer import SumWriter
+from tosa_ext.shapes.windows import Window
+
+_Convolve: TypeAlias = Callable[[ArrayType, Filter, SumWriter | None], PreparedKernel]
 
 
-class _Factors(NamedTuple):
-    weights: Array
-    zero: int = 0
-    weight_zero: int = 0
+def _layer(
+    op: circle.WeightedOp,
+    convolve: _Convolve,
+    x: ArrayType,
+    weights: Array,
+    windows: Sequence[Window],
+    bias: Array | None,
+) -> PreparedKernel:
+    """Any op with weights that is not hybrid."""
+    if x.dtype.kind != "f":
+        scales = Scales(affine_of(op.operands[op.MAIN]), affine_of(op.operands[1]), affine_of(op.results[0]))
+        weight_zero = scales.rhs.zero
+        if len(set(scales.rhs.zeros)) > 1:
+            weights, weight_zero = np.subtract(weights, scales.rhs.along_axis(weights.ndim)[1], dtype=np.int16), 0
+        return convolve(x, Filter(weights, windows, scales.lhs.zero, weight_zero), _quantized_writer(op, scales, bias))
+    writer = _float_writer(op, x.dtype, bias)
+    if weights.dtype.kind == "f":
+        return convolve(x, Filter(weights, windows), writer)
+    # Dequantized weights are too large for a prepared kernel to keep.
+    return lambda values: convolve(x, Filter(affine_of(op.operands[1]).dequantize(weights), windows), writer)(values)
 
 
-def _factors(source: SSAValue, of_weights: SSAValue, x: Array | ArrayType, weights: Array) -> _Factors:
-    if x.dtype.kind == "f":
-        return _Factors(weights if weights.dtype.kind == "f" else affine_of(of_weights).dequantize(weights))
-    zeros = affine_of(of_weights).zeros
-    if min(zeros) != max(zeros):
-        centered = np.subtract(weights, affine_of(of_weights).along_axis(weights.ndim)[1], dtype=np.int16)
-        return _Factors(centered, affine_of(source).zero)
-    return _Factors(weights, affine_of(source).zero, zeros[0])
-
-
-def _float_store(op: circle.WeightedOp, dtype: np.dtype[Any], bias: Array | None) -> SumWriter:
+def _float_writer(op: circle.WeightedOp, dtype: np.dtype[Any], bias: Array | None) -> SumWriter:
     _, add = SumWriter.plain(dtype) if bias is None else SumWriter.biased(bias.ravel(), dtype)
     activate = FLOAT_ACTIVATIONS[op.fused_activation_function]
 
@@ -48,58 +60,46 @@ def _float_store(op: circle.WeightedOp, dtype: np.dtype[Any], bias: Array | None
     return SumWriter(dtype, write)
 
 
-def _integer_bias(bias: Array | None) -> Array:
-    return np.zeros(1, np.int64) if bias is None else bias.ravel().astype(np.int64)
-
-
-def _store(op: circle.ConvolutionOp | circle.TransposeConvOp, x: ArrayType, bias: Array | None) -> SumWriter:
-    if x.dtype.kind == "f":
-        return _float_store(op, x.dtype, bias)
-    target, bias = affine_of(op.output), _integer_bias(bias)
-    multiplier = scaling.product_multiplier(affine_of(op.input), affine_of(op.weights), target)
+def _quantized_writer(op: circle.WeightedOp, scales: Scales, bias: Array | None) -> SumWriter:
+    offsets = np.zeros(1, np.int64) if bias is None else bias.ravel().astype(np.int64)
+    target, is_dense = scales.target, isinstance(op, circle.FullyConnectedOp)
     bounds = stored_bounds(op.fused_activation_function, target)
-    if not sums_are_wide(op):
-        return scaling.requantizing(bias, multiplier, target, bounds)
+    scaled: Callable[[Array], Array]
+    if is_dense and scales.rhs.dtype != np.int16:
+        scaled = partial(scaling.dense_rounded, scales=scaling.product_scales(*scales))
+    elif is_dense or (target.dtype == np.int16 and sums_are_wide(op)):
+        scaled = scaling.product_multiplier(*scales).times_wide
+    else:
+        return requantizing(offsets, scaling.product_multiplier(*scales), target, bounds)
 
     def write(out: Array, sums: Array) -> None:
-        out[...] = target.stored(multiplier.times_wide(sums.astype(np.int64) + bias)).clip(*bounds)
+        out[...] = target.stored(scaled(sums.astype(np.int64) + offsets)).clip(*bounds)
 
     return SumWriter(target.dtype, write)
 
 
-def _staged(
-    op: circle.ConvolutionOp, x: ArrayType, weights: Array, prepare: Callable[[Filter], PreparedKernel]
-) -> PreparedKernel:
+def _is_hybrid(op: circle.WeightedOp, x: ArrayType | Array, weights: Array) -> bool:
+    """The arrays' types rule out most ops at once."""
+    return x.dtype.kind == "f" and weights.dtype.kind != "f" and circle.is_hybrid(op)
+
+
+def _depthwise(x: ArrayType, filter: Filter, writer: SumWriter | None = None) -> PreparedKernel:
+    """For weights of shape `[1, height, width, channels]`."""
+    return depthwise_convolution(x, Filter(filter.weights[0], *filter[1:]), writer)
+
+
+def _dense(rows: ArrayType, filter: Filter, writer: SumWriter | None) -> PreparedKernel:
+    """A convolution of images of one pixel, for weights of shape `[units, depth]`."""
+    return convolution(rows, Filter(filter.weights[:, None], *filter[1:]), writer)
+
+
+@KERNELS.kernel(circle.Conv2DOp, circle.DepthwiseConv2DOp, staged=True)
+def conv_2d(op: circle.ConvolutionOp, x: ArrayType, weights: Array, bias: Array | None = None) -> PreparedKernel:
+    convolve = convolution if isinstance(op, circle.Conv2DOp) else _depthwise
     windows = windows_of(op, x.shape, weights.shape[1:3])
-
-    def stage() -> PreparedKernel:
-        factors, *zeros = _factors(op.input, op.weights, x, weights)
-        return prepare(Filter(factors, windows, *zeros))
-
-    # Dequantized weights are too large for a stage to hold.
-    return stage() if (x.dtype.kind == "f") == (weights.dtype.kind == "f") else lambda image: stage()(image)
-
-
-@KERNELS.kernel(circle.Conv2DOp, staged=True)
-def conv_2d(op: circle.Conv2DOp, x: ArrayType, weights: Array, bias: Array | None = None) -> PreparedKernel:
-    if circle.is_hybrid(op):
-        windows = windows_of(op, x.shape, weights.shape[1:3])
-        return lambda image: hybrid_convolution(op, convolution, image, weights, windows, bias)
-    return _staged(op, x, weights, lambda filter: convolution(x, filter, _store(op, x, bias)))
-
-
-@KERNELS.kernel(circle.DepthwiseConv2DOp, staged=True)
-def depthwise_conv_2d(
-    op: circle.DepthwiseConv2DOp, x: ArrayType, weights: Array, bias: Array | None = None
-) -> PreparedKernel:
-    if circle.is_hybrid(op):
-        windows = windows_of(op, x.shape, weights.shape[1:3])
-        return lambda image: hybrid_convolution(op, depthwise_convolution, image, weights[0], windows, bias)
-
-    def prepare(filter: Filter) -> PreparedKernel:
-        return depthwise_convolution(x, filter._replace(weights=filter.weights[0]), _store(op, x, bias))
-
-    return _staged(op, x, weights, prepare)
+    if _is_hybrid(op, x, weights):
+        return lambda image: hybrid_convolution(op, convolve, image, weights, windows, bias)
+    return _layer(op, convolve, x, weights, windows, bias)
 
 
 @KERNELS.kernel(circle.TransposeConvOp)
@@ -107,35 +107,24 @@ def transpose_conv(
     op: circle.TransposeConvOp, shape: Array, weights: Array, x: Array, bias: Array | None = None
 ) -> Array:
     windows = transposed_windows(op, x.shape, weights.shape[1:3], tuple(shape.tolist()))
-    if circle.is_hybrid(op):
+    if _is_hybrid(op, x, weights):
         return hybrid_convolution(op, transposed_convolution, x, weights, windows, bias)
-    form, (weights, *zeros) = ArrayType.of(x), _factors(op.input, op.weights, x, weights)
-    return transposed_convolution(form, Filter(weights, windows, *zeros), _store(op, form, bias))(x)
+    return _layer(op, transposed_convolution, ArrayType.of(x), weights, windows, bias)(x)
 
 
-@KERNELS.kernel(circle.FullyConnectedOp)
-def fully_connected(op: circle.FullyConnectedOp, x: Array, weights: Array, bias: Array | None = None) -> Array:
-    declared = TensorInfo.of_type(op.input.type).shape
-    if declared and declared[-1] is None and x.shape[-1] != weights.shape[1]:
-        raise Error(f"an unknown last dimension must be the weights' depth, {weights.shape[1]}, got {x.shape[-1]}")
-    layer = hybrid_fully_connected if circle.is_hybrid(op) else _dense_layer
-    result = layer(op, x.reshape(-1, weights.shape[1]), weights, bias)
-    return result.reshape(*x.shape[:-1], len(weights)) if op.keep_num_dims else result
-
-
-def _dense_layer(op: circle.FullyConnectedOp, rows: Array, weights: Array, bias: Array | None) -> Array:
-    factors, *zeros = _factors(op.input, op.weights, rows, weights)
-    sums = matmul(rows, factors.T, *zeros)
-    if sums.dtype.kind == "f":
-        if sums.size:
-            _float_store(op, rows.dtype, bias).write(sums, sums)
-        return sums
-    types, sums = (affine_of(op.input), affine_of(op.weights), affine_of(op.output)), sums + _integer_bias(bias)
-    if weights.dtype == np.int16:
-        scaled = scaling.product_multiplier(*types).times_wide(sums)
-    else:
-        scaled = scaling.dense_rounded(sums, scaling.product_scales(*types))
-    return activated(affine_of(op.output).stored(scaled), op)
+@KERNELS.kernel(circle.FullyConnectedOp, staged=True)
+def fully_connected(
+    op: circle.FullyConnectedOp, x: ArrayType, weights: Array, bias: Array | None = None
+) -> PreparedKernel:
+    (units, depth), declared = weights.shape, TensorInfo.of_type(op.input.type).shape
+    if declared and declared[-1] is None and x.shape[-1] != depth:
+        raise Error(f"an unknown last dimension must be the weights' depth, {depth}, got {x.shape[-1]}")
+    rows = math.prod(x.shape) // depth
+    shape = (*x.shape[:-1], units) if op.keep_num_dims else (rows, units)
+    if _is_hybrid(op, x, weights):
+        return lambda values: hybrid_fully_connected(op, values.reshape(rows, depth), weights, bias).reshape(shape)
+    layer = _layer(op, _dense, ArrayType((rows, 1, depth), x.dtype), weights, [Window(1)], bias)
+    return lambda values: layer(values.reshape(rows, 1, depth)).reshape(shape)
 
 
 @KERNELS.kernel(circle.BatchMatMulOp)

@@ -12,6 +12,7 @@ from tosa_ext.dialects.onnx.operators import IS_RANDOM
 from tosa_ext.errors import require
 from tosa_ext.interpreter.onnx.base import KERNELS, library_kernel, widened
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.powers import powers
 
 
 @KERNELS.kernel(onnx.SoftmaxOp, onnx.LogSoftmaxOp, onnx.HardmaxOp)
@@ -28,6 +29,14 @@ def division(op: onnx.OnnxOp, a: Array, b: Array) -> Any:
     """The library gives 0 for an integer that is divided by 0."""
     require(b.dtype.kind not in "iu" or not a.size or b.all(), "divides an integer by zero")
     return library_kernel(op, a, b)
+
+
+@KERNELS.kernel(onnx.PowOp)
+def power(op: onnx.OnnxOp, x: Array, y: Array) -> Any:
+    """The library takes a square root for an exponent of one half, which is wrong for -0 and for minus infinity."""
+    if x.dtype.kind in "iu" or y.dtype.kind in "iu":
+        return library_kernel(op, x, y)
+    return np.asarray(powers(widened(x), widened(y))).astype(x.dtype, copy=False)
 
 
 @KERNELS.kernel(onnx.DropoutOp)

@@ -11,7 +11,7 @@ from tosa_ext.dialects import onnx
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.onnx.resize import attribute, coordinates_of, nearest_mode_of, scaling_of
 from tosa_ext.errors import Error
-from tosa_ext.interpreter.onnx.base import KERNELS, library_kernel, widened
+from tosa_ext.interpreter.onnx.base import KERNELS, channels_first, channels_last, library_kernel, widened
 from tosa_ext.kernels import Array
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode
 from tosa_ext.sampling.onnx import FORMULAS
@@ -56,10 +56,17 @@ def _nearest(op: onnx.OnnxOp, x: Array, axis: int, scale: Fraction, below: Array
         raise Error(
             f"exclude_outside = 1 leaves no value where the nearest pixel is outside the input, as on axis {axis}"
         )
-    return x.take(pixels, axis, mode="clip")
+    return _taken(x, pixels, axis)
 
 
 def _linear(op: onnx.OnnxOp, x: Array, axis: int, scale: Fraction, below: Array, past: Array, unit: int) -> Array:
     weights = (past / unit).astype(x.dtype).reshape(-1, *[1] * (x.ndim - axis - 1))
-    result: Array = x.take(below, axis, mode="clip") * (1 - weights) + x.take(below + 1, axis, mode="clip") * weights
+    result: Array = _taken(x, below, axis) * (1 - weights) + _taken(x, below + 1, axis) * weights
     return result
+
+
+def _taken(x: Array, pixels: Array, axis: int) -> Array:
+    """A convolution leaves the channels last in memory, and the next one wants them there."""
+    if axis > 1 and x.strides[1] == x.itemsize:
+        return channels_first(channels_last(x).take(pixels, axis - 1, mode="clip"))
+    return x.take(pixels, axis, mode="clip")

@@ -5,7 +5,7 @@ The shared kernels want the channels last. Results keep that order in memory, so
 
 import math
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -33,22 +33,7 @@ def _convolving(op: onnx.OnnxOp, image: ArrayType, weights: Array, store: SumWri
         return lambda _: sums.copy() if store is None else store.whole(sums)
     if groups > 1 and weights.shape[1] == 1 and weights.ndim == 4:
         return depthwise_convolution(image, Filter(weights[:, 0].transpose(1, 2, 0), windows), store)
-    if image.dtype.kind == "f" and all(window == Window(1) for window in windows):
-        return partial(_pointwise, weights.reshape(groups, -1, weights.shape[1]), store or SumWriter.plain(image.dtype))
     return convolution(image, Filter(channels_last(weights), windows), store)
-
-
-def _pointwise(weights: Array, store: SumWriter, image: Array) -> Array:
-    """One product for each group, which BLAS computes from the image as it lies. Weights are `[group, out, in]`."""
-    (groups, outputs, inputs), batch = weights.shape, len(image)
-    limits.WORK.check(image.size * outputs)
-    sums = np.empty((*image.shape[:-1], groups * outputs), image.dtype)
-    pixels, grouped = (
-        each.reshape(batch, -1, groups, size).swapaxes(1, 2) for each, size in ((image, inputs), (sums, outputs))
-    )
-    np.matmul(pixels, weights.swapaxes(1, 2), out=grouped)
-    store.write(sums, sums)
-    return sums
 
 
 @KERNELS.kernel(onnx.ConvOp, staged=True)

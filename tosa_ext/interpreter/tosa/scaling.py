@@ -8,7 +8,7 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.tosa.base import require_fits, typed_kernel
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.blocks import blocks, widened
+from tosa_ext.kernels.blocks import as_lines, blocks
 from tosa_ext.kernels.matmul import magnitude
 
 
@@ -65,7 +65,7 @@ def _read_as(values: Array, unsigned: bool) -> Array:
 
 @typed_kernel(tosa.RescaleOp)
 def rescale(op: tosa.RescaleOp, x: Array, multiplier: Array, shift: Array, input_zp: Array, output_zp: Array) -> Array:
-    source, multiplier, shift = widened(_read_as(x, op.input_unsigned), multiplier, shift)
+    source, multiplier, shift = as_lines(_read_as(x, op.input_unsigned), multiplier, shift)
     scale = Scale(multiplier, shift, op.rounding_mode == tosa.RoundingMode.DOUBLE_ROUND)
     result = np.empty(x.shape, dtype_of(op.result_element()))
     target = _read_as(result, op.output_unsigned).reshape(source.shape)

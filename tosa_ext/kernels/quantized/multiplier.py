@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.quantized.affine import Affine, round_half_away
+from tosa_ext.kernels.quantized.affine import Affine
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX, high_mul, rounding_shift
 
 
@@ -21,9 +21,10 @@ class Multiplier(NamedTuple):
 
     @staticmethod
     def of(real: ArrayLike) -> Multiplier:
-        fraction, exponent = np.frexp(np.asarray(real, np.float64))
-        require((np.isfinite(fraction) & (exponent <= 31)).all(), "the scales give a multiplier of 2^31 or more")
-        mantissa = round_half_away(fraction * 2**31).astype(np.int64)
+        real = np.asarray(real, np.float64)
+        require(np.abs(real).max(initial=0) < 2**31, "the scales give a multiplier of 2^31 or more")
+        fraction, exponent = np.frexp(real)
+        mantissa = (fraction * 2**31 + np.copysign(0.5, fraction)).astype(np.int64)  # A half goes away from zero.
         carry = (mantissa > INT32_MAX).astype(np.int64)
         kept = exponent + carry >= -31
         return Multiplier((mantissa >> carry) * kept, (exponent + carry) * kept)
@@ -42,8 +43,10 @@ class Multiplier(NamedTuple):
 
     def times(self, x: Array) -> Array:
         """For 32-bit values. It rounds twice: after the mantissa, and again after a negative exponent."""
-        raised = _within(_within(x, 31) << np.maximum(self.exponent, 0), 31)
-        return rounding_shift(high_mul(raised, self.mantissa), np.clip(-self.exponent, 0, 62))
+        raised, left = _within(x, 31), np.maximum(self.exponent, 0)
+        if left.any():
+            raised = _within(raised << left, 31)
+        return rounding_shift(high_mul(raised, self.mantissa), np.minimum(left - self.exponent, 62))
 
     def times_wide(self, x: Array) -> Array:
         """For 48-bit values, with a short mantissa and one rounding."""

@@ -1,0 +1,46 @@
+"""Common operators that are one call of numpy. The library takes longer to set such a kernel up than to run it."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from xdsl.ir import Operation
+
+from tosa_ext.dialects import onnx
+from tosa_ext.dialects.onnx.library import library_errors
+from tosa_ext.interpreter.onnx.base import KERNELS, widened
+from tosa_ext.kernels import Array, activations
+
+
+def _reshape(op: onnx.OnnxOp, x: Array, shape: Array) -> Array:
+    sizes = shape.tolist()
+    if 0 in sizes and not op.allowzero:
+        sizes = [size or x.shape[axis] for axis, size in enumerate(sizes)]
+    return x.reshape(sizes)
+
+
+def _unsqueeze(op: onnx.OnnxOp, x: Array, axes: Array | None = None) -> Array:
+    """The axes are an attribute before version 13."""
+    return np.expand_dims(x, op.axes if axes is None else axes.ravel().tolist())
+
+
+_CALLS: Mapping[type[Operation], Callable[..., Any]] = {
+    onnx.AddOp: lambda op, a, b: a + b,
+    onnx.ConcatOp: lambda op, *parts: np.concatenate(parts, op.axis),
+    onnx.GatherOp: lambda op, x, indices: x.take(indices, op.axis),
+    onnx.MulOp: lambda op, a, b: a * b,
+    onnx.ReshapeOp: _reshape,
+    onnx.ShapeOp: lambda op, x: np.array(x.shape[op.start : op.end], np.int64),
+    onnx.SigmoidOp: lambda op, x: activations.logistic(widened(x), np.exp).astype(x.dtype, copy=False),
+    onnx.SubOp: lambda op, a, b: a - b,
+    onnx.SumOp: lambda op, *terms: reduce(np.add, terms),
+    onnx.TransposeOp: lambda op, x: x.transpose(op.perm or None),
+    onnx.UnsqueezeOp: _unsqueeze,
+}
+
+
+@KERNELS.kernel(*_CALLS)
+def one_call(op: onnx.OnnxOp, *operands: Array) -> Any:
+    with library_errors("fails"):
+        return _CALLS[op.ORIGINAL](op, *operands)
