@@ -25,7 +25,7 @@ COMMAND = [sys.executable, "-c", "import sys, tosa_ext.cli; sys.exit(tosa_ext.cl
         ("opt --cse=deep=1", "deep"),
         ("opt a.mlir b.mlir", "unexpected argument 'b.mlir'"),
         ("opt a.onnx --split-input-file", "need MLIR text"),
-        ("opt --input-shape x=1x?", "expected NAME=1x3x320x320"),
+        ("opt --input-shape x=1xN", "expected NAME=1x3x320x320"),
         ("opt -p builtin.module(cse", "expected a comma or"),
         ("run --input x.npy a.mlir", "give FILE before --input"),
         ("explain 4 8 --plot a.svg", "must end in .png"),

@@ -6,7 +6,6 @@ from pathlib import Path
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
-from tosa_ext.dialects.onnx.names import in_file
 from tosa_ext.dialects.onnx.nodes import RESIZES, all_nodes
 from tosa_ext.errors import Error
 from tosa_ext.formats.onnx.main_graph import whole_graph
@@ -18,9 +17,8 @@ from tosa_ext.shapes import Dim
 
 def read(file: ModelBytes, context: Context, input_shapes: Mapping[str | int, Sequence[Dim]]) -> ModuleOp:
     """The function `main`: the whole graph, or else as much of it as the resizes depend on."""
-    with in_file(file.name):
-        model = read_model(file.data, Path(file.name).parent)
-        return whole_graph(model, context, input_shapes) if file.whole_graph else resize_part(model, input_shapes)
+    model = read_model(file.data, Path(file.name).parent)
+    return whole_graph(model, context, input_shapes) if file.whole_graph else resize_part(model, input_shapes)
 
 
 def has_resize(file: ModelBytes) -> bool:

@@ -183,6 +183,13 @@ def _ranking(op: onnx.OnnxOp) -> Iterator[Inexactness]:
         yield Inexactness("NaN has no rank", undefined=True, where=lambda result, x, *_: np.isnan(x).any())
 
 
+_SQUARES_OVERFLOW = Inexactness(
+    "the sum of squares overflows",
+    any_value=True,
+    where=lambda result, *_: np.isfinite(result) & np.isinf(1.001 * result * result),
+)
+
+
 def _by_name(families: Mapping[str, Rule]) -> Mapping[str, Rule]:
     return {name: rule for names, rule in families.items() for name in names.split()}
 
@@ -191,7 +198,8 @@ _FLOAT = _by_name(
     {
         "Conv Gemm MatMul Einsum ReduceSum ReduceL1 ReduceSumSquare CumSum Sum": always(REORDERED),
         "ConvTranspose": _transposed_convolution,
-        "AveragePool GlobalAveragePool Mean ReduceMean ReduceL2": always(REORDERED, RECIPROCAL),
+        "AveragePool GlobalAveragePool Mean ReduceMean": always(REORDERED, RECIPROCAL),
+        "ReduceL2": always(REORDERED, RECIPROCAL, _SQUARES_OVERFLOW),
         "Max Min ReduceMax ReduceMin MaxPool GlobalMaxPool Relu Clip LeakyRelu Round Sign": always(ZERO_SIGN),
         "PRelu": always(ZERO_SIGN, replace(_SPREADING, where=lambda result, x, slope: (x == 0) & ~np.isfinite(slope))),
         "Cos Sin Exp Log Tanh Erf": always(LIBRARY),

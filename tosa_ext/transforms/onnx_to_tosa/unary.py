@@ -58,7 +58,7 @@ FORMULAS: Mapping[str, Callable[..., SSAValue]] = {
     "Round": functions.rounded,
     "Sign": functions.sign,
     "Sqrt": functions.square_root,
-    "HardSwish": functions.hard_swish,
+    "HardSwish": lambda build, x: mul(build, x, _hard_sigmoid(build, x, 1 / 6, 0.5)),
     "Elu": _elu,
     "HardSigmoid": _hard_sigmoid,
     "Celu": lambda build, x, alpha: functions.where_negative(
