@@ -24,7 +24,7 @@ def _pair(draw):
     return x, replace(y, constant=draw.flag())
 
 
-@family("abs neg sign square exp sin cos floor ceil round logical_not zeros_like elu hard_swish log_softmax")
+@family("abs neg sign square exp sin cos floor ceil round logical_not zeros_like elu hard_swish")
 @family("relu relu6 relu_n1_to_1 relu_0_to_1")
 def unary(draw):
     return draw.model([draw.tensor(draw.shape(2, 3, 16), 3)], draw.tensor())
@@ -60,6 +60,12 @@ def softmax(draw):
     return draw.model([x], result, "Softmax", beta=draw.choice(1.0, 1.0, 0.3, 2.0))
 
 
+@family("log_softmax")
+def log_softmax(draw):
+    x = draw.tensor([*draw.shape(1, 2, 30), draw.integer(1, 40)], draw.choice(1, 8, 64, 2000))
+    return draw.model([x], draw.fixed(16, 255))
+
+
 @family("l2_normalization")
 def l2_normalization(draw):
     return draw.model([draw.tensor(draw.shape(1, 4, 9))], draw.fixed(128, 128), "L2Norm")
@@ -73,7 +79,8 @@ def fused(draw):
     if draw.op == "div" and draw.quantized:
         # For a small quotient the runtime shifts by more than 31 bits, which C leaves undefined.
         centered = x.array.astype(int) - x.zero_point
-        x = x.holding(np.where(abs(centered) <= 64, x.zero_point + 128, x.array.astype(int)))
+        quarter = 2 ** (8 * draw.dtype.itemsize - 2)
+        x = x.holding(np.where(abs(centered) <= quarter, x.zero_point + 2 * quarter, x.array.astype(int)))
         result = replace(result, scale=x.scale / y.scale / draw.rng.uniform(2, 60))
     return draw.model([x, _nonzero(y) if draw.op == "div" else y], result, draw.op.title(), **options)
 
@@ -107,7 +114,7 @@ def of_one_type(draw):
 @family("prelu")
 def prelu(draw):
     shape = draw.shape(1, 4, 9)
-    alpha = replace(draw.tensor(draw.broadcasting_to(shape), 1), constant=draw.flag())
+    alpha = replace(draw.tensor(draw.broadcasting_to(shape), 1, draw.kind.replace("16", "8")), constant=draw.flag())
     return draw.model([draw.tensor(shape), alpha], draw.tensor())
 
 

@@ -28,6 +28,10 @@ def exp(x: Array) -> Array:
     return _well_rounded(np.exp, x)
 
 
+def log(x: Array) -> Array:
+    return _well_rounded(np.log, x)
+
+
 def tanh(x: Array) -> Array:
     return _well_rounded(np.tanh, x)
 

@@ -18,6 +18,7 @@ from tosa_ext.transforms.circle_to_tosa.inexact import inexactness
 _REFUSED = {
     ("floor_div", "f32"),
     ("floor_mod", "f32"),
+    ("div", "qi16"),
     ("pow", "i32"),
     ("l2_normalization", "qi8"),
     ("l2_normalization", "qu8"),

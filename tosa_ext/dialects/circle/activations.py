@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from tosa_ext.dialects.base import TensorInfo, bool_prop, float_prop
-from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, QUANTIZED, Kinds, activation_prop, kind_of
+from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, QUANTIZED, Kinds, activation_prop, element_type, kind_of
 from tosa_ext.dialects.circle.binary import BinaryOp
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.circle.unary import UnaryOp
@@ -89,9 +89,6 @@ class GeluOp(ActivationOp):
     OPERATOR = Builtin("GELU", "GeluOptions")
     approximate = bool_prop(default=False)
 
-    # The runtime's table for 16 bits depends on the last bits of the C library's erfc and tanh.
-    TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qu8")
-
 
 @CIRCLE.op
 class HardSwishOp(ActivationOp):
@@ -110,7 +107,12 @@ class PreluOp(BinaryOp):
     name = "circle.prelu"
     OPERATOR = Builtin("PRELU")
 
-    TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qu8")
+    TYPES: ClassVar[Kinds] = FLOAT + QUANTIZED
+
+    def verify_rhs(self) -> None:
+        # LiteRT has an alpha of 8 bits for an input of 16, and luci one of 16.
+        if (kind_of(element_type(self.lhs)), kind_of(element_type(self.rhs))) != ("qi16", "qi8"):
+            super().verify_rhs()
 
 
 class LastAxisOp(ActivationOp):
@@ -140,7 +142,7 @@ class LogSoftmaxOp(LastAxisOp):
     name = "circle.log_softmax"
     OPERATOR = Builtin("LOG_SOFTMAX", "LogSoftmaxOptions")
 
-    TYPES: ClassVar[Kinds] = FLOAT
+    TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qu8")
 
 
 @CIRCLE.op

@@ -32,6 +32,9 @@ class BinaryOp(SingleResultOp):
 
     def verify_types(self) -> None:
         super().verify_types()
+        self.verify_rhs()
+
+    def verify_rhs(self) -> None:
         self.require_one_kind(self.lhs, self.rhs)
 
     def infer(self, x: TensorInfo, y: TensorInfo) -> TensorInfo:
@@ -109,7 +112,7 @@ class DivOp(FusedBinaryOp):
     name = "circle.div"
     OPERATOR = Builtin("DIV", "DivOptions")
 
-    TYPES: ClassVar[Kinds] = (*FLOAT, "i32", "qi8", "qu8")
+    TYPES: ClassVar[Kinds] = (*FLOAT, "i32", *QUANTIZED)
 
     def on_sizes(self, x: int, y: int) -> Dim:
         return abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1) if y else None

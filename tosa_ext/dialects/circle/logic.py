@@ -11,11 +11,13 @@ from tosa_ext.dialects.circle.base import (
     CIRCLE,
     FLOAT,
     INDEX,
+    QUANTIZED,
     SMALL_INTEGERS,
     CopyingOp,
     Kinds,
     SingleResultOp,
     element_type,
+    kind_of,
     require_kind,
     require_single,
 )
@@ -25,7 +27,12 @@ from tosa_ext.shapes import broadcast, meet, meet_dims
 
 
 class ComparisonOp(BinaryOp):
-    TYPES: ClassVar[Kinds] = (*FLOAT, *INDEX, *SMALL_INTEGERS, "qi8", "qu8")
+    TYPES: ClassVar[Kinds] = (*FLOAT, *INDEX, *SMALL_INTEGERS, *QUANTIZED)
+
+    def reads_scales(self) -> bool:
+        """Whether the operands are compared as real values. The runtime orders int16 by the stored integers."""
+        kind = kind_of(element_type(self.lhs))
+        return kind in QUANTIZED and (kind != "qi16" or isinstance(self, EqualOp | NotEqualOp))
 
     def infer(self, x: TensorInfo, y: TensorInfo) -> TensorInfo:
         return TensorInfo(broadcast(x.shape, y.shape), i1)

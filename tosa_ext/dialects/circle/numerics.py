@@ -148,9 +148,11 @@ POINTWISE: Mapping[type[Operation], _Recipe] = {
     circle.GeluOp: lambda op: (_gelu, op.approximate),
     circle.HardSwishOp: lambda op: (unary.hard_swish,),
     circle.LeakyReluOp: lambda op: (unary.leaky_relu, op.alpha),
+    circle.LogOp: lambda op: (unary.log,),
     circle.LogisticOp: lambda op: (unary.logistic,),
     circle.QuantizeOp: lambda op: (unary.requantized,),
     circle.RsqrtOp: lambda op: (unary.rsqrt,),
+    circle.SqrtOp: lambda op: (unary.sqrt,),
     circle.TanhOp: lambda op: (unary.tanh,),
 }
 """For each op of one quantized operand, its function and that function's further arguments."""

@@ -63,6 +63,8 @@ class SqrtOp(UnaryOp):
     name = "circle.sqrt"
     OPERATOR = Builtin("SQRT")
 
+    TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qi16")
+
 
 @CIRCLE.op
 class RsqrtOp(UnaryOp):
@@ -90,6 +92,8 @@ class LogOp(UnaryOp):
 
     name = "circle.log"
     OPERATOR = Builtin("LOG")
+
+    TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qi16")
 
 
 @CIRCLE.op

@@ -6,7 +6,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.quantized_values import affine_of, is_quantized
+from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.interpreter.circle.base import KERNELS
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.binary import comparable
@@ -23,7 +23,7 @@ _COMPARISONS: Mapping[type[Operation], Callable[[Array, Array], Array]] = {
 
 @KERNELS.kernel(*_COMPARISONS)
 def compare(op: circle.ComparisonOp, x: Array, y: Array) -> Array:
-    if is_quantized(op.lhs):
+    if op.reads_scales():
         x, y = comparable(x, affine_of(op.lhs)), comparable(y, affine_of(op.rhs))
     return _COMPARISONS[op.ORIGINAL](x, y)
 

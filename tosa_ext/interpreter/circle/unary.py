@@ -15,6 +15,7 @@ from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel, activations
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.quantized import normalization
+from tosa_ext.kernels.quantized.log_softmax import log_softmax as log_softmax_of_bytes
 
 _FUNCTIONS: Mapping[type[Operation], Callable[[Array], Array]] = {
     circle.AbsOp: np.abs,
@@ -31,7 +32,6 @@ _FUNCTIONS: Mapping[type[Operation], Callable[[Array], Array]] = {
     circle.RoundOp: np.rint,
     circle.SignOp: np.sign,
     circle.SinOp: np.sin,
-    circle.SqrtOp: np.sqrt,
     circle.SquareOp: np.square,
     circle.TanhOp: np.tanh,
     circle.ZerosLikeOp: np.zeros_like,
@@ -62,10 +62,10 @@ def gelu(op: circle.GeluOp, x: Array) -> Array:
     return _apply(op, x, lambda x: activations.gelu(x, op.approximate))
 
 
-@KERNELS.kernel(circle.RsqrtOp)
-def rsqrt(op: circle.RsqrtOp, x: Array) -> Array:
+@KERNELS.kernel(circle.RsqrtOp, circle.SqrtOp)
+def root(op: circle.RsqrtOp | circle.SqrtOp, x: Array) -> Array:
     require(x.dtype.kind == "f" or (x >= affine_of(op.input).zero).all(), "a quantized input must not be negative")
-    return _apply(op, x, lambda x: 1 / np.sqrt(x))
+    return _apply(op, x, np.sqrt if isinstance(op, circle.SqrtOp) else lambda x: 1 / np.sqrt(x))
 
 
 def _below_largest(x: Array, out: Array | None = None) -> Array:
@@ -89,6 +89,8 @@ def softmax(op: circle.SoftmaxOp, x: Array) -> Array:
 
 @KERNELS.kernel(circle.LogSoftmaxOp)
 def log_softmax(op: circle.LogSoftmaxOp, x: Array) -> Array:
+    if is_quantized(op.input):
+        return log_softmax_of_bytes(x, affine_of(op.input), affine_of(op.output))
     shifted = _below_largest(x)
     shifted -= np.log(np.exp(shifted).sum(-1, keepdims=True))
     return shifted

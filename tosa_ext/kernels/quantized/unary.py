@@ -49,6 +49,17 @@ def tanh(x: Array, source: Affine, target: Affine) -> Array:
     return tables.tanh_16(x, source, target)
 
 
+def log(x: Array, source: Affine, target: Affine) -> Array:
+    """The lowest value where the input is not positive."""
+    lowest = (target.range[0] - target.zero) * target.scale
+    return tables.tabulated(x, source, target, lambda real: np.where(real > 0, activations.log(real), lowest))
+
+
+def sqrt(x: Array, source: Affine, target: Affine) -> Array:
+    """The runtime truncates this one. It is 0 for a negative input, which the caller refuses."""
+    return np.trunc(np.sqrt(np.maximum(source.dequantize(x), 0)) / target.scale)
+
+
 def rsqrt(x: Array, source: Affine, target: Affine) -> Array:
     """The largest value where the input is not positive; the caller refuses negative ones."""
     if source.dtype.itemsize > 1:

@@ -16,6 +16,7 @@ from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.matmul import magnitude
 from tosa_ext.transforms.conversion import Lowering, Operand
+from tosa_ext.transforms.to_tosa.fixed_point import shifted
 from tosa_ext.transforms.to_tosa.functions import where_negative
 from tosa_ext.transforms.to_tosa.products import ConvolutionWeights
 from tosa_ext.transforms.to_tosa.scaling import int32
@@ -50,7 +51,7 @@ def int16_layer(
     high = ConvolutionWeights(weights.value, int32(build, offsets >> 8), zero, zero, i32)
     low = high._replace(bias=int32(build, offsets & 255), zero=build.zero_point(-128, i8))
     low_sums = product(build.cast(sub(build, _low_bits(build, wide, 8), 128), i8), low)
-    upper = add(build, product(build.cast(_shifted(build, wide, 8), i8), high), _shifted(build, low_sums, 8))
+    upper = add(build, product(build.cast(shifted(build, wide, 8), i8), high), shifted(build, low_sums, 8))
     lower = _low_bits(build, low_sums, 8)
     # The sum is 256 * upper + lower. Halves go away from zero, so its size is what is scaled.
     sizes = (where_negative(build, upper, sub(build, last, part), part) for last, part in ((-1, upper), (256, lower)))
@@ -58,10 +59,6 @@ def int16_layer(
     value = add(build, where_negative(build, upper, sub(build, 0, size), size), build.result.zero_point)
     bounded = build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, value, -(2**15)), 2**15 - 1)
     return build.cast(bounded, i16)
-
-
-def _shifted(build: Lowering, value: SSAValue, bits: int) -> SSAValue:
-    return build.elementwise(tosa.ArithmeticRightShiftOp, value, bits, round=False)
 
 
 def _low_bits(build: Lowering, value: SSAValue, bits: int) -> SSAValue:
@@ -75,7 +72,7 @@ def _digits_of_sum(build: Lowering, upper: SSAValue, lower: SSAValue, scales: Ar
     digits = [mul(build, lower, 1 << _DIGIT - 8)]
     for _ in range((int(most.max()).bit_length() - 1) // _DIGIT):
         digits.append(_low_bits(build, rest, _DIGIT))
-        rest = _shifted(build, rest, _DIGIT)
+        rest = shifted(build, rest, _DIGIT)
     return [*digits, rest]
 
 
@@ -95,7 +92,7 @@ def _scaled(build: Lowering, upper: SSAValue, lower: SSAValue, scales: Array) ->
     total, fraction = partial(reduce, partial(add, build)), []
     for position in range(places + 1):
         fraction.append(total(columns[position] or [build.scalar(0, upper)]))
-        columns[position + 1].append(_shifted(build, fraction[-1], _DIGIT))
+        columns[position + 1].append(shifted(build, fraction[-1], _DIGIT))
     # The result has under 28 bits, so no column after these two is needed.
     whole = total([*columns[places + 1], *(mul(build, term, 1 << _DIGIT) for term in columns[places + 2])])
     return add(build, whole, build.cast(_rounds_to_half(build, whole, fraction[-4:]), i32))

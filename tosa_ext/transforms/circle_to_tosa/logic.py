@@ -40,14 +40,14 @@ _LOGIC: Mapping[type[Operation], type[TensorOp]] = {
 @PATTERNS.add(*_COMPARISONS)
 def _compare(op: circle.ComparisonOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
     op_type, swapped, negated = _COMPARISONS[op.ORIGINAL]
-    sides = [_comparable(build, x), _comparable(build, y)]
+    sides = [_comparable(op, build, x), _comparable(op, build, y)]
     result = build.elementwise(op_type, *(sides[::-1] if swapped else sides))
     return build.emit(tosa.LogicalNotOp, result) if negated else result
 
 
-def _comparable(build: Lowering, x: Operand) -> SSAValue:
+def _comparable(op: circle.ComparisonOp, build: Lowering, x: Operand) -> SSAValue:
     """TOSA compares floats and i32. A quantized value is looked up, since the runtime rounds it first."""
-    if x.quant is None:
+    if not op.reads_scales():
         return x.value if x.dtype.kind == "f" else build.cast(x.value, i32)
     low, high = x.affine.range
     table = comparable(np.arange(low, high + 1), x.affine).astype(np.int32)

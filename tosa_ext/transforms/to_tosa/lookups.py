@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import i8, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
+from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.conversion import Lowering, Operand
@@ -32,12 +33,13 @@ def looked_up(build: Lowering, x: Operand, function: Callable[[Array], Array]) -
 
 
 def pair_looked_up(build: Lowering, x: Operand, y: Operand, function: Callable[[Array, Array], Array]) -> SSAValue:
-    """The same for two bytes."""
+    """The same for a function of two operands."""
     fixed = y.constant
     if fixed is not None and fixed.size == 1:
         return build.with_rank(
             looked_up(build, x, lambda values: function(values, fixed.ravel())), len(build.result.dims)
         )
+    require(x.element == i8, "16-bit values can be looked up only if the second operand is one constant")
     entries = build.result.lowered(function(_all_values(x)[:, None], _all_values(y)))
     row = build.elementwise(tosa.MulOp, _position(build, x), len(entries))
     return take(build, build.const(entries.ravel()), build.elementwise(tosa.AddOp, row, _position(build, y)), 0)
