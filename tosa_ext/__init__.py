@@ -56,6 +56,13 @@ def _workbench(proposals: Proposals) -> Workbench:
     return Workbench(proposals)
 
 
+def _workbench_for_new_module(proposals: Proposals) -> Workbench:
+    from tosa_ext.dialects.base.garbage import collect_if_due
+
+    collect_if_due()
+    return _workbench(proposals)
+
+
 def load(
     path: str | os.PathLike[str],
     input_shapes: InputShapes | None = None,
@@ -73,17 +80,17 @@ def load(
     """
     from tosa_ext.transforms.cut import Cut
 
-    return _workbench(proposals).load(path, input_shapes, Cut.of(from_, to), whole_graph)
+    return _workbench_for_new_module(proposals).load(path, input_shapes, Cut.of(from_, to), whole_graph)
 
 
 def parse(text: str, *, proposals: Proposals = ()) -> ModuleOp:
     """Parse and verify MLIR text."""
-    return _workbench(proposals).parse(text)
+    return _workbench_for_new_module(proposals).parse(text)
 
 
 def transform(module: ModuleOp, pipeline: Pipeline, *, proposals: Proposals = ()) -> ModuleOp:
     """A new, verified module: `module` after the passes. Name them with commas between, or list names and objects."""
-    workbench = _workbench(proposals)
+    workbench = _workbench_for_new_module(proposals)
     return workbench.transformed(workbench.adopted(module), workbench.passes(pipeline))
 
 

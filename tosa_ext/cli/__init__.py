@@ -1,14 +1,13 @@
 """The `tosa-ext` command."""
 
 import argparse
-import atexit
-import gc
 import logging
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from tosa_ext.cli.tuning import lazy_dataclass_methods, tune_memory
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error, suggestion
 
@@ -36,9 +35,7 @@ tosa-ext opt --help
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done; 1 bad input, a mismatch or a refuted claim; 2 bad usage; 3 undecided."""
-    # Imports and IR make many objects and little garbage, so collect rarely, and not at all on the way out.
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
+    tune_memory()
     _fill_closed_streams()
     notes, logger = logging.StreamHandler(), logging.getLogger("tosa_ext")
     notes.setFormatter(logging.Formatter("note: %(message)s"))
@@ -85,10 +82,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
         parser.error(f"choose a command: {', '.join(COMMANDS)}")
     if command not in COMMANDS:
         parser.error(f"unknown command '{command}'{suggestion(command, COMMANDS)}")
-    # glibc hands freed memory back to the system, and pays for each page anew, until it has seen a block this large
-    # freed. That took a quarter of a model's time. The block is never touched.
-    bytes(31 << 20)
-    status: int = import_module(f"{__name__}.{command}").main(arguments[1:])
+    with lazy_dataclass_methods():
+        status: int = import_module(f"{__name__}.{command}").main(arguments[1:])
     return status
 
 

@@ -10,6 +10,8 @@ TOSA_EXT = OpSet()
 
 @TOSA_EXT.attribute
 class NearestModeAttr(EnumAttr[NearestMode]):
+    """The attribute that says how a nearest resize rounds, written in IR as `#tosa_ext.nearest_mode<FLOOR>`."""
+
     name = "tosa_ext.nearest_mode"
     CASES = NearestMode
 

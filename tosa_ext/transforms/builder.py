@@ -55,6 +55,7 @@ class Builder:
         return cls(builder.Builder(InsertPoint.at_end(block)), location, evaluate)
 
     def insert(self, op: OpT) -> OpT:
+        """Insert an op that is made already, verify it, and return it."""
         op.location = self.location
         self.builder.insert(op)
         self.verify(op)
@@ -67,8 +68,9 @@ class Builder:
 
     def emit(self, op_type: type[TensorOp], *operands: SSAValue, **arguments: Any) -> SSAValue:
         """Insert `op_type.make(...)`, and return its first result."""
-        for key in arguments.keys() - op_type.PROPS - {"element", "result_types", "regions"}:
-            raise InvalidOp(f"'{op_type.name}' has no attribute '{key}'")
+        for key in arguments:
+            if key not in op_type.PROPS and key not in ("element", "result_types", "regions"):
+                raise InvalidOp(f"'{op_type.name}' has no attribute '{key}'")
         for key, prop in op_type.PROPS.items():
             if prop.required and key not in arguments:
                 raise InvalidOp(f"'{op_type.name}' needs the attribute '{key}', {prop.expected}")
@@ -88,21 +90,27 @@ class Builder:
         return self._evaluate(op, [None if info is None else info.value for info in infos])
 
     def const(self, array: ArrayLike, element: Attribute | None = None) -> SSAValue:
+        """Give a `tosa.const` that holds the array. Its element type is the array's own, unless one is given."""
         dense = DenseAttr.of(np.asarray(array), element)
         return self.emit(tosa.ConstOp, values=dense, result_types=[dense.type])
 
     def const_shape(self, values: Sequence[Dim]) -> SSAValue:
+        """Give a `tosa.const_shape` that holds these sizes, with -1 in place of None."""
         return self.insert(tosa.ConstShapeOp.of(values)).output
 
     def scalar(self, number: float, like: SSAValue) -> SSAValue:
-        """A constant with the element type and the rank of `like`."""
+        """Give a constant that holds this one number, with the element type and the rank of `like`."""
         return self.const(np.full((1,) * len(dims_of(like)), number, dtype_of(info_of(like).element)))
 
     def zero_point(self, zero: int, element: Attribute) -> SSAValue:
+        """Give a constant of shape [1] that holds this zero point, as TOSA's ops take one."""
         return self.const(np.full(1, zero, dtype_of(element)), element)
 
     def elementwise(self, op_type: type[TensorOp], *operands: SSAValue | float, **props: Any) -> SSAValue:
-        """Broadcasts across ranks. A number takes the element type of the last value among the operands."""
+        """Give the result of an elementwise op, whose operands may differ in rank or be plain numbers.
+
+        A number takes the element type of the last value among the operands.
+        """
         given = [operand for operand in operands if isinstance(operand, SSAValue)]
         rank = max(len(dims_of(value)) for value in given)
         values = [self.with_rank(x if isinstance(x, SSAValue) else self.scalar(x, given[-1]), rank) for x in operands]
@@ -110,11 +118,12 @@ class Builder:
         return self.emit(op_type, *values, *shift, element=info_of(values[-1]).element, **props)
 
     def table(self, value: SSAValue, entries: Array) -> SSAValue:
-        """`entries` are the i8 results for -128 to 127."""
+        """Give the entry for each element of an i8 value, where `entries` holds the i8 results for -128 to 127."""
         require(info_of(value).element == i8, "only 8-bit values can be looked up exactly")
         return self.emit(tosa.TableOp, value, self.const(entries), element=i8)
 
     def clamp(self, value: SSAValue, low: float, high: float) -> SSAValue:
+        """Give the value with each element limited to the range from `low` to `high`."""
         stored = storage_of(info_of(value).element)
         low_attr, high_attr = (
             IntegerAttr(int(bound), stored)
@@ -125,14 +134,16 @@ class Builder:
         return self.emit(tosa.ClampOp, value, min_val=low_attr, max_val=high_attr)
 
     def reshape(self, value: SSAValue, shape: Sequence[Dim]) -> SSAValue:
+        """Give the same elements in this shape, in which one None may stand for the rest."""
         return self.emit(tosa.ReshapeOp, value, self.const_shape(shape))
 
     def with_rank(self, value: SSAValue, rank: int) -> SSAValue:
-        """With leading axes of size 1, since TOSA broadcasts only between equal ranks."""
+        """Give the value with leading axes of size 1 up to this rank, since TOSA broadcasts only equal ranks."""
         dims = dims_of(value)
         return value if len(dims) == rank else self.reshape(value, (1,) * (rank - len(dims)) + dims)
 
     def slice(self, value: SSAValue, start: Sequence[int], size: Sequence[Dim]) -> SSAValue:
+        """Give the part of the value that begins at `start` and has this size."""
         return self.emit(tosa.SliceOp, value, self.const_shape(start), self.const_shape(size))
 
     def slice_axis(self, value: SSAValue, axis: int, start: int, size: Dim) -> SSAValue:
@@ -141,7 +152,7 @@ class Builder:
         return self.slice(value, starts, sizes)
 
     def pad(self, value: SSAValue, amounts: Sequence[Sequence[int]], fill: float = 0) -> SSAValue:
-        """`amounts` holds a pair for each axis."""
+        """Give the value with `fill` around it, where `amounts` holds the sizes before and after for each axis."""
         flat = [int(amount) for pair in amounts for amount in pair]
         if not any(flat):
             return value
@@ -149,12 +160,15 @@ class Builder:
         return self.emit(tosa.PadOp, value, self.const_shape(flat), filler)
 
     def transpose(self, value: SSAValue, perms: Sequence[int]) -> SSAValue:
+        """Give the value with its axes in the order of `perms`. If that changes nothing, no op is emitted."""
         return value if list(perms) == sorted(perms) else self.emit(tosa.TransposeOp, value, perms=perms)
 
     def cast(self, value: SSAValue, element: Attribute) -> SSAValue:
+        """Give the value converted to this element type. If it has that type already, no op is emitted."""
         return value if info_of(value).element == element else self.emit(tosa.CastOp, value, element=element)
 
     def concat(self, values: Sequence[SSAValue], axis: int) -> SSAValue:
+        """Give the values joined along an axis, in several steps if they are more than one TOSA op may take."""
         if len(values) == 1:
             return values[0]
         if len(values) > MAX_CONCAT_INPUTS:

@@ -90,6 +90,7 @@ class LoopOp(_ControlOp):
 
 
 def yielded(region: Region) -> Sequence[SSAValue]:
+    """The values that the region's last op yields. It raises `Error` unless the region is one block that ends so."""
     last = region.blocks[0].last_op if len(region.blocks) == 1 else None
     if not isinstance(last, YieldOp):
         raise Error("each region must be one block that ends with a yield")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import base64
+import binascii
 import math
 from dataclasses import dataclass, field
 
@@ -14,7 +14,10 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from tosa_ext.dialects.base.elements import dtype_of, element_of, literal_type_of
+from tosa_ext.dialects.base.garbage import count_constant
 from tosa_ext.dialects.base.literals import bits_of, format_numbers, width_of
+from tosa_ext.dialects.base.shared_types import ranked_type
+from tosa_ext.dialects.base.unverified import unverified
 from tosa_ext.errors import Error, quoted
 from tosa_ext.kernels import Array
 
@@ -67,16 +70,17 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
     def of(array: Array, element: Attribute | None = None) -> DenseAttr:
         element = element_of(array.dtype) if element is None else element
         distinct = array.flat[:1] if not any(array.strides) else array
-        return DenseAttr.of_elements(TensorType(element, array.shape), distinct)
+        return DenseAttr.of_elements(ranked_type(array.shape, element), distinct)
 
     @staticmethod
     def of_elements(type: TensorType, elements: Array) -> DenseAttr:
         """From all the elements in order, or from one that stands for all."""
         flat = np.ascontiguousarray(elements, dtype_of(type.element_type)).reshape(-1)
         bits = bits_of(flat)
-        if bits.size and bits[0] == bits[-1] and (bits == bits[0]).all():
+        if bits.size == 1 or (bits.size and bits[0] == bits[-1] and (bits == bits[0]).all()):
             flat = flat[: min(1, type.element_count())]
-        return DenseAttr(type, BytesAttr(flat.tobytes()))
+        count_constant(flat.nbytes)
+        return unverified(DenseAttr, type=type, data=unverified(BytesAttr, data=flat.tobytes()))
 
     @property
     def resource(self) -> Resource | None:
@@ -127,7 +131,7 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
 def print_hex(printer: Printer, data: bytes | memoryview) -> None:
     printer.print_string('"0x')
     for start in range(0, len(data), _HEX_CHUNK):
-        printer.print_string(base64.b16encode(data[start : start + _HEX_CHUNK]).decode())
+        printer.print_string(binascii.hexlify(data[start : start + _HEX_CHUNK]).upper().decode())
     printer.print_string('"')
 
 

@@ -14,6 +14,7 @@ from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 
 _FLOATS: dict[Attribute, str] = {builtin.f16: "float16", builtin.f32: "float32", builtin.f64: "float64"}
+_SIGNLESS = {8: builtin.i8, 16: builtin.i16, 32: builtin.i32, 64: builtin.i64}
 _ML_FLOATS: dict[Attribute, str] = {
     builtin.bf16: "bfloat16",
     builtin.f8E4M3FN: "float8_e4m3fn",
@@ -88,11 +89,16 @@ def _stored_dtype(stored: Attribute) -> np.dtype[Any]:
 
 def element_of(dtype: DTypeLike) -> Attribute:
     """The element type as wide as a numpy type; signed integers become signless ones."""
-    dtype = np.dtype(dtype)
+    return _element_of(np.dtype(dtype))
+
+
+@lru_cache(maxsize=256)
+def _element_of(dtype: np.dtype[Any]) -> Attribute:
     if dtype.kind == "b":
         return builtin.i1
     if dtype.kind in "iu":
-        return IntegerType(8 * dtype.itemsize, Signedness.UNSIGNED if dtype.kind == "u" else Signedness.SIGNLESS)
+        bits = 8 * dtype.itemsize
+        return IntegerType(bits, Signedness.UNSIGNED) if dtype.kind == "u" else _SIGNLESS[bits]
     for element, name in (_FLOATS | _ML_FLOATS).items():
         if name == dtype.name:
             return element

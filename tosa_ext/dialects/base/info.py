@@ -8,6 +8,8 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base.identity_cache import cached_by_identity
+from tosa_ext.dialects.base.shared_types import ranked_type
+from tosa_ext.dialects.base.unverified import unverified
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dims, Shape, format_shape
@@ -86,6 +88,5 @@ MAX_ENTRIES = 65536
 
 
 def tensor_type(shape: Shape, element: Attribute) -> TensorType | UnrankedTensorType:
-    if shape is None:
-        return UnrankedTensorType(element)
-    return TensorType(element, [DYNAMIC_INDEX if dim is None else dim for dim in shape])
+    """The tensor type of this shape and element type. None stands for an unknown size, or for an unknown rank."""
+    return unverified(UnrankedTensorType, element_type=element) if shape is None else ranked_type(shape, element)

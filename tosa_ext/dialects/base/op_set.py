@@ -1,10 +1,11 @@
 """Turning a class into an op or an attribute of a dialect or a proposal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, TypeVar
+from types import FunctionType
+from typing import Any, TypeVar
 
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, OpTraits
 from xdsl.irdl import (
     AnyAttr,
     AnyOf,
@@ -33,6 +34,7 @@ AttributeT = TypeVar("AttributeT", bound=Attribute)
 # xDSL keeps private the classes of what `operand_def` and the like return.
 _VALUE_FIELDS: tuple[Any, ...] = type(operand_def()), type(result_def())
 _FIELDS = *_VALUE_FIELDS, type(region_def()), type(prop_def(AnyAttr())), type(attr_def(AnyAttr()))
+_METHODS = FunctionType, property, classmethod, staticmethod
 _MOST_REMEMBERED_VALUES = 8
 
 
@@ -60,19 +62,13 @@ def define_op(cls: type[OpT]) -> type[OpT]:
         # Defining an op replaces its fields by accessors, so the fields are kept for the classes that derive from it.
         members |= vars(parent) | vars(parent).get("__fields__", {})
     fields = {key: value for key, value in members.items() if isinstance(value, _FIELDS)}
-    # xDSL would list a class's own operands before those that it inherits.
-    for key in fields.keys() & vars(cls).keys():
-        delattr(cls, key)
     props = {key: value for key, value in members.items() if isinstance(value, Prop)}
-    _set_all(cls, {**fields, "__fields__": fields, "PROPS": props, "ORIGINAL": getattr(cls, "ORIGINAL", cls)})
+    _set_all(cls, {"__fields__": fields, "PROPS": props, "ORIGINAL": getattr(cls, "ORIGINAL", cls)})
     cls.ATTRIBUTE_HINTS = {key: hint for key, hint in cls.ATTRIBUTE_HINTS.items() if key not in props}
-    for parent in cls.__mro__[: cls.__mro__.index(TensorOp)]:
-        _mark_constants(parent)
 
-    # xDSL refuses an assembly format beside `parse` and `print`, which every TensorOp inherits.
     writes_own_form = "assembly_format" not in vars(cls) and {"parse", "print"} & vars(cls).keys()
-    assembly_format, cls.assembly_format = None if writes_own_form else cls.assembly_format, None
-    definition, own_rules = OpDef.from_pyrdl(cls), cls.verify_
+    assembly_format = None if writes_own_form else cls.assembly_format
+    definition, own_rules = _xdsl_definition(cls, lineage, members), cls.verify_
     definition.properties.update({key: OptPropertyDef(AnyAttr()) for key in props})
     accessors = get_accessors_from_op_def(definition, None) | {"assembly_format": assembly_format}
     if assembly_format is not None:
@@ -90,11 +86,23 @@ def _set_all(cls: type, members: dict[str, Any]) -> None:
         setattr(cls, key, value)
 
 
-def _mark_constants(cls: type) -> None:
-    """xDSL passes over a member such as `TYPES` only if it is annotated."""
-    for key in [*filter(str.isupper, vars(cls))]:
-        if key not in cls.__annotations__ and not isinstance(vars(cls)[key], _FIELDS):
-            cls.__annotations__[key] = ClassVar[Any]
+def _xdsl_definition(cls: type[TensorOp], lineage: Sequence[type], members: Mapping[str, Any]) -> OpDef:
+    """xDSL reads a class that has only the members which concern it, since it is slow to search all the ancestors.
+
+    Those include any member that is no method and no constant, which it refuses.
+    """
+    concerned = {
+        key: value
+        for key, value in members.items()
+        if isinstance(value, _FIELDS) or not (key.startswith("_") or key.isupper() or isinstance(value, _METHODS))
+    }
+    own_traits = [vars(parent)["traits"] for parent in lineage if "traits" in vars(parent)]
+    if all(isinstance(each, OpTraits) for each in own_traits):
+        concerned["traits"] = OpTraits(lambda: tuple(trait for each in own_traits for trait in each.gen_traits()))
+    annotated = (entry for parent in lineage for entry in vars(parent).get("__annotations__", {}).items())
+    concerned["__annotations__"] = {key: hint for key, hint in annotated if key not in members and not key.isupper()}
+    concerned |= {"name": cls.name, "assembly_format": None, "custom_directives": cls.custom_directives}
+    return OpDef.from_pyrdl(type(cls.__name__, (), concerned))
 
 
 def _custom_form(definition: OpDef, props: dict[str, Prop[Any]]) -> dict[str, Any]:

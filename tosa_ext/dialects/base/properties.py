@@ -96,6 +96,7 @@ class EnumAttr(Data[EnumT]):
 
 
 def int_prop(type: IntegerType = i32, *, default: int | None = REQUIRED) -> Prop[int]:
+    """An attribute that reads as an `int`, and is written in IR as `axis = 1 : i32`."""
     return Prop(
         f"an {type} integer",
         lambda attribute: isinstance(attribute, IntegerAttr) and attribute.type == type,
@@ -107,6 +108,7 @@ def int_prop(type: IntegerType = i32, *, default: int | None = REQUIRED) -> Prop
 
 
 def bool_prop(*, default: bool = REQUIRED) -> Prop[bool]:
+    """An attribute that reads as a `bool`, and is written in IR as `keep_dims = true`."""
     return Prop(
         "true or false",
         lambda attribute: isinstance(attribute, IntegerAttr) and attribute.type == i1,
@@ -117,6 +119,7 @@ def bool_prop(*, default: bool = REQUIRED) -> Prop[bool]:
 
 
 def float_prop(*, default: float = REQUIRED) -> Prop[float]:
+    """An attribute that reads as a `float`, and is written in IR as `alpha = 0.5 : f32`."""
     return Prop(
         "an f32 number",
         lambda attribute: isinstance(attribute, FloatAttr) and attribute.type == f32,
@@ -135,6 +138,7 @@ def ints_prop(
 def ints_prop(
     type: IntegerType = i64, *, length: int | None = None, default: Sequence[int] | None = REQUIRED
 ) -> Prop[Any]:
+    """An attribute that reads as a tuple of `int`, and is written in IR as `stride = array<i64: 2, 2>`."""
     return Prop(
         f"an array<{type}: ...>" + ("" if length is None else f" of {length} values"),
         lambda attribute: (
@@ -147,13 +151,14 @@ def ints_prop(
 
 
 def str_prop(*, default: str = REQUIRED) -> Prop[str]:
+    """An attribute that reads as a `str`, and is written in IR as `label = "text"`."""
     return Prop(
         "a string", lambda attribute: isinstance(attribute, StringAttr), lambda text: text.data, StringAttr, default
     )
 
 
 def choice_prop(*choices: str, default: str = REQUIRED) -> Prop[str]:
-    """A string from a fixed list."""
+    """An attribute that reads as one of these strings, and is written in IR as `padding = "SAME"`."""
     return Prop(
         "one of " + ", ".join(f'"{choice}"' for choice in choices),
         lambda attribute: isinstance(attribute, StringAttr) and attribute.data in choices,
@@ -164,6 +169,7 @@ def choice_prop(*choices: str, default: str = REQUIRED) -> Prop[str]:
 
 
 def enum_prop(enum: type[EnumAttr[EnumT]], *, default: EnumT = REQUIRED) -> Prop[EnumT]:
+    """An attribute that reads as a case of the enumeration, and is written in an op's custom form as `mode = CASE`."""
     return Prop(
         f"one of {', '.join(enum.CASES)}",
         lambda attribute: isinstance(attribute, enum),

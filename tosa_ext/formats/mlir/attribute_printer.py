@@ -1,11 +1,12 @@
 """Printing types and attributes as mlir-opt 22 does, with every bit of each number."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from io import StringIO
 from typing import IO
 
 import numpy as np
 from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
     AnyFloat,
     ArrayAttr,
     ComplexType,
@@ -13,7 +14,9 @@ from xdsl.dialects.builtin import (
     DenseIntOrFPElementsAttr,
     DenseResourceAttr,
     FloatAttr,
+    FunctionType,
     IntegerAttr,
+    NoneAttr,
     TensorType,
     f64,
     i64,
@@ -27,6 +30,7 @@ from tosa_ext.dialects.base.literals import format_numbers, from_float
 from tosa_ext.dialects.base.xdsl_dense import own_dense
 
 _ESCAPES = {byte: f"\\{byte:02X}" for byte in range(256) if not 32 <= byte < 127} | {ord('"'): r"\22", ord("\\"): r"\\"}
+_REPEATED_KINDS = TypeAttribute, FloatAttr, IntegerAttr, DenseArrayBase
 
 
 class AttributePrinter(Printer):
@@ -46,22 +50,39 @@ class AttributePrinter(Printer):
     def print_attribute(self, attribute: Attribute) -> None:
         if known := self._texts.get(id(attribute)):
             self.stream.write(known[1])
-        elif isinstance(attribute, TypeAttribute | FloatAttr | DenseArrayBase):
-            outer, self.stream = self.stream, (own := StringIO())
-            self._print_anew(attribute)
-            self._texts[id(attribute)], self.stream = (attribute, own.getvalue()), outer
-            outer.write(own.getvalue())
+        elif type(attribute) is not DenseAttr and isinstance(attribute, _REPEATED_KINDS):
+            self.stream.write(self._text_of(attribute))
         else:
             self._print_anew(attribute)
 
+    def print_function_type(self, input_types: Iterable[Attribute], output_types: Iterable[Attribute]) -> None:
+        inputs, outputs = map(self._text_of, input_types), list(output_types)
+        results = ", ".join(map(self._text_of, outputs))
+        is_bare = len(outputs) == 1 and type(outputs[0]) is not FunctionType
+        self.stream.write(f"({', '.join(inputs)}) -> {results if is_bare else f'({results})'}")
+
+    def _text_of(self, attribute: Attribute) -> str:
+        known = self._texts.get(id(attribute))
+        if known is None:
+            outer, self.stream = self.stream, (own := StringIO())
+            self._print_anew(attribute)
+            known, self.stream = (attribute, own.getvalue()), outer
+            self._texts[id(attribute)] = known
+        return known[1]
+
     def _print_anew(self, attribute: Attribute) -> None:
-        if isinstance(attribute, ArrayAttr):
+        if type(attribute) is DenseAttr:
+            self._print_dense(attribute, attribute.type)
+        elif type(attribute) is TensorType and type(attribute.encoding) is NoneAttr:
+            sizes = "".join("?x" if size == DYNAMIC_INDEX else f"{size}x" for size in attribute.get_shape())
+            self.stream.write(f"tensor<{sizes}{self._text_of(attribute.element_type)}>")
+        elif isinstance(attribute, ArrayAttr):
             with self.in_square_brackets():
                 self.print_list(attribute.data, self._print_array_entry)
         elif isinstance(attribute, DenseArrayBase) and isinstance(attribute.elt_type, AnyFloat) and len(attribute):
             values = np.frombuffer(attribute.data.data, dtype_of(attribute.elt_type))
             self.print_string(f"array<{attribute.elt_type}: {', '.join(format_numbers(values, attribute.elt_type))}>")
-        elif isinstance(attribute, DenseAttr | DenseResourceAttr) or (
+        elif isinstance(attribute, DenseResourceAttr) or (
             isinstance(attribute, DenseIntOrFPElementsAttr) and not isinstance(attribute.type.element_type, ComplexType)
         ):
             self._print_dense(own_dense(attribute), attribute.type)

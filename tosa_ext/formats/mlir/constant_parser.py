@@ -30,6 +30,7 @@ from tosa_ext import limits
 from tosa_ext.dialects.base import DenseAttr, dtype_of
 from tosa_ext.dialects.base.dense import Resource, ResourceAttr, stored_size, unpack
 from tosa_ext.dialects.base.elements import literal_type_of
+from tosa_ext.dialects.base.garbage import count_constant
 from tosa_ext.dialects.base.literals import LiteralError, parse_integers, parse_numbers, to_float, width_of
 from tosa_ext.dialects.base.xdsl_dense import xdsl_dense
 from tosa_ext.errors import Error, quoted
@@ -189,6 +190,7 @@ class ConstantParser(AttributeParser):
                 if resource.blob is not None:
                     self.raise_error(f"resource {quoted(key)} is defined twice", start)
                 resource.blob = self._parse_hex()
+                count_constant(len(resource.blob))
             else:
                 self.parse_identifier_or_str_literal()
 

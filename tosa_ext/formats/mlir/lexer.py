@@ -10,9 +10,10 @@ from xdsl.utils.mlir_lexer import KIND_BY_PUNCTUATION_SPELLING, MLIRLexer, MLIRT
 SPACE = re.compile(r"(?:[ \t\r\n]++|//[^\n\r]*+)*+")
 
 _SUFFIX = r"(?:[0-9]{1,400}+|[a-zA-Z$._-][a-zA-Z0-9$._-]*+)"
+VALUE_NAME = re.compile("%" + _SUFFIX)
 _PATTERNS = {
     "punctuation": r"->|\.\.\.|\{-\#|\#-\}|[-:,=<>{}()\[\]+?/*|]",
-    "PERCENT_IDENT": "%" + _SUFFIX,
+    "PERCENT_IDENT": VALUE_NAME.pattern,
     "BARE_IDENT": r"[a-zA-Z_][a-zA-Z0-9_$.]*+",
     "FLOAT_LIT": r"[0-9]++\.[0-9]*+(?:[eE][-+]?[0-9]++)?",
     # Python refuses to convert thousands of digits; the longest that any type needs is far less.

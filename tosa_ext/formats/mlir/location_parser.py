@@ -19,6 +19,7 @@ from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from tosa_ext.dialects.base import place_of
+from tosa_ext.dialects.base.unverified import unverified
 from tosa_ext.formats.mlir.attribute_parser import AttributeParser
 from tosa_ext.formats.mlir.source import Source
 
@@ -33,7 +34,7 @@ class LocationParser(AttributeParser):
 
     def parse_trailing_location(self) -> LocationAttr | None:
         """The location of an op or an argument, to be passed to `locate`."""
-        if not self.parse_optional_keyword("loc"):
+        if self.token.kind != MLIRTokenKind.BARE_IDENT or not self.parse_optional_keyword("loc"):
             return None
         with self.in_parens():
             if self.token.kind != MLIRTokenKind.HASH_IDENT:
@@ -48,7 +49,12 @@ class LocationParser(AttributeParser):
             self._waiting.append((target, self._stand_ins.pop(id(written))[1], offset))
             return
         line, column = self.source.position(offset)
-        position = FileLineColLoc(self._file, IntAttr(line), IntAttr(column))
+        position = unverified(
+            FileLineColLoc,
+            filename=self._file,
+            line=unverified(IntAttr, data=line),
+            column=unverified(IntAttr, data=column),
+        )
         if written is None or isinstance(written, UnknownLoc):
             target.location = position
         elif place_of(written).line:

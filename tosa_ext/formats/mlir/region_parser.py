@@ -1,8 +1,9 @@
 """Reading regions and their blocks, and what the names of values stand for."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
 
 from xdsl.context import Context
 from xdsl.ir import Block, Region, SSAValue
@@ -11,8 +12,17 @@ from xdsl.utils.lexer import Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from tosa_ext.dialects.value_names import set_name
+from tosa_ext.formats.mlir.lexer import VALUE_NAME
 from tosa_ext.formats.mlir.location_parser import LocationParser
 from tosa_ext.formats.mlir.source import Source
+
+T = TypeVar("T")
+
+# Most of an op's tokens are in these, and reading them one at a time is slow.
+_OPERANDS = rf"{VALUE_NAME.pattern}(?:, {VALUE_NAME.pattern})*+"
+_ONE_RESULT = re.compile(rf"{VALUE_NAME.pattern} =")
+_OPERANDS_IN_PARENS = re.compile(rf"\({_OPERANDS}\)")
+_BARE_OPERANDS = re.compile(rf"{_OPERANDS}(?= [:{{])")
 
 
 class RegionParser(LocationParser):
@@ -72,6 +82,32 @@ class RegionParser(LocationParser):
         if label.text not in self._labels:
             self._labels[label.text], self._awaited_labels[label.text] = Block(), label.span
         return self._labels[label.text]
+
+    def parse_result_names(self) -> list[tuple[Span, int]]:
+        if match := _ONE_RESULT.match(self.source.text, self.pos):
+            name = self.token.span
+            self.move_to(match.end())
+            return [(name, 1)]
+        return super().parse_result_names()
+
+    def parse_op_args_list(self) -> list[UnresolvedOperand]:
+        return self._parse_plain_operands(_OPERANDS_IN_PARENS) or super().parse_op_args_list()
+
+    def parse_optional_undelimited_comma_separated_list(
+        self, parse_optional: Callable[[], T | None], parse: Callable[[], T]
+    ) -> list[T] | None:
+        if parse == self.parse_unresolved_operand and (operands := self._parse_plain_operands(_BARE_OPERANDS)):
+            return cast(list[T], operands)
+        return super().parse_optional_undelimited_comma_separated_list(parse_optional, parse)
+
+    def _parse_plain_operands(self, pattern: re.Pattern[str]) -> list[UnresolvedOperand]:
+        """A list as printers write it, in one step. For any other, nothing is read and the list is empty."""
+        text, input = self.source.text, self.lexer.input
+        match = pattern.match(text, self.pos)
+        if match is None:
+            return []
+        self.move_to(match.end())
+        return [UnresolvedOperand(Span(*name.span(), input), 0) for name in VALUE_NAME.finditer(text, *match.span())]
 
     def define(self, span: Span, values: Sequence[SSAValue]) -> None:
         name = span.text[1:]
