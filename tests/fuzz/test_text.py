@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 import tosa_ext
 from tests.fuzz.harness import counts, fuzz
 from tests.fuzz.mutator import TEXT
@@ -16,10 +18,10 @@ PIPELINES = ("infer-shapes,canonicalize,cse", "circle-to-tosa,lower-resize-modes
 LONGEST_SEED = 2500
 
 
-def seeds():
+def seeds(pattern):
     """Each part of each lit file, or each function of a long part, with the aliases that it may use."""
     found = []
-    for path in sorted((Path(__file__).parents[1] / "filecheck").rglob("*.mlir")):
+    for path in sorted((Path(__file__).parents[1] / "filecheck").rglob(pattern)):
         for part in Source(path.name, path.read_text("utf-8")).split():
             text = re.sub(r"(?m)^\s*//.*\n", "", part.text)
             aliases = "".join(re.findall(r"(?m)^[!#]\w+ = .*\n", text))
@@ -51,8 +53,17 @@ def exercise(data):
             tosa_ext.run(module, *random_inputs(function, 0), entry=function.sym_name.data)
 
 
-@counts(200)
-def test_mutated_text(count, monkeypatch):
+@pytest.fixture(autouse=True)
+def small_limits(monkeypatch):
     monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", str(2**22))
     monkeypatch.setenv("TOSA_EXT_MAX_LOOP_ITERATIONS", "100")
-    fuzz(exercise, seeds(), TEXT, count).check()
+
+
+@counts(200)
+def test_mutated_text(count):
+    fuzz(exercise, seeds("*.mlir"), TEXT, count).check()
+
+
+@counts(60, 20_000)
+def test_mutated_tfl_text(count):
+    fuzz(exercise, seeds("tfl*.mlir"), TEXT, count).check()

@@ -11,6 +11,9 @@ from tosa_ext.dialects.unregistered import UnknownOp
 from tosa_ext.errors import Error, suggestion
 from tosa_ext.formats.mlir.attribute_parser import refuse_retired
 
+COMPOSITE = "stablehlo.composite"
+"""The one op of another dialect that is read as a Circle op, since TFLite's models have it."""
+
 _SHORT_NAMES = {"module": "builtin.module", "return": "func.return", "call": "func.call"}
 _DIALECT_SPELLINGS = {"Circle": "circle"}
 _OP_SPELLINGS = {"circle.pad_v2": "circle.padv2", "onnx.Return": "func.return"}
@@ -21,19 +24,22 @@ def full_name(context: Context, name: str, enclosing_dialect: str) -> str:
     if "." in name or name in _SHORT_NAMES:
         return _SHORT_NAMES.get(name, name)
     candidates = (f"{dialect}.{name}" for dialect in (enclosing_dialect, "builtin"))
-    return next((each for each in candidates if _known_op(context, each)), name)
+    return next((each for each in candidates if known_op(context, each)), name)
 
 
-def _known_op(context: Context, name: str) -> type[Operation] | None:
+def known_op(context: Context, name: str) -> type[Operation] | None:
     op_type = context.get_optional_op(name)
     return None if op_type is None or issubclass(op_type, UnregisteredOp) else op_type
 
 
 def op_type_named(context: Context, name: str, is_generic: bool) -> type[Operation]:
+    """An op of TFLite's dialect counts as unknown until the end of the file, where it becomes a Circle op."""
     dialect, dot, rest = name.partition(".")
     dialect = _DIALECT_SPELLINGS.get(dialect, dialect)
-    if op_type := _known_op(context, _OP_SPELLINGS.get(dialect + dot + rest, dialect + dot + rest)):
+    if op_type := known_op(context, _OP_SPELLINGS.get(dialect + dot + rest, dialect + dot + rest)):
         return op_type
+    if dialect == "tfl" or name == COMPOSITE:
+        return UnknownOp
     refuse_retired(name)
     if name and is_generic and context.allow_unregistered and dialect not in OWN_DIALECTS:
         return UnknownOp

@@ -1,10 +1,11 @@
 """Reading ops and whole files."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import TypeVar
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr
+from xdsl.dialects.builtin import DictionaryAttr, FunctionType, ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation
@@ -20,7 +21,7 @@ from tosa_ext.errors import Error
 from tosa_ext.formats.mlir.attribute_parser import is_from_xdsl
 from tosa_ext.formats.mlir.constant_parser import ConstantParser
 from tosa_ext.formats.mlir.function_parser import FunctionParser
-from tosa_ext.formats.mlir.op_names import full_name, op_type_named
+from tosa_ext.formats.mlir.op_names import COMPOSITE, full_name, op_type_named
 from tosa_ext.formats.mlir.source import Source
 
 T = TypeVar("T")
@@ -50,6 +51,8 @@ class _Parser(ConstantParser, FunctionParser):
         self._enclosing_dialect = "builtin"
         self._dictionaries: list[Mapping[str, Attribute]] = []
         """The `{...}` that the current op's custom form has read."""
+        self._op_type_named = cache(partial(op_type_named, context))
+        self._tfl_ops: list[UnknownOp] = []
 
     def parse_file(self) -> ModuleOp:
         self.start()
@@ -65,27 +68,37 @@ class _Parser(ConstantParser, FunctionParser):
         self.resolve_location_aliases()
         self.check_resources()
         if len(ops) == 1 and isinstance(ops[0], ModuleOp):
-            return ops[0]
-        module = ModuleOp(ops)
-        self.locate(module, None, 0)
+            module = ops[0]
+        else:
+            self.locate(module := ModuleOp(ops), None, 0)
+        # In a file of StableHLO that is kept as it is, a composite is kept too.
+        if any(op.op_name.data != COMPOSITE or not self.ctx.allow_unregistered for op in self._tfl_ops):
+            from tosa_ext.formats.mlir.tfl import convert_tfl
+
+            convert_tfl(self.ctx, module, self._tfl_ops)
         return module
 
     def parse_operation(self) -> Operation:
         names = self.parse_result_names()
         start = self.pos
-        with self.errors_at(start):
+        try:
             bare = self.parse_optional_identifier()
             name = (
                 full_name(self.ctx, bare, self._enclosing_dialect)
                 if bare
                 else self.expect(self.parse_optional_str_literal, "expected an op's name")
             )
-            op_type = op_type_named(self.ctx, name, is_generic=not bare)
+            op_type = self._op_type_named(name, not bare)
             outer = self.in_xdsl_op, self._enclosing_dialect, self._dictionaries
             self.in_xdsl_op = is_from_xdsl(op_type) and op_type not in _STRUCTURE
             self._enclosing_dialect, self._dictionaries = name.partition(".")[0], []
-            op = self._parse_custom_form(op_type) if bare else self._parse_generic_form(op_type, name)
+            if op_type is UnknownOp and (name.startswith("tfl.") or name == COMPOSITE):
+                op = self._parse_tfl_op(name, is_generic=not bare)
+            else:
+                op = self._parse_custom_form(op_type) if bare else self._parse_generic_form(op_type, name)
             self.in_xdsl_op, self._enclosing_dialect, self._dictionaries = outer
+        except Error as error:
+            self.raise_error(error.message, start)
         self.locate(op, self.parse_trailing_location(), start)
 
         if names and (named := sum(count for _, count in names)) != len(op.results):
@@ -116,6 +129,31 @@ class _Parser(ConstantParser, FunctionParser):
             _keep_dropped_entries(op, self._dictionaries)
         return op
 
+    def _parse_tfl_op(self, name: str, is_generic: bool) -> UnknownOp:
+        """TFLite's custom form is `tfl.add %a, %b {...} : type`, or else the generic form without its quotes.
+
+        A composite has its name before its operands, and a function type.
+        """
+        if is_generic or self.token.kind == MLIRTokenKind.L_PAREN:
+            op = self._parse_generic_form(UnknownOp, name)
+        else:
+            named = {"name": StringAttr(self.parse_str_literal())} if name == COMPOSITE else {}
+            operands = self.parse_comma_separated_list(self.Delimiter.NONE, self.parse_unresolved_operand)
+            attributes = self.parse_optional_attr_dict() | named | {NAME_ATTRIBUTE: StringAttr(name)}
+            self.parse_punctuation(":", " and the op's type")
+            start, types = self.pos, self.parse_comma_separated_list(self.Delimiter.NONE, self.parse_type)
+            if name == "tfl.yield":
+                inputs, outputs = types, []
+            elif len(types) == 1 and isinstance(types[0], FunctionType):
+                inputs, outputs = list(types[0].inputs), list(types[0].outputs)
+            else:
+                inputs, outputs = types * len(operands), types
+            resolved = self.resolve_operands(operands, inputs, start)
+            op = UnknownOp.create(operands=resolved, result_types=outputs, attributes=attributes)
+        assert isinstance(op, UnknownOp)
+        self._tfl_ops.append(op)
+        return op
+
     def parse_comma_separated_list(
         self, delimiter: Parser.Delimiter, parse: Callable[[], T], context_msg: str = ""
     ) -> list[T]:
@@ -144,12 +182,13 @@ class _Parser(ConstantParser, FunctionParser):
             return self.parse_optional_attr_dict()
 
         operands = self.parse_op_args_list()
-        successors, properties = self.parse_optional_successors() or (), {}
-        if self.parse_optional_punctuation("<"):
+        successors = self.parse_successors() if self.token.kind == MLIRTokenKind.L_SQUARE else ()
+        properties = {}
+        if self.take_optional(MLIRTokenKind.LESS):
             properties = parse_entries()
             self.parse_punctuation(">")
-        regions = self.parse_region_list()
-        start, attributes = self.pos, parse_entries()
+        regions = self.parse_region_list() if self.token.kind == MLIRTokenKind.L_PAREN else ()
+        start, attributes = self.pos, {} if self.token.kind == MLIRTokenKind.COLON else parse_entries()
         for key in properties.keys() & attributes.keys():
             self.raise_error(f"duplicate attribute '{key}'", start)
         self.parse_punctuation(":", " and the op's function type")
