@@ -1,13 +1,13 @@
 """A measurement beside its peer's, as a line of a Markdown table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import geometric_mean
 from typing import Literal, TypeAlias
 
 Unit: TypeAlias = Literal["ms", "MB"]
 
-HEADER = "| work | tosa-ext | peer | ratio | target |\n|---|--:|--:|---|---|"
+HEADER = "| work; peer | tosa-ext | peer | ratio | target |\n|---|--:|--:|---|---|"
 
 _PER_BASE_UNIT = {"ms": 1e3, "MB": 1e-6}
 
@@ -23,6 +23,10 @@ class Figure:
     """A target: the least that `peer / ours` may be."""
     at_most: float | None = None
     """A target: the most that `ours / peer` may be."""
+
+    @property
+    def has_target(self) -> bool:
+        return self.faster is not None or self.at_most is not None
 
     @property
     def missed(self) -> bool:
@@ -43,6 +47,11 @@ class Figure:
         return f"{value:,.{0 if value >= 100 else 1 if value >= 1 else 2}f} {self.unit}"
 
 
-def mean_of(work: str, figures: Sequence[Figure], faster: float) -> Figure:
+def mean_of(work: str, figures: Sequence[Figure], faster: float | None = None, at_most: float | None = None) -> Figure:
+    """The geometric mean of each side."""
     ours, peer = geometric_mean(each.ours for each in figures), geometric_mean(each.peer for each in figures)
-    return Figure(f"{work}, geometric mean", ours, peer, faster=faster)
+    return Figure(work, ours, peer, faster=faster, at_most=at_most)
+
+
+def worst_of(work: str, figures: Sequence[Figure], at_most: float) -> Figure:
+    return replace(max(figures, key=lambda each: each.ours / each.peer), work=work, at_most=at_most)

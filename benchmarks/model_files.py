@@ -24,7 +24,7 @@ def tflite(count: int, elements: int) -> bytes:
 
 
 def onnx(count: int, elements: int) -> bytes:
-    """Only resizes are imported, so each sum is doubled by one."""
+    """Each sum is also doubled by a resize, since by default only the resizes are read."""
     nodes, shape = [], [1, 1, 1, elements]
     for index in range(count):
         nodes.append(helper.make_node("Add", [f"v{index}", f"w{index}"], [f"v{index + 1}"]))

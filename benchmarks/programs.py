@@ -93,6 +93,12 @@ def resizes(count: int, shape: Sequence[int] = (4, 4, 3), element: str = "f32") 
     return _doubling(shape, element, op, count, parameters)
 
 
+def examples(count: int) -> str:
+    """Functions that each use the attribute which examples/nearest_mode.py adds to `tosa.resize`."""
+    one = resizes(1).replace("tosa_ext.resize", "tosa.resize")
+    return "".join(one.replace("@main", f"@example{index}") for index in range(count))
+
+
 def circle_resize(shape: Sequence[int], element: str = "f32") -> str:
     """The same doubling in Circle."""
     size = _constant(str([2 * shape[0], 2 * shape[1]]), "tensor<2xi32>", "circle.pseudo_const", "value")

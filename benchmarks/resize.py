@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 import tosa_ext
 from benchmarks import programs
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, worst_of
 from benchmarks.measure import best_times
 from tosa_ext.kernels import Array
 
@@ -24,6 +24,7 @@ _DTYPES = {"f32": np.float32, "i8": np.int8}
 
 def doubled() -> Iterator[Figure]:
     """The slowest of our three ops on NHWC data; then an imported ONNX model on NCHW data, transposes and all."""
+    figures = []
     for shape, element in product(_SHAPES, _DTYPES):
         work = f"{'×'.join(map(str, shape))} {element} doubled"
         image = np.random.default_rng(0).uniform(-128, 128, (1, *shape)).astype(_DTYPES[element])
@@ -34,12 +35,14 @@ def doubled() -> Iterator[Figure]:
             tosa_ext.parse(programs.circle_resize(shape, element)),
         ]
         *ours, peer = _times(modules, _model(image, [1, 2, 2, 1]), image)
-        yield Figure(f"{work}; ONNX Runtime", max(ours), peer, faster=1)
+        figures.append(Figure(f"{work}; ONNX Runtime", max(ours), peer))
+        yield figures[-1]
 
         planes = np.ascontiguousarray(image.transpose(0, 3, 1, 2))
         model = _model(planes, [1, 1, 2, 2])
         imported, peer = _times([_imported(model)], model, planes)
         yield Figure(f"{work}, NCHW; ONNX Runtime", imported, peer)
+    yield worst_of("doubling an NHWC image, in the slowest case; ONNX Runtime", figures, at_most=1)
 
 
 def _times(modules: list[ModuleOp], model: onnx.ModelProto, image: Array) -> list[float]:

@@ -1,92 +1,123 @@
-"""Ten times the ops, the weights or the pixels, in each stage from reading to running."""
+"""Ten times the ops, the weights or the pixels, in every command."""
 
-import pickle
+import gc
+import io
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import tosa_ext
 from benchmarks import model_files, programs
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, worst_of
 from benchmarks.measure import cpu_time, peak_memory
-from tosa_ext import transforms
-from tosa_ext.dialects.functions import entry_function
-from tosa_ext.interpreter.inputs import random_inputs
+from tests.shared import ROOT
+from tosa_ext import cli
 
-_ROUNDS = 3
-_SECONDS = 0.4
-"""A quick stage gets more rounds, until they have taken this long."""
-_PASSES = [name for name in transforms.PASSES if name != "onnx-extract-resizes"]
-"""That one is a part of loading an ONNX model."""
-_STAGES = ("load", "print", "run", "compile and run", "pickle", *_PASSES)
+_MOST_GROWTH = 12
+_ROUNDS, _MOST_ROUNDS = 1, 4
+"""A command gets the further rounds while it is near its target, since noise only ever adds time."""
+
+_LOWER = "-p circle-to-tosa,lower-resize-modes"
+_ON_ANY_FILE = ("opt", "info", "run --random 0")
+_ON_CIRCLE = (*_ON_ANY_FILE, f"opt {_LOWER}", f"check {_LOWER}")
+_WRITING = (f"opt {_LOWER} -o OUT.tosa", "opt -o OUT.tflite")
+_GENERAL_PASSES = ("infer-shapes", "canonicalize", "cse", "dce", "strip-debuginfo", "tosa-downgrade")
+_ON_ONNX = ("opt", "opt -p onnx-to-tosa", "info", "run --whole-graph --random 0", "check -p onnx-to-tosa")
 
 
 class _Job(NamedTuple):
     build: Callable[[int], str | bytes]
     size: int
-    suffix: str = ".mlir"
-    stages: Sequence[str] = _STAGES
+    suffix: str
+    commands: Sequence[str]
+    """Each without the file that it reads. OUT stands for a scratch name, and PROPOSAL for an example's path."""
 
 
-JOBS: Mapping[str, _Job] = {
-    "ops": _Job(programs.redundant, 100),
-    "resizes": _Job(programs.resizes, 20),
-    "functions and calls": _Job(programs.calls, 20, stages=[stage for stage in _STAGES if stage != "tosa-validate"]),
-    "regions": _Job(programs.regions, 20),
-    "ops in .tflite": _Job(partial(model_files.tflite, elements=8), 30, ".tflite"),
-    "ops in .onnx": _Job(partial(model_files.onnx, elements=8), 30, ".onnx", ("load",)),
-    # Each pair of sizes lies on one side of the 32 MB from which glibc gives every block fresh pages.
-    "weights": _Job(programs.constant, 150_000),
-    "weights in .tflite": _Job(partial(model_files.tflite, 10), 15_000, ".tflite"),
-    "weights in .onnx": _Job(partial(model_files.onnx, 10), 15_000, ".onnx", ("load",)),
-    "pixels": _Job(lambda height: programs.circle_resize((height, 960, 3)), 1080),
+_MORE_OPS: Mapping[str, _Job] = {
+    "100 ops": _Job(
+        programs.redundant,
+        100,
+        ".mlir",
+        (*_ON_ANY_FILE, *(f"opt -p {name}" for name in _GENERAL_PASSES), "check -p canonicalize,cse", "prove -p cse"),
+    ),
+    "100 additions": _Job(programs.chain, 100, ".mlir", ("opt -p tosa-validate", "opt -o OUT.tosa")),
+    "20 resizes": _Job(
+        programs.resizes, 20, ".mlir", [f"{name} -p lower-resize-modes" for name in ("opt", "check", "prove")]
+    ),
+    "5 examples": _Job(programs.examples, 5, ".mlir", ["rfc --load PROPOSAL -p lower-resize-modes --out OUT"]),
+    "20 calls": _Job(programs.calls, 20, ".mlir", (*_ON_CIRCLE, "opt -p inline,symbol-dce", "prove -p inline")),
+    "20 branches": _Job(programs.regions, 20, ".mlir", (*_ON_CIRCLE, "opt -p canonicalize", "opt -o OUT.tflite")),
+    "50 ops in .tflite": _Job(
+        partial(model_files.tflite, elements=8), 50, ".tflite", (*_ON_CIRCLE, *_WRITING, f"prove {_LOWER}")
+    ),
+    "50 ops in .onnx": _Job(partial(model_files.onnx, elements=8), 25, ".onnx", _ON_ONNX),
+}
+
+_MORE_DATA: Mapping[str, _Job] = {
+    "4 MB of weights in text": _Job(programs.constant, 1_000_000, ".mlir", ("opt", "opt -p canonicalize,cse")),
+    "4 MB of weights in .tflite": _Job(partial(model_files.tflite, 10), 100_000, ".tflite", (*_ON_CIRCLE, *_WRITING)),
+    "4 MB of weights in .onnx": _Job(partial(model_files.onnx, 10), 100_000, ".onnx", _ON_ONNX[1:]),
+    "a 108×960 image": _Job(
+        lambda height: programs.circle_resize((height, 960, 3)), 108, ".mlir", ("run --random 0", f"check {_LOWER}")
+    ),
 }
 
 
-def tenfold() -> Iterator[Figure]:
-    """For each job, the stage whose time grows most and the one whose memory does. The peer is the small job."""
-    for name, job in JOBS.items():
-        for figures in zip(*growths(name, job), strict=True):
-            yield max(figures, key=lambda figure: figure.ours / figure.peer)
+def more_ops() -> Iterator[Figure]:
+    figures = [_time(*pair) for pair in _pairs(_MORE_OPS)]
+    yield from figures
+    yield worst_of("ten times the ops, in the command that grows most; the small job", figures, _MOST_GROWTH)
 
 
-def growths(name: str, job: _Job) -> Iterator[tuple[Figure, Figure]]:
-    with tempfile.TemporaryDirectory() as folder:
-        small, large = (_stages(job, size, Path(folder)) for size in (job.size, 10 * job.size))
-        for stage in small:
-            work, calls = f"10× the {name}: {stage}", (large[stage], small[stage])
-            ours, peer = _best_times(*calls)
-            most, peer_most = map(peak_memory, calls)
-            yield Figure(work, ours, peer, at_most=12), Figure(work, most, peer_most, "MB", at_most=12)
+def more_data() -> Iterator[Figure]:
+    times, peaks = zip(*((_time(*pair), _peak(*pair)) for pair in _pairs(_MORE_DATA)), strict=True)
+    yield from (*times, *peaks)
+    work = "ten times the weights (4 to 40 MB) or pixels, in the command that grows most; the small job"
+    yield from (worst_of(work, figures, _MOST_GROWTH) for figures in (times, peaks))
 
 
-def _best_times(large: Callable[[], object], small: Callable[[], object]) -> tuple[float, float]:
-    """Ten small jobs are timed against one large one, so that both meet as much noise and as many collections."""
-    end, larges, smalls = time.process_time() + _SECONDS, list[float](), list[float]()
-    while len(larges) < _ROUNDS or time.process_time() < end:
-        larges.append(cpu_time(large))
-        smalls.append(sum(cpu_time(small) for _ in range(10)) / 10)
-    return min(larges), min(smalls)
+def _pairs(jobs: Mapping[str, _Job]) -> Iterator[tuple[str, Callable[[], None], Callable[[], None]]]:
+    """For each command on each job: its name, and its calls on the large file and on the small one."""
+    for name, job in jobs.items():
+        with tempfile.TemporaryDirectory() as folder:
+            large, small = (_written(job, size, Path(folder)) for size in (10 * job.size, job.size))
+            for command in job.commands:
+                _run(command, small)  # It imports what the command needs.
+                yield f"10× {name}: {command}", partial(_run, command, large), partial(_run, command, small)
 
 
-def _stages(job: _Job, size: int, folder: Path) -> dict[str, Callable[[], object]]:
+def _written(job: _Job, size: int, folder: Path) -> Path:
     path, content = folder / f"{size}{job.suffix}", job.build(size)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    module = tosa_ext.load(path)
-    if job.stages == ("load",):
-        return {"load": partial(tosa_ext.load, path)}
-    legal = tosa_ext.transform(module, "circle-to-tosa,lower-resize-modes")
-    inputs = random_inputs(entry_function(module), 0)
-    stages: dict[str, Callable[[], object]] = {
-        "load": partial(tosa_ext.load, path),
-        "print": partial(tosa_ext.to_text, module),
-        "run": partial(tosa_ext.compile(module), *inputs),
-        "compile and run": lambda: tosa_ext.compile(module)(*inputs),
-        "pickle": lambda: pickle.loads(pickle.dumps(module)),
-    }
-    for name in _PASSES:
-        stages[name] = partial(tosa_ext.transform, legal if name == "tosa-validate" else module, name)
-    return {name: stages[name] for name in job.stages}
+    return path
+
+
+def _run(command: str, path: Path) -> None:
+    """In this process, since start-up would hide the growth."""
+    name, *words = command.split() + ["-o", "OUT.mlir"] * (command.startswith("opt") and " -o " not in command)
+    places = {"OUT": path.with_name("out"), "PROPOSAL": ROOT / "examples" / "nearest_mode.py"}
+    arguments = [f"{places.get(stem, stem)}{dot}{rest}" for stem, dot, rest in (word.partition(".") for word in words)]
+    with redirect_stdout(output := io.StringIO()), redirect_stderr(output):
+        status = cli.main([name, str(path), *arguments])
+    assert status == 0, f"tosa-ext {command} failed on {path.name}: {output.getvalue()[-1000:]}"
+
+
+def _time(work: str, large: Callable[[], None], small: Callable[[], None]) -> Figure:
+    larges, smalls = list[float](), list[float]()
+    while len(larges) < _ROUNDS or (len(larges) < _MOST_ROUNDS and min(larges) > 10 * min(smalls)):
+        for call, times in (small, smalls), (large, larges), (small, smalls):
+            _collect()
+            times.append(cpu_time(call))
+    return Figure(work, min(larges), min(smalls))
+
+
+def _peak(work: str, large: Callable[[], None], small: Callable[[], None]) -> Figure:
+    return Figure(work, peak_memory(large), peak_memory(small), "MB")
+
+
+def _collect() -> None:
+    """What survives is set aside, so that the next collection is quick."""
+    gc.collect()
+    gc.freeze()
