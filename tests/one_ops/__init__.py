@@ -5,11 +5,11 @@ import zlib
 import numpy as np
 from hypothesis import strategies as st
 
-from tests.one_ops import arithmetic, layout, windows
-from tests.one_ops.draw import FAMILIES, Draw
+from tests.one_ops import arithmetic, layout, rare, windows
+from tests.one_ops.draw import FAMILIES, KINDS, Draw
 from tosa_ext.dialects.circle import CIRCLE
 
-__all__ = ["FAMILIES", "arithmetic", "cases", "layout", "models", "windows"]
+__all__ = ["FAMILIES", "arithmetic", "cases", "layout", "models", "rare", "windows"]
 
 _COPIED_KINDS = ("f32", "i32", "qi8", "qu8")
 """An op that only copies treats all types alike, and LiteRT has these for all such ops."""
@@ -34,7 +34,7 @@ def cases():
         if name in FAMILIES:
             copies = FAMILIES[name].__module__ == layout.__name__
             kinds = [kind for kind in op.TYPES if kind in _COPIED_KINDS or not (copies or kind in _ALWAYS_QUANTIZED)]
-            found += [(name, kind) for kind in kinds if (name, kind) not in _NOT_IN_LITERT]
+            found += [(name, kind) for kind in KINDS.get(name, kinds) if (name, kind) not in _NOT_IN_LITERT]
     return found
 
 

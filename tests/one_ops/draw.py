@@ -6,10 +6,13 @@ from tests.oracles.litert import OneOp, Tensor
 
 FAMILIES = {}
 """From an op's name to a function that makes a model of it from a `Draw`."""
+KINDS = {}
+"""The kinds of element to draw, for the ops whose family names them."""
 
 
-def family(names):
+def family(names, kinds=""):
     def register(function):
+        KINDS.update(dict.fromkeys(names.split() if kinds else (), kinds.split()))
         FAMILIES.update(dict.fromkeys(names.split(), function))
         return function
 

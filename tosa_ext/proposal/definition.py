@@ -2,37 +2,31 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Container, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 
 from tosa_ext import transforms
-from tosa_ext.dialects import new_context
 from tosa_ext.dialects.base import OpSet, TensorOp
-from tosa_ext.dialects.base.op_set import AttributeT, OpT, define_op
-from tosa_ext.dialects.base.properties import Prop
-from tosa_ext.dialects.context import WorkbenchContext
+from tosa_ext.dialects.base.op_set import AttributeT, OpT
 from tosa_ext.dialects.tosa import TosaOp, TypeRow
+from tosa_ext.dialects.tosa.spec import PROFILES
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import KernelSet
 from tosa_ext.interpreter.kernel_set import KernelT, Runner
 from tosa_ext.mistakes import Origin
 from tosa_ext.proposal import guards
 from tosa_ext.proposal.kernel_guard import guarded_kernel
+from tosa_ext.proposal.names import is_reserved, qualified_name
+from tosa_ext.proposal.op_classes import defined_op
 from tosa_ext.transforms.driver import PatternPass
 from tosa_ext.transforms.inexact import Inexactness
 
 PassT = TypeVar("PassT", bound=ModulePass)
 RewriteT = TypeVar("RewriteT", bound=Callable[..., Any])
-
-_TAKEN_NAMES = {*dir(TensorOp), *inspect.get_annotations(Operation), "element"}
-_PROFILES = ("pro_int", "pro_fp")
-_CLOSED_DIALECTS = ("builtin", "func", "tosa", "tosa_ext", "circle", "quant", "check")
-"""In any other dialect, a proposal's op or attribute takes the place of one of its name."""
 
 
 class Proposal:
@@ -59,13 +53,13 @@ class Proposal:
         origin = Origin.of_caller()
         with origin.guard("cannot define the op"):
             require(isinstance(cls, type) and issubclass(cls, TensorOp), "it must be a class derived from TensorOp")
-            name = _qualified_name(cls, [op.name for op in self.definitions.ops])
+            name = qualified_name(cls, [op.name for op in self.definitions.ops])
             require(
-                name.partition(".")[0] not in _CLOSED_DIALECTS or _released_context().get_optional_op(name) is None,
+                not is_reserved(name, for_op=True),
                 f"'{name}' is built in; choose another name, or change that op with @proposal.amend",
             )
             require(cls.infer is not TensorOp.infer, "it needs a shape rule, `def infer(self, ...) -> TensorInfo`")
-            self.definitions.ops.append(_defined(cls, origin))
+            self.definitions.ops.append(defined_op(cls, origin))
         return cls
 
     def amend(self, cls: type[OpT]) -> type[OpT]:
@@ -77,7 +71,7 @@ class Proposal:
             require("name" not in vars(cls), "an amended op keeps its name; for a new one, use @proposal.op")
             require(all(each.name != cls.name for each in self.amendments), f"'{cls.name}' is amended twice")
             operands = len(cls.get_irdl_definition().operands)
-            self.amendments.append(_defined(cls, origin))
+            self.amendments.append(defined_op(cls, origin))
             require(
                 len(cls.get_irdl_definition().operands) == operands,
                 "an amended op keeps its operands, since passes and stored IR count on them; use @proposal.op",
@@ -95,28 +89,23 @@ class Proposal:
                     all(each.name != op_type.name for each in self.amendments), f"'{op_type.name}' is amended twice"
                 )
                 members = {"ROWS": (*op_type.ROWS, *rows), "__module__": sys._getframe(1).f_globals["__name__"]}
-                self.amendments.append(_defined(type(op_type.__name__, (op_type,), members), origin))
+                self.amendments.append(defined_op(type(op_type.__name__, (op_type,), members), origin))
 
     def attribute(self, cls: type[AttributeT]) -> type[AttributeT]:
         """Define an attribute, such as an `EnumAttr`, or a type."""
         origin = Origin.of_caller()
         with origin.guard("cannot define the attribute"):
-            name, context = (
-                _qualified_name(cls, [each.name for each in self.definitions.attributes]),
-                _released_context(),
-            )
-            if name.partition(".")[0] in _CLOSED_DIALECTS:
-                taken = context.get_optional_attr(name) or context.get_optional_type(name)
-                require(not taken, f"'{name}' is built in; choose another name")
+            name = qualified_name(cls, [each.name for each in self.definitions.attributes])
+            require(not is_reserved(name, for_op=False), f"'{name}' is built in; choose another name")
             self.definitions.attribute(cls)
         guards.guard_hooks(cls, guards.ATTRIBUTE_HOOKS, origin)
         return cls
 
-    def extension(self, name: str, profiles: Sequence[str] = _PROFILES) -> str:
+    def extension(self, name: str, profiles: Sequence[str] = PROFILES) -> str:
         """Declare an extension of these TOSA profiles, which `tosa-validate` admits when it is named."""
         with Origin.of_caller().guard("cannot declare the extension"):
             require(name.isidentifier() and name.islower(), f"'{name}' is no name for one, as 'nearest_mode' is")
-            require(profiles and set(profiles) <= set(_PROFILES), f"profiles is a list from {', '.join(_PROFILES)}")
+            require(profiles and set(profiles) <= set(PROFILES), f"profiles is a list from {', '.join(PROFILES)}")
         self.extensions[name] = tuple(profiles)
         return name
 
@@ -222,28 +211,6 @@ class Proposal:
         self.passes[cls.name] = cls
 
 
-def _released_context() -> WorkbenchContext:
-    """A proposal may take a name that only the TOSA 1.1 draft has, and then comes first."""
-    context = new_context()
-    context.knows_draft = False
-    return context
-
-
-def _defined(cls: type[OpT], origin: Origin) -> type[OpT]:
-    for key, member in vars(cls).items():
-        _check_member(key, member)
-    define_op(cls)
-    if getattr(cls, "OPERATOR", None) is not None:
-        # Only for an op of a Circle model, since the schema is slow to import.
-        from tosa_ext.formats.circle.options import check_operator
-
-        check_operator(cls)
-    if not cls.infer.__module__.startswith("tosa_ext."):
-        setattr(cls, "infer", guards.checking_rule(cls.infer))  # noqa: B010
-    guards.guard_hooks(cls, guards.OP_HOOKS, origin)
-    return cls
-
-
 def _registering(
     patterns: list[RewritePattern], op_types: tuple[type[Operation], ...], origin: Origin
 ) -> Callable[[RewriteT], RewriteT]:
@@ -258,28 +225,6 @@ def _registering(
         return rewrite
 
     return register
-
-
-def _qualified_name(cls: type[Operation] | type[Attribute], taken: Container[str]) -> str:
-    name = vars(cls).get("name")
-    if not isinstance(name, str) or "." not in name:
-        raise Error('it needs a name with a dialect, such as `name = "my.thing"`')
-    require(name not in taken, f"'{name}' is defined twice")
-    return name
-
-
-def _check_member(key: str, member: object) -> None:
-    """Refuse declarations that xDSL would take, and trip over later."""
-    if inspect.isfunction(member):
-        declares = member.__name__.endswith(("_prop", "_def")) and member.__name__ != key
-        require(not declares, f"'{key}' needs a call: {member.__name__}(...)")
-    elif isinstance(member, Prop) or (type(member).__module__.startswith("xdsl.irdl") and key != "traits"):
-        require(key not in _TAKEN_NAMES, f"every op has a '{key}' already; choose another name")
-    if isinstance(member, Prop) and not member.required and member.default is not None:
-        with suppress(TypeError, ValueError):
-            if member.accepts(member.wrap(member.default)):
-                return
-        raise Error(f"the default of '{key}' must be {member.expected}, got {member.default!r}")
 
 
 def _require_pass_name(name: object, example: str, origin: Origin) -> None:

@@ -29,12 +29,12 @@ def test_every_builtin_op_agrees_with_the_schema():
     assert no_operator == {f"circle.{name}" for name in ours.split()}
     for op in CIRCLE.ops:
         check_operator(op)
-        assert op.OPERATOR is None or op.name == f"circle.{op.OPERATOR.code.lower()}"
+        assert not isinstance(op.OPERATOR, circle.Builtin) or op.name == f"circle.{op.OPERATOR.code.lower()}"
 
 
 def test_no_builtin_op_overlooks_its_table():
     tables = {table.lower().removesuffix("options") for table in enum_names("BuiltinOptions").values()}
-    without = [op.OPERATOR.code for op in CIRCLE.ops if op.OPERATOR and not op.OPERATOR.options]
+    without = [op.OPERATOR.code for op in CIRCLE.ops if getattr(op.OPERATOR, "options", "") is None]
     assert [code for code in without if code.lower().replace("_", "") in tables] == []
 
 
@@ -82,7 +82,14 @@ def test_a_proposal_gives_meaning_to_a_builtin_operator(tmp_path, exclusive, rev
     module = tosa_ext.parse(tosa_ext.to_text(module), proposals=proposals)
     litert.assert_agrees(tosa_ext.run(module, _X, proposals=proposals), expected)
     litert.assert_agrees(tosa_ext.run(tosa_ext.transform(module, PIPELINE, proposals=proposals), _X), expected)
-    assert "circle.opaque" in tosa_ext.to_text(model.load(tmp_path))
+    # It takes the place of the built-in op of that name, but only while it is in force.
+    for loaded, is_built_in in ((module, False), (model.load(tmp_path), True)):
+        assert [type(op) in CIRCLE.ops for op in loaded.walk() if op.name == "circle.cumsum"] == [is_built_in]
+
+
+def test_a_proposal_cannot_take_the_name_of_a_core_op():
+    with pytest.raises(tosa_ext.Error, match=r"'circle\.add' is built in"):
+        api.Proposal().op(type("Add", (circle.SingleResultOp,), {"name": "circle.add"}))
 
 
 @pytest.mark.parametrize(

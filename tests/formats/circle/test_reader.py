@@ -151,7 +151,7 @@ def test_every_op_that_cannot_run_is_listed(tmp_path):
 
 def test_an_opaque_op_keeps_its_options(tmp_path):
     model = Model()
-    x, y = model.input("x", [3]), lambda name: [model.output(name, [3])]
+    x, y = model.input("x", [3], "UINT16"), lambda name: [model.output(name, [3])]
     model.op("LOCAL_RESPONSE_NORMALIZATION", [x], y("a"), "LocalResponseNormalization", radius=2, bias=0.5)
     model.op("VAR_HANDLE", [], y("b"), "VarHandle", sharedName='a "b"')
     model.op("BUCKETIZE", [x], y("c"), "Bucketize", boundaries=[1.5])

@@ -37,4 +37,10 @@ def test_kernel_agrees_on_many(op, kind):
 
 def test_every_op_with_a_kernel_has_models():
     untested = {op.name.removeprefix("circle.") for op in CIRCLE.ops} - set(FAMILIES)
-    assert untested == {"pseudo_const", "no_value", "if", "while", "yield", "opaque"}
+    structural = "pseudo_const pseudo_sparse_const densify no_value if while yield opaque stablehlo_composite"
+    only_in_circle = "rms_norm instance_norm rope bcq_fully_connected bcq_gather"
+    tested_apart = "local_response_normalization rfft2d real imag complex_abs"
+    stateful = {
+        op.name.removeprefix("circle.") for op in CIRCLE.ops if op.__module__.endswith(("variables", "recurrent"))
+    }
+    assert untested - stateful == set(f"{structural} {only_in_circle} {tested_apart}".split())

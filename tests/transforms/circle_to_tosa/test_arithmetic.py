@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tosa_ext
-from tests.one_ops import FAMILIES, cases, layout, models
+from tests.one_ops import FAMILIES, cases, layout, models, rare
 from tests.one_ops.edges import EDGES
 from tests.oracles import arm
 from tests.oracles.litert import assert_agrees
@@ -26,7 +26,7 @@ _REFUSED = {
 _CASES = [
     (op, kind)
     for op, kind in cases()
-    if FAMILIES[op].__module__ != layout.__name__
+    if FAMILIES[op].__module__ not in (layout.__name__, rare.__name__)
     and not op.startswith(("arg_", "cast", "equal", "greater", "less", "logical_", "not_equal", "zeros_like"))
     and kind != "i64"
     and (op, kind) not in _REFUSED

@@ -77,6 +77,8 @@ def _stored_dtype(stored: Attribute) -> np.dtype[Any]:
     if isinstance(stored, IntegerType) and 0 < stored.width.data <= 64:
         bits = next(bits for bits in (8, 16, 32, 64) if bits >= stored.width.data)
         return np.dtype(f"uint{bits}" if stored.signedness.data == Signedness.UNSIGNED else f"int{bits}")
+    if stored == builtin.ComplexType(builtin.f32):
+        return np.dtype(np.complex64)
     if stored in _FLOATS:
         return np.dtype(_FLOATS[stored])
     if stored in _ML_FLOATS:
@@ -96,6 +98,8 @@ def element_of(dtype: DTypeLike) -> Attribute:
 def _element_of(dtype: np.dtype[Any]) -> Attribute:
     if dtype.kind == "b":
         return builtin.i1
+    if dtype == np.complex64:
+        return builtin.ComplexType(builtin.f32)
     if dtype.kind in "iu":
         bits = 8 * dtype.itemsize
         return IntegerType(bits, Signedness.UNSIGNED) if dtype.kind == "u" else _SIGNLESS[bits]

@@ -26,7 +26,7 @@ INDEX: Kinds = ("i32", "i64")
 QUANTIZED: Kinds = ("qi8", "qu8", "qi16")
 SMALL_INTEGERS: Kinds = ("i8", "ui8", "i16")
 PLAIN: Kinds = (*FLOAT, "f16", "f64", "i1", *SMALL_INTEGERS, *INDEX, "ui16", "ui32")
-ANY: Kinds = (*PLAIN, *QUANTIZED, "qi32")
+ANY: Kinds = (*PLAIN, *QUANTIZED, "qi32", "complex<f32>")
 
 OPTIONAL_TENSOR = TENSOR | base(NoneType)
 

@@ -9,17 +9,22 @@ from tosa_ext.dialects.circle.layout import LayoutOp
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import Dim, meet
+from tosa_ext.kernels.scatter import unsplat
+from tosa_ext.shapes import Dim, Dims, meet
 from tosa_ext.shapes.axes import resolve_axis
 
 
-def check_indices(indices: Array | None, size: Dim) -> None:
+def check_indices(indices: Array | None, size: Dim, what: str = "indices") -> None:
     if indices is not None and indices.size and size is not None:
-        # A splat is one element, however large its shape.
-        distinct = indices if any(indices.strides) else indices.flat[:1]
-        for index in (distinct.min(), distinct.max()):
+        for index in (unsplat(indices).min(), unsplat(indices).max()):
             if not 0 <= index < size:
-                raise Error(f"indices must be in [0, {size}), got {index}")
+                raise Error(f"{what} must be in [0, {size}), got {index}")
+
+
+def check_coordinates(coordinates: Array | None, dims: Dims) -> None:
+    """The last axis holds an index for each of `dims`."""
+    for axis, size in enumerate(dims):
+        check_indices(None if coordinates is None else coordinates[..., axis], size)
 
 
 @CIRCLE.op
@@ -76,6 +81,5 @@ class GatherNdOp(CopyingOp, SingleResultOp):
         if x.shape is None or indices.shape is None or (depth := indices.shape[-1]) is None:
             return self.like(x, None)
         require(depth <= len(x.shape), f"the indices hold {depth} coordinates, but the input has rank {len(x.shape)}")
-        for axis in range(depth):
-            check_indices(None if indices.value is None else indices.value[..., axis], x.shape[axis])
+        check_coordinates(indices.value, x.shape[:depth])
         return self.like(x, indices.shape[:-1] + x.shape[depth:])

@@ -64,16 +64,16 @@ def stored_bounds(activation: str, target: Affine) -> Bounds:
 
 
 def windows_of(op: circle.WindowOp, image: tuple[int, ...], kernel: tuple[int, ...]) -> list[Window]:
-    """For an NHWC shape, and a kernel's height and width."""
-    axes = zip(kernel, op.strides(), op.dilations(), op.pads(image[1:3], kernel), strict=True)
+    """For a shape with its channels last, and a kernel's size on each axis of space."""
+    axes = zip(kernel, op.strides(), op.dilations(), op.pads(image[1:-1], kernel), strict=True)
     return [Window(size, stride, dilation, *pads) for size, stride, dilation, pads in axes]
 
 
 def transposed_windows(
-    op: circle.TransposeConvOp, image: tuple[int, ...], kernel: tuple[int, ...], output: tuple[int, ...]
+    op: circle.WindowOp, image: tuple[int, ...], kernel: tuple[int, ...], output: tuple[int, ...]
 ) -> list[Window]:
     """Their padding crops the full result to the output's shape, or extends it."""
-    axes = zip(windows_of(op, output, kernel), image[1:3], output[1:3], strict=True)
+    axes = zip(windows_of(op, output, kernel), image[1:-1], output[1:-1], strict=True)
     return [window._replace(after=window.after + window.transposed_length(size) - goal) for window, size, goal in axes]
 
 

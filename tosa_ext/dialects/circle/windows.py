@@ -28,10 +28,10 @@ class WindowOp(SingleResultOp):
     stride_h = int_prop(default=1)
     stride_w = int_prop(default=1)
 
-    def strides(self) -> tuple[int, int]:
+    def strides(self) -> tuple[int, ...]:
         return self.stride_h, self.stride_w
 
-    def dilations(self) -> tuple[int, int]:
+    def dilations(self) -> tuple[int, ...]:
         return 1, 1
 
     def windows(self, image: Sequence[Dim], kernel: Sequence[Dim]) -> Dims:

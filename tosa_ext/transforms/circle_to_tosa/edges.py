@@ -8,7 +8,11 @@ from xdsl.ir import Operation, SSAValue, Use
 from tosa_ext.dialects import circle
 from tosa_ext.transforms.to_tosa.types import TosaEdges
 
-_INDEX_OPERAND: Mapping[type[Operation], int] = {circle.GatherOp: 1, circle.GatherNdOp: 1, circle.EmbeddingLookupOp: 0}
+_INDEX_OPERAND: Mapping[type[Operation], int] = {
+    **dict.fromkeys((circle.EmbeddingLookupOp, circle.OneHotOp, circle.ScatterNdOp, circle.SparseToDenseOp), 0),
+    **dict.fromkeys((circle.GatherOp, circle.GatherNdOp, circle.ReverseSequenceOp), 1),
+    circle.BcqGatherOp: 2,
+}
 
 
 class CircleEdges(TosaEdges):

@@ -11,7 +11,7 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import TensorInfo, info_of
 from tosa_ext.errors import Error
 from tosa_ext.kernels import Array
-from tosa_ext.shapes import Dim, format_shape
+from tosa_ext.shapes import Dim, element_count, extent, format_shape
 from tosa_ext.transforms.builder import FIX_SHAPES, Builder, dims_of
 from tosa_ext.transforms.conversion.values import Operand, SourceTensor, TypeConverter
 
@@ -110,6 +110,8 @@ class Lowering(Builder):
             raise Error(f"TOSA's reshape can leave one size open, not those of {format_shape(shape)}; {FIX_SHAPES}")
         if info.value is not None:
             return self.const(info.value.reshape([-1 if dim is None else dim for dim in shape]), info.element)
+        if None in shape and (count := element_count(info.shape)):
+            shape = tuple(count // extent(shape) if dim is None else dim for dim in shape)
         return value if info.shape == shape else super().reshape(value, shape)
 
     def transpose(self, value: SSAValue, perms: Sequence[int]) -> SSAValue:

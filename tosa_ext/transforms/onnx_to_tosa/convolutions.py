@@ -11,13 +11,13 @@ from tosa_ext.dialects import onnx, tosa
 from tosa_ext.dialects.base import TensorOp, dtype_of, info_of
 from tosa_ext.dialects.onnx.windows import transposed_windows
 from tosa_ext.errors import require
-from tosa_ext.shapes.axes import inserted, replaced
 from tosa_ext.shapes.windows import Window
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.conversion.values import known_size
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns
 from tosa_ext.transforms.onnx_to_tosa.windows import as_image, fitted, from_image, image_windows, windows_over
+from tosa_ext.transforms.to_tosa.scatter import spread
 
 PATTERNS = OnnxPatterns()
 
@@ -44,7 +44,8 @@ def convolved(
         windows = image_windows(transposed_windows(op, space, kernel))
         filters = as_image(build, weights)
         for axis, window in enumerate(windows, 1):
-            filters = _dilated(build, filters, axis, window, zeros[1])
+            # TOSA's transposed convolution has no dilation.
+            filters = spread(build, filters, axis, window.dilation, zeros[1])
         return _transposed(build, image, build.transpose(filters, [3, 1, 2, 0]), bias, zeros, windows, op.group)
     require(len(kernel) <= 3, "TOSA's convolutions have no more than three axes of space")
     windows = image_windows(windows_over(op, dims_of(x), kernel))
@@ -90,17 +91,6 @@ def _transposed(
         length = window.transposed_length(known_size(dims_of(image), axis))
         sums = build.slice_axis(sums, axis, window.before - before, length)
     return sums
-
-
-def _dilated(build: Lowering, filters: SSAValue, axis: int, window: Window, zero: int) -> SSAValue:
-    """With zeros between the taps, since TOSA's transposed convolution has no dilation."""
-    if window.dilation == 1:
-        return filters
-    dims = dims_of(filters)
-    gaps = inserted([(0, 0)] * len(dims), axis + 1, (0, window.dilation - 1))
-    spread = build.pad(build.reshape(filters, inserted(dims, axis + 1, 1)), gaps, zero)
-    whole = build.reshape(spread, replaced(dims, axis, window.size * window.dilation))
-    return build.slice_axis(whole, axis, 0, window.extent)
 
 
 def _shares(build: Lowering, value: SSAValue, axis: int, count: int) -> list[SSAValue]:

@@ -14,10 +14,10 @@ from tosa_ext.kernels import Array
 from tosa_ext.shapes.axes import replaced, resolve_axis
 from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns
-from tosa_ext.transforms.to_tosa.functions import where_negative
 from tosa_ext.transforms.to_tosa.gather import take
+from tosa_ext.transforms.to_tosa.indices import reversed_starts, row_positions, strides_of
 from tosa_ext.transforms.to_tosa.layout import picked
-from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select, sub
+from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select
 
 PATTERNS = OnnxPatterns()
 
@@ -43,11 +43,6 @@ def _counted(build: Lowering, sizes: Sequence[int], strides: Sequence[int]) -> S
     return build.const(np.asarray(sum(grids), np.int32))
 
 
-def _strides(sizes: Sequence[int]) -> list[int]:
-    require(math.prod(sizes) < 2**31, "TOSA's indices have 32 bits, too few for this input")
-    return [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
-
-
 @PATTERNS.lowers("Gather")
 def _gather(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand) -> SSAValue:
     axis, known = resolve_axis(op.axis, len(x.dims)), indices.constant
@@ -59,7 +54,7 @@ def _gather(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand) -> S
 
 def _element_positions(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand) -> SSAValue:
     """Where in the flattened input each index points."""
-    axis, strides = resolve_axis(op.axis, len(x.dims)), _strides(x.sizes())
+    axis, strides = resolve_axis(op.axis, len(x.dims)), strides_of(x.sizes())
     sizes = replaced(indices.sizes(), axis, 1)
     fits = len(sizes) == len(strides) and all(size <= dim for size, dim in zip(sizes, x.sizes(), strict=True))
     require(fits, "the indices must have the input's rank, and be no larger on the other axes")
@@ -78,11 +73,7 @@ def _gather_elements(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Oper
 def _row_positions(build: Lowering, indices: Operand, sizes: Sequence[int]) -> SSAValue:
     """The row that each tuple of indices names, once axes of these sizes are one."""
     require(len(sizes) == indices.size(-1) > 0, "each tuple must have from one index to as many as there are axes")
-    strides = np.array(_strides(sizes), np.int32)
-    if indices.constant is not None:
-        return build.const(np.asarray(_known_indices(indices.constant, np.array(sizes)) @ strides, np.int32))
-    terms = mul(build, _indices(build, indices, np.array(sizes)), build.const(strides))
-    return build.reshape(build.emit(tosa.ReduceSumOp, terms, axis=len(indices.dims) - 1), indices.dims[:-1])
+    return row_positions(build, _indices(build, indices, np.array(sizes)), sizes)
 
 
 @PATTERNS.lowers("GatherND")
@@ -115,8 +106,4 @@ def _scatter(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Operand, upd
 @PATTERNS.lowers("ReverseSequence")
 def _reverse_sequence(op: onnx.OnnxOp, build: Lowering, x: Operand, lengths: Operand) -> SSAValue:
     require({op.batch_axis, op.time_axis} == {0, 1}, "batch_axis and time_axis must be 0 and 1")
-    order = [op.batch_axis, op.time_axis, *range(2, len(x.dims))]
-    times = build.const(np.arange(x.size(op.time_axis), dtype=np.int32))
-    mirrored = sub(build, sub(build, build.reshape(lengths.value, (None, 1)), 1), times)
-    indices = where_negative(build, mirrored, times, mirrored)
-    return build.transpose(take(build, build.transpose(x.value, order), indices, 1, 1), order)
+    return reversed_starts(build, x.value, lengths.value, op.batch_axis, op.time_axis)

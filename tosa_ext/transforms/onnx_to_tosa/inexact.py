@@ -18,7 +18,18 @@ from tosa_ext.transforms.inexact import Inexactness
 from tosa_ext.transforms.onnx_to_tosa.pairs import may_be_in_integers
 from tosa_ext.transforms.onnx_to_tosa.wide_integers import GROWING
 from tosa_ext.transforms.to_tosa import inexact as recipes
-from tosa_ext.transforms.to_tosa.inexact import EPS, LIBRARY, RECIPROCAL, REORDERED, TINY, ZERO_SIGN, Rule, always, wide
+from tosa_ext.transforms.to_tosa.inexact import (
+    EPS,
+    LIBRARY,
+    RECIPROCAL,
+    REORDERED,
+    SPREADING,
+    TINY,
+    ZERO_SIGN,
+    Rule,
+    always,
+    wide,
+)
 
 _NEXT_TO_A_HALF = "a quotient next to a half may round the other way"
 _SUMMING = ("Abs", "Add", "CumSum", "Neg", "ReduceL1", "ReduceMean", "ReduceSum", "ReduceSumSquare", "Sub", "Sum")
@@ -82,14 +93,6 @@ def _largest(*arrays: Array | None) -> float:
     return max((float(np.abs(x[np.isfinite(x)]).max(initial=0)) for x in floats), default=0)
 
 
-def _is_extreme(*arrays: Array | None) -> bool:
-    """Whether a value is not finite, or its square is not."""
-    return any(x is not None and not (np.abs(wide(x)) < 2.0**60).all() for x in arrays)
-
-
-_SPREADING = Inexactness("an infinity, a NaN or an overflow may spread", any_value=True, where=_is_extreme)
-
-
 def _eps(op: onnx.OnnxOp) -> float:
     return {"float16": 2.0**-10, "bfloat16": 2.0**-7}.get(dtype_of(op.result_element()).name, EPS)
 
@@ -100,7 +103,7 @@ def _formula(reason: str, roundings: int = 32) -> Rule:
     def rule(op: onnx.OnnxOp) -> Iterator[Inexactness]:
         share = max(roundings * EPS, 4 * _eps(op))
         yield Inexactness(reason, reordered=True, absolute=lambda result, *_: share * _largest(result))
-        yield _SPREADING
+        yield SPREADING
 
     return rule
 
@@ -109,26 +112,26 @@ def _softmax(op: onnx.OnnxOp) -> Iterator[Inexactness]:
     ulps = 12 + math.ceil(math.log2(max(extent(info_of(op.operands[0]).shape), 2**10)))
     if op.OP_TYPE == "LogSoftmax":
         yield Inexactness("the logarithm of a rounded sum", ulps=4, absolute=lambda *_: ulps * _eps(op))
-        yield replace(_SPREADING, where=lambda result, x: ~(x < np.inf).all())
+        yield replace(SPREADING, where=lambda result, x: ~(x < np.inf).all())
     else:
         yield Inexactness("divides by a rounded sum through a reciprocal", ulps=ulps)
 
 
 def _resize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
     if op.OP_TYPE == "GridSample":
-        yield _SPREADING
+        yield SPREADING
         yield ZERO_SIGN
     if op.mode != "nearest":
         yield Inexactness(
             "blends with other roundings", ulps=4, absolute=lambda result, x, *_: 16 * _eps(op) * _largest(x)
         )
-        yield _SPREADING
+        yield SPREADING
 
 
 def _transposed_convolution(op: onnx.OnnxOp) -> Iterator[Inexactness]:
     yield REORDERED
     if max(op.dilations or (1,)) > 1:
-        yield _SPREADING
+        yield SPREADING
 
 
 def _cast(op: onnx.OnnxOp) -> Iterator[Inexactness]:
@@ -171,7 +174,7 @@ def _quantize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
 
 def _dynamic_quantize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
     def has_no_scale(result: Array, x: Array) -> bool:
-        return _is_extreme(x) or 0 < _largest(x) < 2.0**-100
+        return recipes.is_extreme(x) or 0 < _largest(x) < 2.0**-100
 
     yield replace(RECIPROCAL, ulps=1, where=lambda result, x: result.dtype.kind == "f")
     yield Inexactness(_NEXT_TO_A_HALF, steps=1, where=lambda result, x: result.dtype.kind != "f")
@@ -201,7 +204,7 @@ _FLOAT = _by_name(
         "AveragePool GlobalAveragePool Mean ReduceMean": always(REORDERED, RECIPROCAL),
         "ReduceL2": always(REORDERED, RECIPROCAL, _SQUARES_OVERFLOW),
         "Max Min ReduceMax ReduceMin MaxPool GlobalMaxPool Relu Clip LeakyRelu Round Sign": always(ZERO_SIGN),
-        "PRelu": always(ZERO_SIGN, replace(_SPREADING, where=lambda result, x, slope: (x == 0) & ~np.isfinite(slope))),
+        "PRelu": always(ZERO_SIGN, replace(SPREADING, where=lambda result, x, slope: (x == 0) & ~np.isfinite(slope))),
         "Cos Sin Exp Log Tanh Erf": always(LIBRARY),
         "Sigmoid": always(replace(LIBRARY, ulps=6, absolute=lambda *_: TINY)),
         "Sqrt Softsign Reciprocal": always(RECIPROCAL),

@@ -10,11 +10,11 @@ from xdsl.ir import SSAValue
 from tosa_ext.dialects import onnx, tosa
 from tosa_ext.dialects.base import TensorOp
 from tosa_ext.errors import require
-from tosa_ext.shapes.axes import inserted, replaced
 from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.onnx_to_tosa.gathers import from_the_end
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns, is_float, widened
 from tosa_ext.transforms.to_tosa.functions import truncated
+from tosa_ext.transforms.to_tosa.indices import one_hot
 from tosa_ext.transforms.to_tosa.shorthand import greater, select
 
 PATTERNS = OnnxPatterns()
@@ -77,6 +77,6 @@ def _one_hot(op: onnx.OnnxOp, build: Lowering, indices: Operand, depth: Operand,
     axis, index = op.axis % rank, widened(indices, build).value
     index = build.cast(truncated(build, index), i32) if is_float(indices) else index
     index = from_the_end(build, index, count) if op.version > 9 else index
-    positions = build.const(np.arange(count, dtype=np.int32).reshape(replaced([1] * rank, axis, count)))
-    hits = build.elementwise(tosa.EqualOp, build.reshape(index, inserted(indices.dims, axis, 1)), positions)
-    return select(build, hits, *(build.slice_axis(values.value, 0, at, 1) for at in (1, 0)))
+    return select(
+        build, one_hot(build, index, count, axis), *(build.slice_axis(values.value, 0, at, 1) for at in (1, 0))
+    )

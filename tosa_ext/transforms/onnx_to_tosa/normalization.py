@@ -1,22 +1,21 @@
 """The normalizations and softmax. A variance is the mean square of the deviations, which does not cancel."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import onnx, tosa
 from tosa_ext.errors import require
 from tosa_ext.shapes import element_count
-from tosa_ext.shapes.axes import replaced, resolve_axis
+from tosa_ext.shapes.axes import resolve_axis
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns
-from tosa_ext.transforms.onnx_to_tosa.reductions import mean, reduced, reduced_axes, rows_of
+from tosa_ext.transforms.onnx_to_tosa.reductions import reduced_axes, rows_of
 from tosa_ext.transforms.to_tosa.elementary import log1p
 from tosa_ext.transforms.to_tosa.functions import power, quotient, square_root
 from tosa_ext.transforms.to_tosa.reductions import below_largest, softmax
 from tosa_ext.transforms.to_tosa.shorthand import add, mul, select, sub
+from tosa_ext.transforms.to_tosa.statistics import local_response, over_root_mean_square, reduced, standardized
 
 PATTERNS = OnnxPatterns()
 
@@ -39,15 +38,6 @@ def _per_channel(build: Lowering, value: SSAValue, rank: int) -> SSAValue:
     return build.reshape(value, dims_of(value) + (1,) * (rank - 1 - len(dims_of(value))))
 
 
-def _standardized(build: Lowering, x: SSAValue, axes: Sequence[int], epsilon: float) -> list[SSAValue]:
-    """Also the mean, the inverse of the deviation, and the variance."""
-    centre = mean(build, x, axes)
-    deviations = sub(build, x, centre)
-    variance = mean(build, mul(build, deviations, deviations), axes)
-    inverse = build.emit(tosa.RsqrtOp, add(build, variance, epsilon))
-    return [mul(build, deviations, inverse), centre, inverse, variance]
-
-
 def _scaled(build: Lowering, value: SSAValue, scale: Operand, bias: Operand) -> SSAValue:
     factor, offset = (_per_channel(build, x.value, len(dims_of(value))) for x in (scale, bias))
     return add(build, mul(build, value, factor), offset)
@@ -61,7 +51,7 @@ def _require_f32_stash(op: onnx.OnnxOp) -> None:
 def _batch_normalization(op: onnx.OnnxOp, build: Lowering, x: Operand, *parameters: Operand) -> list[SSAValue]:
     (scale, bias, centre, variance), rank = parameters, len(x.dims)
     if op.training_mode:
-        value, own_centre, _, own_variance = _standardized(build, x.value, [0, *range(2, rank)], op.epsilon)
+        value, own_centre, _, own_variance = standardized(build, x.value, [0, *range(2, rank)], op.epsilon)
         running = [
             add(build, mul(build, old.value, op.momentum), mul(build, build.reshape(new, old.dims), 1 - op.momentum))
             for old, new in ((centre, own_centre), (variance, own_variance))
@@ -78,7 +68,7 @@ def _batch_normalization(op: onnx.OnnxOp, build: Lowering, x: Operand, *paramete
 
 @PATTERNS.computes("InstanceNormalization")
 def _instance_normalization(op: onnx.OnnxOp, build: Lowering, x: Operand, scale: Operand, bias: Operand) -> SSAValue:
-    return _scaled(build, _standardized(build, x.value, range(2, len(x.dims)), op.epsilon)[0], scale, bias)
+    return _scaled(build, standardized(build, x.value, range(2, len(x.dims)), op.epsilon)[0], scale, bias)
 
 
 @PATTERNS.computes("GroupNormalization")
@@ -88,7 +78,7 @@ def _group_normalization(op: onnx.OnnxOp, build: Lowering, x: Operand, scale: Op
     groups = build.reshape(
         x.value, (x.dims[0], op.num_groups, element_count((x.size(1) // op.num_groups, *x.dims[2:])))
     )
-    value = _standardized(build, groups, [2], op.epsilon)[0]
+    value = standardized(build, groups, [2], op.epsilon)[0]
     if op.version < 21:
         # The scale and the bias are for each group, not for each channel.
         return build.reshape(_scaled(build, value, scale, bias), x.dims)
@@ -101,7 +91,7 @@ def _layer_normalization(
 ) -> list[SSAValue]:
     _require_f32_stash(op)
     axes = range(resolve_axis(op.axis, len(x.dims)), len(x.dims))
-    value, centre, inverse, _ = _standardized(build, x.value, axes, op.epsilon)
+    value, centre, inverse, _ = standardized(build, x.value, axes, op.epsilon)
     value = mul(build, value, scale.value)
     return [value if bias is None else add(build, value, bias.value), centre, inverse]
 
@@ -109,8 +99,8 @@ def _layer_normalization(
 @PATTERNS.computes("RMSNormalization")
 def _rms_normalization(op: onnx.OnnxOp, build: Lowering, x: Operand, scale: Operand) -> SSAValue:
     _require_f32_stash(op)
-    squares = mean(build, mul(build, x.value, x.value), range(resolve_axis(op.axis, len(x.dims)), len(x.dims)))
-    return mul(build, mul(build, x.value, build.emit(tosa.RsqrtOp, add(build, squares, op.epsilon))), scale.value)
+    axes = range(resolve_axis(op.axis, len(x.dims)), len(x.dims))
+    return mul(build, over_root_mean_square(build, x.value, axes, op.epsilon), scale.value)
 
 
 def root(build: Lowering, value: SSAValue, degree: int) -> SSAValue:
@@ -140,11 +130,4 @@ def _lp_normalization(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
 @PATTERNS.computes("LRN")
 def _local_response(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
     require(op.size > 0, f"size must be positive, got {op.size}")
-    channels = x.size(1)
-    before, after = (min(reach, channels - 1) for reach in ((op.size - 1) // 2, op.size // 2))
-    squares = build.pad(mul(build, x.value, x.value), replaced([(0, 0)] * len(x.dims), 1, (before, after)))
-    total = build.slice_axis(squares, 1, 0, channels)
-    for start in range(1, before + after + 1):
-        total = add(build, total, build.slice_axis(squares, 1, start, channels))
-    base = add(build, mul(build, total, op.alpha / op.size), op.bias)
-    return mul(build, x.value, build.emit(tosa.ExpOp, mul(build, build.emit(tosa.LogOp, base), -op.beta)))
+    return local_response(build, x.value, 1, ((op.size - 1) // 2, op.size // 2), op.bias, op.alpha / op.size, op.beta)

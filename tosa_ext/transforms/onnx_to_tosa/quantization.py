@@ -17,11 +17,11 @@ from tosa_ext.transforms.onnx_to_tosa.convolutions import convolved
 from tosa_ext.transforms.onnx_to_tosa.matmul import product
 from tosa_ext.transforms.onnx_to_tosa.pairs import in_integers, requantized
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns, narrowed, widened
-from tosa_ext.transforms.onnx_to_tosa.reductions import reduced
 from tosa_ext.transforms.onnx_to_tosa.windows import from_image
 from tosa_ext.transforms.to_tosa.functions import careful_quotient, negated
 from tosa_ext.transforms.to_tosa.layout import picked
 from tosa_ext.transforms.to_tosa.shorthand import add, mul, select, sub
+from tosa_ext.transforms.to_tosa.statistics import reduced
 
 PATTERNS = OnnxPatterns()
 

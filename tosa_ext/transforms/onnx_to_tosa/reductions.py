@@ -4,22 +4,20 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from xdsl.dialects.builtin import i1, i8, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import onnx, tosa
-from tosa_ext.dialects.base import TensorOp, info_of
+from tosa_ext.dialects.base import TensorOp
 from tosa_ext.errors import require
-from tosa_ext.shapes.axes import replaced, resolve_axis
+from tosa_ext.shapes.axes import resolve_axis
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand
-from tosa_ext.transforms.conversion.values import known_size
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns, is_float, listed
 from tosa_ext.transforms.to_tosa.functions import negated, square_root
-from tosa_ext.transforms.to_tosa.gather import take
-from tosa_ext.transforms.to_tosa.reductions import integer_product
+from tosa_ext.transforms.to_tosa.indices import positions_along
+from tosa_ext.transforms.to_tosa.ranking import MOST_RANKED, first_largest, top_k
 from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select, sub
+from tosa_ext.transforms.to_tosa.statistics import mean, reduced, running
 
 PATTERNS = OnnxPatterns()
 
@@ -30,10 +28,6 @@ _COUNTERPARTS: Mapping[str, type[TensorOp]] = {
     "ReduceSum": tosa.ReduceSumOp,
     "GlobalMaxPool": tosa.ReduceMaxOp,
 }
-_OF_BOOLEANS: Mapping[type[TensorOp], type[TensorOp]] = {
-    tosa.ReduceMaxOp: tosa.ReduceAnyOp,
-    tosa.ReduceMinOp: tosa.ReduceAllOp,
-}
 
 
 def reduced_axes(op: onnx.OnnxOp, operands: Sequence[Any]) -> list[int]:
@@ -43,30 +37,6 @@ def reduced_axes(op: onnx.OnnxOp, operands: Sequence[Any]) -> list[int]:
     if axes := listed(op, "axes", operands):
         return sorted({resolve_axis(axis, rank) for axis in axes})
     return [] if op.noop_with_empty_axes else list(range(rank))
-
-
-def reduced(build: Lowering, op_type: type[TensorOp], value: SSAValue, axes: Sequence[int]) -> SSAValue:
-    """The axes stay, with a size of 1."""
-    element = info_of(value).element
-    for axis in reversed(axes):
-        if op_type is tosa.ReduceProductOp and element == i32:
-            value = integer_product(build, value, axis)
-        else:
-            value = build.emit(_OF_BOOLEANS.get(op_type, op_type) if element == i1 else op_type, value, axis=axis)
-    return value
-
-
-def mean(build: Lowering, value: SSAValue, axes: Sequence[int]) -> SSAValue:
-    sums, sizes = reduced(build, tosa.ReduceSumOp, value, axes), [dims_of(value)[axis] for axis in axes]
-    if info_of(value).element == i32:
-        return build.elementwise(tosa.IntDivOp, sums, math.prod(known_size(dims_of(value), axis) for axis in axes))
-    if None not in sizes:
-        return mul(build, sums, 1 / math.prod(filter(None, sizes)))
-    # TOSA cannot read a size, but it can add up as many ones.
-    kept = [dim if axis in axes else 1 for axis, dim in enumerate(dims_of(value))]
-    part = build.slice(value, [0] * len(kept), kept)
-    ones = select(build, greater(build, part, part), part, 1)
-    return mul(build, sums, build.emit(tosa.ReciprocalOp, reduced(build, tosa.ReduceSumOp, ones, axes)))
 
 
 @PATTERNS.computes(" ".join(_COUNTERPARTS))
@@ -95,22 +65,8 @@ def _sum_of_terms(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAVa
     return square_root(build, total) if kind == "L2" else build.emit(tosa.LogOp, total) if kind == "LogSum" else total
 
 
-def _first_largest(build: Lowering, value: SSAValue, axis: int) -> SSAValue:
-    """Its index, on an axis of size 1."""
-    dims = dims_of(value)
-    if info_of(value).element == i32:
-        # TOSA's argmax takes no i32, so it looks for the first element that equals the largest.
-        value = build.cast(build.elementwise(tosa.EqualOp, value, build.emit(tosa.ReduceMaxOp, value, axis=axis)), i8)
-    return build.reshape(build.emit(tosa.ArgMaxOp, value, axis=axis, element=i32), replaced(dims, axis, 1))
-
-
 def _in_reverse_order(build: Lowering, x: Operand) -> SSAValue:
     return negated(build, x.value) if is_float(x) else build.emit(tosa.BitwiseNotOp, x.value)
-
-
-def _positions(build: Lowering, value: SSAValue, axis: int) -> SSAValue:
-    size = known_size(dims := dims_of(value), axis)
-    return build.const(np.arange(size, dtype=np.int32).reshape(replaced([1] * len(dims), axis, size)))
 
 
 @PATTERNS.lowers("ArgMax ArgMin")
@@ -118,16 +74,18 @@ def _arg_extreme(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
     axis = resolve_axis(op.axis, len(x.dims))
     value = x.value if op.OP_TYPE == "ArgMax" else _in_reverse_order(build, x)
     if op.select_last_index:
-        index = sub(build, x.size(axis) - 1, _first_largest(build, build.emit(tosa.ReverseOp, value, axis=axis), axis))
+        index = sub(build, x.size(axis) - 1, first_largest(build, build.emit(tosa.ReverseOp, value, axis=axis), axis))
     else:
-        index = _first_largest(build, value, axis)
+        index = first_largest(build, value, axis)
     return build.reshape(index, build.result.dims)
 
 
 @PATTERNS.computes("Hardmax")
 def _hardmax(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
     value, axis = rows_of(op, build, x)
-    hits = build.elementwise(tosa.EqualOp, _first_largest(build, value, axis), _positions(build, value, axis))
+    hits = build.elementwise(
+        tosa.EqualOp, first_largest(build, value, axis), positions_along(build, dims_of(value), axis)
+    )
     return build.reshape(hits, x.dims)
 
 
@@ -141,41 +99,13 @@ def rows_of(op: onnx.OnnxOp, build: Lowering, x: Operand) -> tuple[SSAValue, int
 
 @PATTERNS.computes("CumSum CumProd")
 def _running(op: onnx.OnnxOp, build: Lowering, x: Operand, along: Operand) -> SSAValue:
-    """Each round combines the values with those that lie twice as far back as in the round before."""
     axis = resolve_axis(along.ints("the axis")[0], len(x.dims))
-    size, (combine, neutral) = x.size(axis), (add, 0) if op.OP_TYPE == "CumSum" else (mul, 1)
-
-    def shifted(value: SSAValue, by: int) -> SSAValue:
-        padded = build.pad(value, replaced([(0, 0)] * len(x.dims), axis, (0, by) if op.reverse else (by, 0)), neutral)
-        return build.slice_axis(padded, axis, by if op.reverse else 0, size)
-
-    value = shifted(x.value, 1) if op.exclusive else x.value
-    for bit in range((size - 1).bit_length()):
-        value = combine(build, value, shifted(value, 1 << bit))
-    return value
-
-
-_MOST_RANKED = 1024
+    return running(build, x.value, axis, bool(op.exclusive), bool(op.reverse), product=op.OP_TYPE == "CumProd")
 
 
 @PATTERNS.computes("TopK")
 def _top_k(op: onnx.OnnxOp, build: Lowering, x: Operand, given: Operand | None = None) -> list[SSAValue]:
-    """TOSA cannot sort, so each round takes the best of what is left; of equal ones the first."""
     count, axis = op.k if given is None else given.ints("K")[0], resolve_axis(op.axis, len(x.dims))
-    require(count <= _MOST_RANKED, f"TOSA cannot sort, and K is over {_MOST_RANKED}; cut the model before it with --to")
+    require(count <= MOST_RANKED, f"TOSA cannot sort, and K is over {MOST_RANKED}; cut the model before it with --to")
     keys = _in_reverse_order(build, x) if op.largest == 0 else x.value
-    lowest, positions = -math.inf if is_float(x) else -(2**31), _positions(build, keys, axis)
-    taken, indices = build.const(np.zeros([1] * len(x.dims), bool)), []
-    for _ in range(count):
-        best = build.emit(tosa.ReduceMaxOp, select(build, taken, lowest, keys), axis=axis)
-        # NaN counts as the best: it is not less than anything.
-        is_less = build.elementwise(tosa.LogicalOrOp, greater(build, best, keys), taken)
-        if is_float(x):
-            is_number = [build.elementwise(tosa.EqualOp, each, each) for each in (keys, best)]
-            is_less = build.elementwise(tosa.LogicalOrOp, is_less, build.elementwise(tosa.LogicalXorOp, *is_number))
-        indices.append(_first_largest(build, build.cast(build.emit(tosa.LogicalNotOp, is_less), i8), axis))
-        taken = build.elementwise(tosa.LogicalOrOp, taken, build.elementwise(tosa.EqualOp, indices[-1], positions))
-    found, last = build.concat(indices, axis), len(x.dims) - 1
-    order = [*range(axis), *range(axis + 1, last + 1), axis]
-    values = take(build, build.transpose(x.value, order), build.transpose(found, order), last, last)
-    return [build.transpose(values, np.argsort(order).tolist()), found]
+    return top_k(build, x.value, keys, count, axis, nan_is_first=True)

@@ -101,3 +101,22 @@ def arcsin(build: Builder, x: SSAValue) -> SSAValue:
 
 def arccos(build: Builder, x: SSAValue) -> SSAValue:
     return mul(build, arctan(build, square_root(build, quotient(build, sub(build, 1, x), add(build, 1, x)))), 2)
+
+
+def arctan2(build: Builder, y: SSAValue, x: SSAValue) -> SSAValue:
+    """The angle in the first octant, mirrored into its own."""
+
+    def if_signed(value: SSAValue, then: SSAValue, otherwise: SSAValue) -> SSAValue:
+        """The reciprocal tells -0 from 0."""
+        return where_negative(build, add(build, value, build.emit(tosa.ReciprocalOp, value)), then, otherwise)
+
+    height, width = (build.emit(tosa.AbsOp, each) for each in (y, x))
+    small, large = (build.elementwise(op_type, height, width) for op_type in (tosa.MinimumOp, tosa.MaximumOp))
+    # This keeps the divisor's reciprocal among the normal floats.
+    scale = _above(build, large, 2.0**64, build.scalar(2.0**-32, x), build.scalar(2.0**32, x))
+    ratio = quotient(build, mul(build, small, scale), mul(build, large, scale))
+    of_equals = _above(build, large, 0, build.scalar(1, x), large)
+    angle = arctan(build, select(build, build.elementwise(tosa.EqualOp, small, large), of_equals, ratio))
+    angle = select(build, greater(build, height, width), sub(build, math.pi / 2, angle), angle)
+    angle = if_signed(x, sub(build, math.pi, angle), angle)
+    return if_signed(y, mul(build, angle, -1), angle)

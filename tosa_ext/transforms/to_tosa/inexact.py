@@ -31,6 +31,14 @@ def wide(x: Array) -> Array:
     return x.astype(np.float64)
 
 
+def is_extreme(*arrays: Array | None) -> bool:
+    """Whether a value is not finite, or its square is not."""
+    return any(x is not None and not (np.abs(wide(x)) < 2.0**60).all() for x in arrays)
+
+
+SPREADING = Inexactness("an infinity, a NaN or an overflow may spread", any_value=True, where=is_extreme)
+
+
 def _batch_is_broadcast(result: Array, x: Array, y: Array) -> bool:
     return any(a != b for a, b in zip(x.shape[-3::-1], y.shape[-3::-1], strict=False))
 

@@ -1,0 +1,67 @@
+"""Arithmetic on shapes."""
+
+from typing import ClassVar
+
+from xdsl.dialects.builtin import i32
+from xdsl.irdl import operand_def
+
+from tosa_ext.dialects.base import TENSOR, TensorInfo
+from tosa_ext.dialects.circle.base import (
+    CIRCLE,
+    INDEX,
+    CopyingOp,
+    Kinds,
+    SingleResultOp,
+    require_kind,
+    require_single,
+    size_list,
+)
+from tosa_ext.dialects.circle.operators import Builtin
+from tosa_ext.errors import require
+from tosa_ext.shapes import Dim, Dims, broadcast
+
+
+def size_scalar(operand: TensorInfo, what: str, kinds: Kinds = INDEX) -> Dim:
+    require_kind(operand.element, kinds, what)
+    require_single(operand, what)
+    (size,) = operand.partial_ints() or (None,)
+    require(size is None or size >= 0, f"{what} must not be negative, got {size}")
+    return size
+
+
+@CIRCLE.op
+class RankOp(CopyingOp, SingleResultOp):
+    """The number of the input's axes, as an i32."""
+
+    name = "circle.rank"
+    OPERATOR = Builtin("RANK", "RankOptions")
+    input = operand_def(TENSOR)
+
+    def infer(self, x: TensorInfo) -> TensorInfo:
+        return TensorInfo((), i32)
+
+    def infer_entries(self, x: TensorInfo) -> Dims:
+        return (x.rank,)
+
+
+@CIRCLE.op
+class BroadcastArgsOp(CopyingOp, SingleResultOp):
+    """The shape to which two shapes broadcast."""
+
+    name = "circle.broadcast_args"
+    OPERATOR = Builtin("BROADCAST_ARGS")
+    lhs = operand_def(TENSOR)
+    rhs = operand_def(TENSOR)
+
+    TYPES: ClassVar[Kinds] = INDEX
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_kind(self.lhs, self.rhs)
+
+    def infer(self, lhs: TensorInfo, rhs: TensorInfo) -> TensorInfo:
+        sizes = self.infer_entries(lhs, rhs)
+        return self.like(lhs, (None if sizes is None else len(sizes),))
+
+    def infer_entries(self, lhs: TensorInfo, rhs: TensorInfo) -> Dims | None:
+        return broadcast(size_list(lhs, "a shape"), size_list(rhs, "a shape"))
