@@ -6,8 +6,9 @@ Integers and moved data must agree exactly, and each computed float within its o
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tosa_ext.cli.calls import read_calls
 from tosa_ext.cli.generate import add_generate, check_generated_programs, wants_generated
-from tosa_ext.cli.inputs import add_input, read_inputs
+from tosa_ext.cli.inputs import add_input
 from tosa_ext.cli.pair import parse_pair, second_program
 from tosa_ext.cli.reproducer import reproduce_mismatch
 from tosa_ext.cli.run import seed
@@ -53,8 +54,9 @@ def main(arguments: Sequence[str]) -> int:
 
     module, other = job.load(), second_program(job, options)
     if options.input:
-        inputs = read_inputs(entry_function(module, options.entry), options.input, options.image_range)
-        settings = replace(settings, inputs=inputs)
+        *earlier, last = read_calls(module, entry_function(module, options.entry), options.input, options.image_range)
+        named = [(call.function.sym_name.data, call.inputs) for call in earlier]
+        settings = replace(settings, entry=last.function.sym_name.data, inputs=last.inputs, earlier_calls=named)
     with Progress() as progress:
         report = check_module(job.workbench, module, other, settings, progress)
     print(report, flush=True)

@@ -31,7 +31,7 @@ def add_input(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="X",
-        help="a .npy, raw .bin, .png or .jpg file for each input, or one .npz for all",
+        help="a .npy, raw .bin, .png or .jpg file for each input, or one .npz for all; for a function with variables, more of them make more calls",
     )
     parser.add_argument(
         "--image-range",
@@ -51,7 +51,7 @@ def _pixel_value(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number within ±1e15, got '{text}'")
 
 
-def _is_image(path: Path) -> bool:
+def is_image(path: Path) -> bool:
     return path.suffix.lower() in _IMAGE_SUFFIXES
 
 
@@ -66,13 +66,8 @@ def read_inputs(
     `source_types` are those that the arguments had before a lowering, which drops what pixels are scaled by.
     """
     types = function.function_type.inputs.data
-    if image_range and not any(map(_is_image, paths)):
-        raise Error("--image-range has no effect, since no input is a .png or .jpg file")
-    if len(paths) == 1 and _is_archive(paths[0]):
-        keys = _keys_for(function, paths[0])
-        return [
-            read_member(paths[0], key, dtype_of(argument_info(t).element)) for key, t in zip(keys, types, strict=True)
-        ]
+    if len(paths) == 1 and is_archive(paths[0]):
+        return read_archive(function, paths[0], archive_keys(paths[0]))
     if len(paths) != len(types):
         raise Error(
             f"{_takes(function)}, got {len(paths)}; give a file for each with --input, or use --random SEED",
@@ -82,24 +77,30 @@ def read_inputs(
     return [_read(*each, image_range) for each in zip(paths, types, sources, strict=True)]
 
 
+def read_archive(function: FuncOp, path: Path, keys: Sequence[str], prefix: str = "") -> list[Array]:
+    """An array for each argument, from those of an .npz file that have `prefix` before these keys."""
+    chosen = zip(_keys_for(function, path, list(keys)), function.function_type.inputs, strict=True)
+    return [read_member(path, prefix + key, dtype_of(argument_info(type).element)) for key, type in chosen]
+
+
 def _read(path: Path, type: Attribute, source_type: Attribute, image_range: Sequence[float] | None) -> Array:
     info = argument_info(type)
     if path.suffix.lower() in _RAW_SUFFIXES:
         return read_raw(path, info)
-    if _is_image(path):
+    if is_image(path):
         dtype, source = dtype_of(info.element), argument_info(source_type)
         has_same_bits = dtype.kind == "i" and dtype_of(source.element).name in (dtype.name, f"u{dtype.name}")
         with reading_file(path) as stream:
             meant = source.with_shape(info.shape) if has_same_bits else info
             return read_image(stream, str(path), meant, image_range).view(dtype)
-    if not _is_archive(path):
+    if not is_archive(path):
         return read_array(path, dtype_of(info.element))
     if len(keys := archive_keys(path)) != 1:
         raise Error(f"beside other files, an .npz file must hold one array, not {len(keys)}", Place(str(path)))
     return read_member(path, keys[0], dtype_of(info.element))
 
 
-def _is_archive(path: Path) -> bool:
+def is_archive(path: Path) -> bool:
     suffix = path.suffix.lower()
     return suffix == ".npz" or (suffix not in (".npy", *_RAW_SUFFIXES) and os.path.isfile(path) and is_zipfile(path))
 
@@ -109,9 +110,9 @@ def _takes(function: FuncOp) -> str:
     return f"{quoted(function.sym_name.data)} takes {len(types)} inputs ({', '.join(map(str, types))})"
 
 
-def _keys_for(function: FuncOp, path: Path) -> list[str]:
+def _keys_for(function: FuncOp, path: Path, keys: list[str]) -> list[str]:
     """The archive's key for each input: its name if all the names are there, and otherwise the keys in order."""
-    keys, count = archive_keys(path), len(function.args)
+    count = len(function.args)
     if set(keys) == set(unnamed := [f"arr_{index}" for index in range(count)]):
         return unnamed
     # A value's first key is its own name, and a later one that of an output that it also is.

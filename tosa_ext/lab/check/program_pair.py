@@ -18,7 +18,7 @@ from tosa_ext.lab.check.blame import FaultLocator
 from tosa_ext.lab.check.counterparts import Trace
 from tosa_ext.lab.check.lockstep import Lockstep, Pairings
 from tosa_ext.lab.check.report import Case, Fault, OpReference, Settings
-from tosa_ext.lab.check.sides import InputRefused, Side, VisibleValue, as_source, has_dtype
+from tosa_ext.lab.check.sides import InputRefused, Side, VisibleValue, has_dtype
 from tosa_ext.lab.check.tolerance import Tolerance
 from tosa_ext.lab.wording import first_line
 from tosa_ext.limits import OverLimit
@@ -178,7 +178,7 @@ def pairs(
     others = {each.what: each for each in actual}
     for ours in expected:
         if theirs := others.pop(ours.what, None):
-            theirs = replace(theirs, array=as_source(theirs.array, ours.array.dtype))
+            theirs = theirs.in_form_of(ours)
             if not ours.is_state or (ours.array.shape, ours.array.dtype) == (theirs.array.shape, theirs.array.dtype):
                 yield ours, theirs
         elif not ours.is_state:

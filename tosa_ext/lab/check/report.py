@@ -34,6 +34,8 @@ class Settings:
     """Whether to try fewer inputs, as suits thousands of tiny programs."""
     entry: str | None = None
     """The only function to check."""
+    earlier_calls: Sequence[tuple[str, Sequence[Array]]] = ()
+    """The calls that come before the one with `inputs`, each as a function's name and its inputs."""
 
     def __post_init__(self) -> None:
         require(self.seed >= 0, f"the seed must not be negative, got {self.seed}")

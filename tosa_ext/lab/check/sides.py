@@ -1,8 +1,8 @@
 """Running one side of a comparison: a function of the first or of the second program."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -45,6 +45,14 @@ class VisibleValue:
     op: Operation | None = None
     """The op that stores or prints it."""
     is_state: bool = False
+
+    def in_form_of(self, source: "VisibleValue") -> "VisibleValue":
+        """Undo what a lowering may change: a type, or for a variable of wide integers, holding them as rows of bytes."""
+        array, wanted = self.array, source.array
+        as_bytes = array.dtype == np.int8 and array.shape in ((wanted.size, 2), (wanted.size, 4))
+        if self.is_state and as_bytes and wanted.dtype.kind == "i" and wanted.itemsize >= array.shape[1]:
+            array = np.ascontiguousarray(array).view(f"<i{array.shape[1]}").reshape(wanted.shape)
+        return replace(self, array=as_source(array, wanted.dtype))
 
 
 class Side:
@@ -174,7 +182,7 @@ class Side:
         return {each: value.array() for each, value in values.items() if isinstance(value, DenseAttr)}
 
     @cached_property
-    def variables(self) -> list[Operation]:
+    def variables(self) -> list[Hashable]:
         """The variables that the function reads or writes."""
         return list(dict.fromkeys(op.variable() for op in self.ops if hasattr(op, "variable")))
 
