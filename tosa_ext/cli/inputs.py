@@ -31,7 +31,8 @@ def add_input(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="X",
-        help="a .npy, raw .bin, .png or .jpg file for each input, or one .npz for all; for a function with variables, more of them make more calls",
+        help="a .npy, raw .bin, .png or .jpg file for each input, or one .npz for all; "
+        "for a function with variables, further files make further calls",
     )
     parser.add_argument(
         "--image-range",

@@ -46,7 +46,7 @@ class FunctionCheck:
         origin, inputs = ("pinned", pinned_inputs(self._function)) if given is None else ("given", given)
         if inputs is not None:
             self._outcome.covered.append(origin)
-            self._compare_without_loop_limit(Case(f"the {origin} inputs", inputs))
+            self._compare_without_loop_limit(Case(f"the {origin} inputs", inputs, earlier=self._settings.earlier_calls))
         elif not self._function.args:
             self._compare_without_loop_limit(Case("no inputs", []))
         else:

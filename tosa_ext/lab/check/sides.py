@@ -47,7 +47,7 @@ class VisibleValue:
     is_state: bool = False
 
     def in_form_of(self, source: "VisibleValue") -> "VisibleValue":
-        """Undo what a lowering may change: a type, or for a variable of wide integers, holding them as rows of bytes."""
+        """Undo what a lowering may change: the type, or keeping a variable's wide integers as rows of bytes."""
         array, wanted = self.array, source.array
         as_bytes = array.dtype == np.int8 and array.shape in ((wanted.size, 2), (wanted.size, 4))
         if self.is_state and as_bytes and wanted.dtype.kind == "i" and wanted.itemsize >= array.shape[1]:

@@ -6,7 +6,7 @@ A TOSA variable holds i8, f16 or f32. Wider integers are held as their bytes, in
 from collections.abc import Iterator
 
 import numpy as np
-from xdsl.dialects.builtin import NoneType, StringAttr, bf16, f32, i1, i8, i32
+from xdsl.dialects.builtin import NoneType, bf16, f32, i1, i8, i32
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
@@ -17,6 +17,7 @@ from tosa_ext.errors import Error, quoted
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import compatible, element_count
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet, SourceTensor
+from tosa_ext.transforms.conversion.variables import read_of, write_of
 from tosa_ext.transforms.to_tosa.reductions import along_rows
 from tosa_ext.transforms.to_tosa.types import with_offset, without_offset
 
@@ -47,15 +48,6 @@ def _initialize(variable: tosa.VariableOp, tensor: SourceTensor, values: Array) 
     variable.properties["initial_value"] = DenseAttr.of(values.astype(dtype_of(variable.type), copy=False))
 
 
-def _read(build: Lowering, variable: tosa.VariableOp) -> SSAValue:
-    name = {"name": StringAttr(variable.sym_name)}
-    return build.insert(tosa.VariableReadOp.create(result_types=variable.tensor_types(), properties=name)).output1
-
-
-def _write(build: Lowering, variable: tosa.VariableOp, value: SSAValue) -> None:
-    build.insert(tosa.VariableWriteOp.create(operands=[value], properties={"name": StringAttr(variable.sym_name)}))
-
-
 def _byte_shifts(build: Lowering, tensor: SourceTensor) -> SSAValue:
     return build.const(8 * np.arange(tensor.dtype.itemsize, dtype=np.int32)[None])
 
@@ -72,7 +64,7 @@ def _read_variable(op: circle.ReadsVariableOp, build: Lowering, *handle: Operand
     variable = _variable(build, op, result)
     if isinstance(op, circle.ReadVariableTensorOp):
         _initialize(variable, result, op.initial_value())
-    value = _read(build, variable)
+    value = build.insert(read_of(variable)).output1
     if _is_held_as_bytes(result):
         unsigned = build.elementwise(tosa.BitwiseAndOp, build.cast(value, i32), 255)
         parts = build.elementwise(tosa.LogicalLeftShiftOp, unsigned, _byte_shifts(build, result))
@@ -87,7 +79,7 @@ def _write_variable(op: circle.WritesVariableOp, build: Lowering, *operands: Ope
     if _is_held_as_bytes(x):
         column = build.cast(build.reshape(value, (element_count(x.dims), 1)), i32)
         value = build.elementwise(tosa.ArithmeticRightShiftOp, column, _byte_shifts(build, x), round=False)
-    _write(build, variable, build.cast(value, variable.type))
+    build.insert(write_of(variable, build.cast(value, variable.type)))
     return []
 
 
@@ -104,10 +96,10 @@ def _call_once(op: circle.CallOnceOp, build: Lowering) -> list[SSAValue]:
         (op.name, "pending", op.subgraph), f"{op.subgraph}_pending", TensorInfo((1,), i8)
     )
     is_pending.properties["initial_value"] = DenseAttr.of(np.ones(1, np.int8))
-    condition = build.cast(_read(build, is_pending), i1)
+    condition = build.cast(build.insert(read_of(is_pending)).output1, i1)
     regions = [build.region(op.body), Region(Block([tosa.YieldOp.create()]))]
     build.insert(tosa.IfOp.make(condition, result_types=[], regions=regions))
-    _write(build, is_pending, build.const(np.zeros(1, np.int8)))
+    build.insert(write_of(is_pending, build.const(np.zeros(1, np.int8))))
     return []
 
 

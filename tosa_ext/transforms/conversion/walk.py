@@ -25,6 +25,7 @@ from tosa_ext.transforms.conversion.patterns import PatternSet
 from tosa_ext.transforms.conversion.results import as_list, check_results, refined
 from tosa_ext.transforms.conversion.rules import Conversion
 from tosa_ext.transforms.conversion.values import Operand, SourceTensor
+from tosa_ext.transforms.conversion.variables import access_variables_once
 from tosa_ext.transforms.infer_shapes import ShapeAnalysis
 
 
@@ -139,6 +140,8 @@ class _Walk:
         lowered = function.clone_without_regions()
         lowered.location = function.location
         lowered.body.add_block(self._block(function.body.block, at_edge=True))
+        if self.variables:
+            access_variables_once(lowered, {each.sym_name: each for each in self.variables.values()})
         for op in list(lowered.body.walk(reverse=True)):
             if op.parent is not None and is_trivially_dead(op):
                 op.parent.erase_op(op)
