@@ -4,8 +4,9 @@ import dataclasses
 import inspect
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from left_out import NOT_LOWERED, NOT_OPS, PARTLY_LOWERED
 from proved_patterns import PROVED, SCOPE
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.irdl import OptionalDef, VariadicDef
@@ -21,7 +22,7 @@ from tosa_ext.transforms.canonicalize import RULES
 from tosa_ext.transforms.circle_to_tosa import own_patterns
 
 RUN_WITHOUT_A_KERNEL = BranchOp | ConstantOp | LoopOp | YieldOp | tosa.VariableOp | circle.NoValueOp
-LOWERED_WITHOUT_A_PATTERN = ConstantOp | YieldOp | circle.NoValueOp
+LOWERED_WITHOUT_A_PATTERN = ConstantOp | YieldOp | circle.NoValueOp | circle.PseudoSparseConstOp
 
 INTRODUCTION = """# Reference
 
@@ -79,11 +80,27 @@ def op_row(op: type[TensorOp], dialect: str) -> list[str]:
     if dialect != "circle":
         return row
     lowers = op in own_patterns().by_class or issubclass(op, LOWERED_WITHOUT_A_PATTERN)
-    return [*row, yes(lowers), ", ".join(PROVED.get(op.name, ()))]
+    name = op.name.removeprefix("circle.")
+    how = (
+        "in part"
+        if name in " ".join(PARTLY_LOWERED).split()
+        else yes(lowers and name not in " ".join(NOT_LOWERED).split())
+    )
+    return [*row, how, ", ".join(PROVED.get(op.name, ()))]
 
 
 def yes(condition: bool) -> str:
     return "yes" if condition else "no"
+
+
+def left_out_lines() -> Iterator[str]:
+    def rows(reasons: Mapping[str, str]) -> list[list[str]]:
+        return [[code(names.split()), reason] for names, reason in reasons.items()]
+
+    yield "\n### Operators that are left out\n\nThese operators of the schema are read as `circle.opaque`.\n"
+    yield from table(["operators", "why"], rows(NOT_OPS))
+    yield "\n### Ops that are not lowered, or only in part\n"
+    yield from table(["ops", "why"], rows(NOT_LOWERED | PARTLY_LOWERED))
 
 
 def pass_row(name: str) -> list[str]:
@@ -134,6 +151,8 @@ def lines() -> Iterator[str]:
                 heads += ["lowers", "proved"]
                 yield f"{SCOPE}\n"
             yield from table(heads, (op_row(op, dialect) for op in ops))
+            if dialect == "circle":
+                yield from left_out_lines()
     yield from rule_lines()
 
 
