@@ -5,8 +5,14 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp
+
+import tosa_ext
+from tosa_ext.dialects.onnx import memo
 
 
 def cpu_time(call: Callable[[], object]) -> float:
@@ -15,10 +21,27 @@ def cpu_time(call: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def best_times(*calls: Callable[[], object], rounds: int) -> list[float]:
-    """The least time of each call. They take turns, so that a busy spell slows all alike."""
-    times = [[cpu_time(call) for call in calls] for _ in range(rounds)]
+def least_of(*timers: Callable[[], float], rounds: int) -> list[float]:
+    """The least time that each timer gives. They take turns, so that a busy spell slows all alike."""
+    times = [[timer() for timer in timers] for _ in range(rounds)]
     return [min(own) for own in zip(*times, strict=True)]
+
+
+def best_times(*calls: Callable[[], object], rounds: int) -> list[float]:
+    """The least time of each call."""
+    return least_of(*(partial(cpu_time, call) for call in calls), rounds=rounds)
+
+
+def first_run_time(load: Callable[[], ModuleOp], inputs: Sequence[object]) -> float:
+    """Of `tosa_ext.run` on a module that was just loaded, with no cache that an earlier run has filled."""
+    memo.forget()
+    for name, source in list(sys.modules.items()):
+        for function in vars(source).values() if name.startswith("tosa_ext.") else ():
+            # A cache without a bound holds classes, and nothing of a model.
+            if hasattr(function, "cache_clear") and function.cache_info().maxsize:
+                function.cache_clear()
+    module = load()
+    return cpu_time(lambda: tosa_ext.run(module, *inputs))
 
 
 def peak_memory(call: Callable[[], object]) -> int:
@@ -51,6 +74,6 @@ def usage_of(command: Sequence[str | Path]) -> Usage:
 
 
 def best_usages(*commands: Sequence[str | Path], rounds: int) -> list[Usage]:
-    """The usage of each command in its quickest run. They take turns, as in `best_times`."""
+    """The usage of each command in its quickest run. They take turns, as in `least_of`."""
     usages = [[usage_of(command) for command in commands] for _ in range(rounds)]
     return [min(own) for own in zip(*usages, strict=True)]

@@ -21,3 +21,8 @@ def remembered(op: Operation, question: Hashable, answer: Callable[[], T]) -> T:
         known = _KNOWN[key] = answer(), tuple(op.properties.values())
     result: T = known[0]
     return result
+
+
+def forget() -> None:
+    """For timing a first run."""
+    _KNOWN.clear()
