@@ -20,12 +20,13 @@ from tosa_ext import limits
 from tosa_ext.dialects.base import attach, op_error
 from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.errors import Error, ErrorList
+from tosa_ext.interpreter.constants import Constants
 from tosa_ext.interpreter.inputs import checked_inputs
 from tosa_ext.interpreter.kernel_set import Runner
 from tosa_ext.interpreter.lookup import KernelLookup, KernelSets
 from tosa_ext.interpreter.schedule import FunctionSchedule, is_plain_function
 from tosa_ext.interpreter.shape_checks import ExpectedResults, checked_argument
-from tosa_ext.interpreter.step import Constants, prepare_ahead
+from tosa_ext.interpreter.step import prepare_ahead
 from tosa_ext.kernels import Array
 
 Listener: TypeAlias = Callable[[Operation, Sequence[Any], Sequence[Any]], Sequence[Any] | None]
@@ -137,9 +138,11 @@ class Executor:
             raise Error(f"passes {len(inputs)} values to a region that takes {len(arguments)}")
         for argument, key, value in zip(block.args, arguments, inputs, strict=True):
             frame[key] = checked_argument(argument.type, value)
-        if not function.has_run:
-            function.has_run = True
-            prepare_ahead(steps, frame, self._constants)
+        if region is function.body:
+            function.prepared = function.prepared or prepare_ahead(steps, frame, self._constants)
+            if self.listener is None:
+                frame |= function.prepared.constants
+                steps = function.prepared.steps
         for step in steps:
             op = step.op
             operands = list(map(frame.__getitem__, step.operands))

@@ -30,7 +30,7 @@ class KernelLookup:
             found = (
                 (cls, kernels)
                 for cls in op_type.__mro__
-                if issubclass(cls, Operation)
+                if Operation in cls.__mro__
                 for kernels in (*self._kernel_sets(_dialect(cls, op_type)), control_flow.KERNELS)
                 if cls in kernels.runners
             )

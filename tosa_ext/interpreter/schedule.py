@@ -16,7 +16,7 @@ from tosa_ext.dialects.base import attach, op_error
 from tosa_ext.errors import Error, quoted
 from tosa_ext.interpreter.kernel_set import Runner
 from tosa_ext.interpreter.shape_checks import is_immutable
-from tosa_ext.interpreter.step import Step
+from tosa_ext.interpreter.step import PreparedBody, Step
 
 
 class BlockSchedule(NamedTuple):
@@ -33,7 +33,9 @@ class FunctionSchedule:
         self.calls: list[CallOp] = []
         self.obstacles: list[Error] = []
         """Why the function cannot run: an error for each op that has no kernel."""
-        self.has_run = False
+        self.body = function.body
+        self.prepared: PreparedBody | None = None
+        """It is made in the first call."""
         self._find_runner = find_runner
         self._constants: set[int] = set()
         if len(function.body.blocks) == 1:

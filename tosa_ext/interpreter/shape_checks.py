@@ -1,7 +1,6 @@
 """The shape rule around a kernel: it checks the operands before, and the results after."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -22,9 +21,6 @@ from tosa_ext.dialects.base import (
 from tosa_ext.errors import Error
 from tosa_ext.kernels import ArrayType
 from tosa_ext.shapes import Dims, Shape, compatible, extent, format_shape, static
-
-UNKNOWN = object()
-"""Stands for a value that is no array, or whose shape shows only when it is computed."""
 
 _SCALARS = builtin.IntegerType, builtin.IndexType, builtin.AnyFloat, WrapsStorage, HasDtype
 _KNOWN_TO_RULES = builtin.TensorType, TensorLikeType, builtin.UnrankedTensorType, *_SCALARS
@@ -79,10 +75,12 @@ class ExpectedResults:
                 # The inferred one itself may be an operand's info, whose contents must not be kept alive.
                 if (declared := infos[index]) is not None and declared.shape != inferred.shape:
                     infos[index] = TensorInfo(inferred.shape, inferred.element)
-            self.contents_read = [at for at, info in enumerate(given) if type(info) is _WatchedInfo and info.was_read]
+            for position, info in enumerate(given):
+                if type(info) is _WatchedInfo and info.was_read:
+                    self.contents_read.append(position)
         # What a lone result is known to pass the checks with.
-        self._shape: object = None
-        self._dtype: object = None
+        self._shape: Shape = None
+        self._dtype: Any = None
         for info in infos:
             if info is not None:
                 dtype = dtype_of(info.element)
@@ -91,9 +89,10 @@ class ExpectedResults:
                 if len(infos) == 1:
                     self._shape, self._dtype = info.shape, dtype
 
-    def array_types(self) -> list[Any]:
-        """The `ArrayType` of each result, or `UNKNOWN`."""
-        return list(map(_array_type, self._infos))
+    def lone_type(self) -> ArrayType | None:
+        """That of the result, if there is just one and all of its shape is known."""
+        shape = static(self._shape)
+        return None if shape is None else ArrayType(shape, self._dtype)
 
     def checked(self, returned: Any) -> list[Any]:
         """The results, from what the kernel returned."""
@@ -111,16 +110,11 @@ class ExpectedResults:
         return results
 
 
-def declared_types(op: Operation) -> list[Any]:
-    """The `ArrayType` of each result by its type alone, or `UNKNOWN`."""
-    with suppress(Error):
-        return [_array_type(array_info(result.type)) for result in op.results]
-    return [UNKNOWN] * len(op.results)
-
-
-def _array_type(info: TensorInfo | None) -> object:
-    shape = info and static(info.shape)
-    return UNKNOWN if info is None or shape is None else ArrayType(shape, dtype_of(info.element))
+def declared_type(value: SSAValue) -> ArrayType | None:
+    """None unless the value's type is that of an array, and states all of its shape."""
+    info = array_info(value.type)
+    shape = None if info is None else static(info.shape)
+    return None if info is None or shape is None else ArrayType(shape, dtype_of(info.element))
 
 
 def is_constant_of_its_type(op: Operation) -> TypeGuard[ConstantOp]:

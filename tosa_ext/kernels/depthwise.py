@@ -58,7 +58,10 @@ def _bands(windows: Sequence[Window], shape: Sequence[int]) -> list[tuple[Index,
 def _by_lines(
     filter: Filter, output: Output, bands: Sequence[tuple[Index, Index]], padding: Padding, image: Array
 ) -> Array:
-    """numpy is fast only on long runs of memory, so a whole line of pixels, with their channels, is one axis."""
+    """numpy is fast only on long runs of memory, so a whole line of pixels, with their channels, is one axis.
+
+    `einsum` adds the taps row by row, as LiteRT does. A hybrid layer that follows turns on the last bit of the sums.
+    """
     padded, result = padding(image), np.empty(output.shape, output.writer.dtype)
     weights = centered(filter.weights, filter.weight_zero, output.work)
     line_weights = weights[:, :, None].repeat(output.shape[2], 2).reshape(*weights.shape[:2], -1)

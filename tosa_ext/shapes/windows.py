@@ -23,7 +23,8 @@ class Window(NamedTuple):
 
     def output_length(self, length: int) -> int:
         """The number of whole windows."""
-        return max(self.travel(length) // self.stride + 1, 0)
+        travel = self.travel(length)
+        return 0 if travel < 0 else travel // self.stride + 1
 
     def transposed_length(self, length: int) -> int:
         """The length of a transposed convolution's output, which the padding crops (or, if negative, extends)."""
@@ -32,7 +33,7 @@ class Window(NamedTuple):
     def padded_same(self, length: int) -> "Window":
         """With the least padding that gives `ceil(length / stride)` outputs; an odd unit goes after."""
         total = max((-(-length // self.stride) - 1) * self.stride + self.extent - length, 0)
-        return self._replace(before=total // 2, after=total - total // 2)
+        return Window(self.size, self.stride, self.dilation, total // 2, total - total // 2)
 
     def taps(self, length: int, outputs: int) -> Iterator[tuple[int, slice, slice]]:
         """Each tap that ever lies on the input, with the outputs for which it does and the inputs that it reads."""

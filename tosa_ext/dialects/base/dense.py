@@ -93,7 +93,7 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
 
     def array(self) -> Array:
         """A read-only view; a splat takes no memory."""
-        flat, shape = self.distinct_elements(), self.type.get_shape()
+        flat, shape = self.distinct_elements(), tuple([size.data for size in self.type.shape.data])
         if flat.size != 1:
             return flat.reshape(shape)
         return np.ndarray(shape, flat.dtype, flat.tobytes(), strides=(0,) * len(shape))

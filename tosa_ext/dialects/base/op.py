@@ -87,7 +87,7 @@ class TensorOp(IRDLOperation):
             raise Error(f"has {len(self.results)} results, but its operands and attributes give {len(results)}")
         for result, info in zip(self.results, results, strict=True):
             declared = TensorInfo.of_type(result.type)
-            if info.shape and max(filter(None, info.shape), default=0) >= 2**63:
+            if info.shape != declared.shape and max(filter(None, info.shape or ()), default=0) >= 2**63:
                 raise Error(f"the inferred shape {format_shape(info.shape)} has a size that does not fit in 64 bits")
             same_element = declared.element is info.element or declared.element == info.element
             if not same_element or not compatible(declared.shape, info.shape):
