@@ -2,7 +2,7 @@
 
 import math
 from itertools import zip_longest
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from tosa_ext.errors import Error
 
@@ -17,7 +17,7 @@ def format_shape(shape: Shape) -> str:
 
 def static(shape: Shape) -> tuple[int, ...] | None:
     """The shape if all of it is known, else None."""
-    return None if shape is None or None in shape else cast("tuple[int, ...]", shape)
+    return None if shape is None or None in shape else shape  # type: ignore[return-value]
 
 
 def element_count(shape: Shape) -> Dim:
