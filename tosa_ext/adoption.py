@@ -5,7 +5,8 @@ earlier version of a proposal or by stock xDSL, would slip past them all.
 """
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp, UnregisteredOp
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Operation
 
 from tosa_ext.dialects.base.attribute_parts import attributes_of
@@ -15,6 +16,9 @@ from tosa_ext.dialects.verifier import verify
 from tosa_ext.dialects.xdsl_modules import convert_from_xdsl, needs_conversion
 from tosa_ext.errors import Error
 from tosa_ext.formats.mlir import Source, parse_module, print_module
+
+_STOCK_OPS = {ModuleOp, FuncOp, CallOp, ReturnOp}
+"""These are in force as xDSL defines them."""
 
 
 def apply_amendments(module: ModuleOp, in_force: InForce) -> None:
@@ -26,12 +30,22 @@ def apply_amendments(module: ModuleOp, in_force: InForce) -> None:
     apply_draft(module)
 
 
+def is_plainly_in_line(module: ModuleOp, in_force: InForce) -> bool:
+    """The usual case, which needs no context. Making one takes about as long as running a small model."""
+    if in_force.ops or in_force.attributes:
+        return False
+    ops = list(module.walk())
+    if not all(kind in _STOCK_OPS or kind.__module__.startswith("tosa_ext.dialects.") for kind in set(map(type, ops))):
+        return False
+    property_kinds = {type(value) for op in ops for value in op.properties.values()}
+    return not any(issubclass(kind, DenseIntOrFPElementsAttr | DenseResourceAttr) for kind in property_kinds)
+
+
 def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
     """The module itself if it is in line, and otherwise what its text reads as now."""
-    if needs_conversion(ops := list(module.walk()), context):
+    if needs_conversion(module, context):
         convert_from_xdsl(module := module.clone(), context)
-        ops = list(module.walk())
-    samples = {type(op): op for op in ops}.values()
+    samples = {type(op): op for op in module.walk()}.values()
     if all(_is_current(op, context) for op in samples) and not _has_stale_attribute(module, context.in_force):
         return module
     try:
@@ -47,8 +61,6 @@ def adopted(module: ModuleOp, context: WorkbenchContext) -> ModuleOp:
 
 def _is_current(op: Operation, context: WorkbenchContext) -> bool:
     """An op of a proposal that is not in force stays as it is; it has no kernel, and no pass takes it for another."""
-    if type(op).__module__.startswith("tosa_ext.dialects.") and not context.in_force.ops:
-        return True  # Asking would load the op's whole dialect into the context.
     # The draft is not asked, so a proposal's op is never taken for the draft's of that name.
     current = Context.get_optional_op(context, op.op_name.data if isinstance(op, UnregisteredOp) else op.name)
     return current is None or issubclass(current, UnregisteredOp) or isinstance(op, current)

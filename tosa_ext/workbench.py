@@ -19,7 +19,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tosa_ext import formats, transforms
-from tosa_ext.adoption import adopted, apply_amendments
+from tosa_ext.adoption import adopted, apply_amendments, is_plainly_in_line
 from tosa_ext.dialects import new_context
 from tosa_ext.dialects.context import Evaluate, InForce, WorkbenchContext
 from tosa_ext.dialects.draft import loaded_draft
@@ -143,7 +143,7 @@ class Workbench:
     def adopted(self, module: ModuleOp) -> ModuleOp:
         """A caller's module, or a copy of it, made of the ops and attributes that are in force."""
         require(isinstance(module, ModuleOp), f"expected a module, as `load` gives, got {type(module).__name__}")
-        return adopted(module, self.context())
+        return module if is_plainly_in_line(module, self.in_force) else adopted(module, self.context())
 
     def pair(self, module: ModuleOp, other: Pipeline | ModuleOp) -> tuple[ModuleOp, ModuleOp | list[ModulePass]]:
         """A caller's module, and what it is to be compared with."""

@@ -1,7 +1,5 @@
 """Handing a module to xDSL's passes, and taking one over from them or from xDSL's own parser."""
 
-from collections.abc import Sequence
-
 from xdsl.context import Context
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp, TensorType, UnregisteredOp
 from xdsl.ir import Attribute, Operation
@@ -53,13 +51,10 @@ def convert_from_xdsl(module: ModuleOp, context: Context) -> None:
             op.properties |= {key: own_dense(value) for key, value in op.properties.items() if _is_xdsl_tensor(value)}
 
 
-def needs_conversion(ops: Sequence[Operation], context: Context) -> bool:
-    """Every run asks this of all its ops, so it looks at classes first, of which there are few."""
-    if any(_own_type(op, context) for op in {type(op): op for op in ops}.values()):
-        return True
-    kinds = {type(value) for op in ops for value in op.properties.values()}
-    return any(issubclass(kind, DenseIntOrFPElementsAttr | DenseResourceAttr) for kind in kinds) and any(
-        isinstance(op, TensorOp) and any(map(_is_xdsl_tensor, op.properties.values())) for op in ops
+def needs_conversion(module: ModuleOp, context: Context) -> bool:
+    return any(
+        _own_type(op, context) or (isinstance(op, TensorOp) and any(map(_is_xdsl_tensor, op.properties.values())))
+        for op in module.walk()
     )
 
 

@@ -54,7 +54,7 @@ def clamp(op: circle.UnaryOp, form: ArrayType) -> PreparedKernel:
 
 @KERNELS.kernel(circle.LeakyReluOp)
 def leaky_relu(op: circle.LeakyReluOp, x: Array) -> Array:
-    return _apply(op, x, lambda x: np.where(x > 0, x, x * op.alpha))
+    return _apply(op, x, lambda x: activations.prelu(x.shape, np.array(op.alpha, x.dtype))(x))
 
 
 @KERNELS.kernel(circle.GeluOp)
