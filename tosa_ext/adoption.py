@@ -17,7 +17,7 @@ from tosa_ext.dialects.xdsl_modules import convert_from_xdsl, needs_conversion
 from tosa_ext.errors import Error
 from tosa_ext.formats.mlir import Source, parse_module, print_module
 
-_STOCK_OPS = {ModuleOp, FuncOp, CallOp, ReturnOp}
+_STOCK_OPS = ModuleOp, FuncOp, CallOp, ReturnOp
 """These are in force as xDSL defines them."""
 
 
@@ -35,8 +35,9 @@ def is_plainly_in_line(module: ModuleOp, in_force: InForce) -> bool:
     if in_force.ops or in_force.attributes:
         return False
     ops = list(module.walk())
-    if not all(kind in _STOCK_OPS or kind.__module__.startswith("tosa_ext.dialects.") for kind in set(map(type, ops))):
-        return False
+    for kind in set(map(type, ops)):
+        if not (kind.__module__.startswith("tosa_ext.dialects.") or issubclass(kind, _STOCK_OPS)):
+            return False
     property_kinds = {type(value) for op in ops for value in op.properties.values()}
     return not any(issubclass(kind, DenseIntOrFPElementsAttr | DenseResourceAttr) for kind in property_kinds)
 

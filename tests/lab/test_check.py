@@ -12,7 +12,7 @@ from tests.lab import wrong_passes
 from tests.resizes import resize_text
 from tosa_ext.cli import main
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.interpreter.inputs import integer_range
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.lab.check.cases import ALL_KINDS, CaseMaker, rows_of
 from tosa_ext.lab.check.values import ArgumentValues
 from tosa_ext.proposal import Proposal
@@ -187,7 +187,7 @@ def test_inputs_fit_their_type_and_tell_positions_apart(element, arithmetic):
     cases = [*maker.distinct(shapes), *(rows_of(maker.drawn(kind, shapes, 2), 1) for kind in ALL_KINDS)]
     for case in [*cases, *maker.narrowed(cases[-1])]:
         assert [(x.shape, x.dtype) for x in case.inputs] == [(shape, dtype_of(element)) for shape in shapes]
-        if bounds := integer_range(element):
+        if bounds := range_if_integer(element):
             assert all(bounds[0] <= int(x.min()) <= int(x.max()) <= bounds[1] for x in case.inputs)
     rounds = [np.concatenate([x.ravel() for x in case.inputs]) for case in cases if case.kind == "distinct values"]
     assert len(np.unique(np.array(rounds, np.float64), axis=1).T) == 50 * 70 + 1 + 9

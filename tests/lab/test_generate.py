@@ -22,8 +22,8 @@ from tests.shared import ROOT
 from tosa_ext.cli import main
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import ConstantOp, TensorInfo, dtype_of, tensor_type
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.functions import entry_function
-from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.lab.check import Settings, check_module
 from tosa_ext.lab.generate.program import GENERATED_OPS, drawn_program, generated_program
 from tosa_ext.lab.progress import Progress
@@ -77,7 +77,7 @@ def test_programs_are_defined_on_extreme_inputs(count):
     generator = np.random.default_rng(0)
     for module in programs(count):
         infos = [TensorInfo.of_type(argument.type) for argument in entry_function(module).args]
-        extremes = [integer_range(info.element) or (np.nan, np.inf, -np.inf, 0, -1, 448) for info in infos]
+        extremes = [range_if_integer(info.element) or (np.nan, np.inf, -np.inf, 0, -1, 448) for info in infos]
         for _ in range(3):
             drawn = [generator.choice(each, info.shape) for each, info in zip(extremes, infos, strict=True)]
             inputs = [each.astype(dtype_of(info.element)) for each, info in zip(drawn, infos, strict=True)]

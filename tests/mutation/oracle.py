@@ -4,9 +4,9 @@ import ml_dtypes
 import numpy as np
 
 from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.functions import entry_function
 from tosa_ext.errors import Error
-from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.lab.prove import ProofSettings, prove_module
 
 DIFFERENT, SAME, UNKNOWN = "different", "proved equal", "undecided"
@@ -17,7 +17,7 @@ CALLS = 2
 def sample(argument, generator):
     """Random bits, small whole numbers, or a bell curve of any width."""
     info, kind = TensorInfo.of_type(argument.type), generator.integers(4)
-    dtype, bounds = dtype_of(info.element), integer_range(info.element)
+    dtype, bounds = dtype_of(info.element), range_if_integer(info.element)
     if kind == 0 and bounds:
         return np.asarray(generator.integers(*bounds, info.shape, dtype, endpoint=True))
     if kind == 0:

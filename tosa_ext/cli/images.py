@@ -12,9 +12,9 @@ import numpy as np
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.errors import Error, quoted, require
-from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim, extent
 
@@ -54,7 +54,7 @@ def _layout(info: TensorInfo) -> tuple[str, dict[str, Dim]]:
 
 def _values_of_pixels(info: TensorInfo, bounds: Sequence[float] | None) -> tuple[Array, str]:
     """The value for each of the 256 levels, and that in words."""
-    dtype, stored, quantization = dtype_of(info.element), integer_range(info.element), quantization_of(info.element)
+    dtype, stored, quantization = dtype_of(info.element), range_if_integer(info.element), quantization_of(info.element)
     if stored is None:
         low, high = bounds or (0, 1)
         with np.errstate(over="ignore"):

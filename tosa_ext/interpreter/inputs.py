@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import IntegerType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import ObjectType, TensorInfo, dtype_of, place_of, storage_of
-from tosa_ext.dialects.base.elements import nearest_held
+from tosa_ext.dialects.base import ObjectType, TensorInfo, dtype_of, place_of
+from tosa_ext.dialects.base.elements import nearest_held, range_if_integer
 from tosa_ext.dialects.functions import input_names
 from tosa_ext.errors import Error, Place, quoted
 from tosa_ext.interpreter.shape_checks import array_info
@@ -21,16 +20,6 @@ from tosa_ext.shapes import compatible, extent, format_shape, static
 _RAW_FORMS = {"bfloat16": ["V2"], "float8_e4m3fn": ["V1"], "float8_e5m2": ["V1", "u1"]}
 _RAW_FORMS |= {name: ["V1"] for name in ("float8_e8m0fnu", "float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn")}
 """A .npy file cannot name these types, so their bits come back from one, such as Arm's tools write, as these."""
-
-
-def integer_range(element: Attribute) -> tuple[int, int] | None:
-    """The least and greatest value of an integer element type; None for a float."""
-    dtype, stored = dtype_of(element), storage_of(element)
-    if dtype.kind not in "biu":
-        return None
-    bits = stored.width.data if isinstance(stored, IntegerType) else 1 if dtype.kind == "b" else 8 * dtype.itemsize
-    low = -(1 << (bits - 1)) if dtype.kind == "i" else 0
-    return low, low + (1 << bits) - 1
 
 
 def argument_info(type: Attribute) -> TensorInfo:
@@ -72,7 +61,7 @@ def _checked_input(type: Attribute, given: Any) -> Any:
             f"is {array.dtype.name} of shape {format_shape(array.shape)}, "
             f"but {type} needs {dtype.name} of shape {format_shape(info.shape)}"
         )
-    bounds = integer_range(info.element)
+    bounds = range_if_integer(info.element)
     narrow = bounds is not None and dtype.kind != "b" and bounds[1] < np.iinfo(dtype).max
     if bounds and narrow and array.size and not bounds[0] <= array.min() <= array.max() <= bounds[1]:
         raise Error(f"holds values from {array.min()} to {array.max()}, outside {info.element}")
@@ -91,7 +80,7 @@ def _input_error(function: FuncOp, index: int, message: str) -> Error:
 
 def random_array(generator: np.random.Generator, shape: tuple[int, ...], element: Attribute) -> Array:
     """Floats in [-1, 1); integers of up to 16 bits over their whole range, and wider ones over that of 8 bits."""
-    dtype, bounds = dtype_of(element), integer_range(element)
+    dtype, bounds = dtype_of(element), range_if_integer(element)
     limits.RANK.check(len(shape))
     limits.TENSOR_BYTES.check(extent(shape) * dtype.itemsize)
     if bounds is None:

@@ -22,10 +22,10 @@ def clamp_indices(indices: Array, size: int) -> Array:
     return np.asarray(np.minimum(np.maximum(indices, 0), size - 1), np.intp)
 
 
-def picking(form: ArrayType, rows: Array, columns: Array) -> PreparedKernel:
+def picking(image_type: ArrayType, rows: Array, columns: Array) -> PreparedKernel:
     """Gives `image[:, rows][:, :, columns]`, as a new array."""
-    batch, height, width, channels = form.shape
-    down, across = (0, 0) if 0 in form.shape else (_repeats(rows, height), _repeats(columns, width))
+    batch, height, width, channels = image_type.shape
+    down, across = (0, 0) if 0 in image_type.shape else (_repeats(rows, height), _repeats(columns, width))
 
     def pick(image: Array) -> Array:
         planes = image.transpose(0, 3, 1, 2)

@@ -11,8 +11,9 @@ from tests.one_ops.draw import Draw
 from tosa_ext import Error
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import ConstantOp, TensorInfo
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.functions import entry_function
-from tosa_ext.interpreter.inputs import integer_range, random_inputs
+from tosa_ext.interpreter.inputs import random_inputs
 from tosa_ext.interpreter.meanings import meaning_of
 from tosa_ext.lab.generate.program import generated_program
 from tosa_ext.lab.prove.kernels import SymbolicKernels, Undefined
@@ -53,7 +54,7 @@ def free_operands(op):
             is_fixed = str(info.element) == "index" or (name.endswith("_zp") and str(info.element) != "i8")
             is_fixed |= isinstance(op, tosa.MulOp) and name == "shift"
         if not is_fixed:
-            yield position, integer_range(info.element)
+            yield position, range_if_integer(info.element)
 
 
 def compare(op, operands, rng, changed):

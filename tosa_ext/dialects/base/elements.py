@@ -89,6 +89,19 @@ def _stored_dtype(stored: Attribute) -> np.dtype[Any]:
     raise Error(f"element type {stored} is not supported")
 
 
+def integer_range(element: Attribute) -> tuple[int, int]:
+    """The least and the greatest value that an integer, boolean or quantized element can store."""
+    dtype, stored = dtype_of(element), storage_of(element)
+    bits = stored.width.data if isinstance(stored, IntegerType) else 1 if dtype.kind == "b" else 8 * dtype.itemsize
+    low = -(1 << (bits - 1)) if dtype.kind == "i" else 0
+    return low, low + (1 << bits) - 1
+
+
+def range_if_integer(element: Attribute) -> tuple[int, int] | None:
+    """The `integer_range` of any element type; None for a float."""
+    return integer_range(element) if dtype_of(element).kind in "biu" else None
+
+
 def element_of(dtype: DTypeLike) -> Attribute:
     """The element type as wide as a numpy type; signed integers become signless ones."""
     return _element_of(np.dtype(dtype))

@@ -24,8 +24,8 @@ def run_reference(
     The op may be taken as another `op_type`, and with `changed` attributes.
     """
     # A function body is made for the types and shapes of its inputs.
-    forms = tuple((array.dtype, array.shape) if isinstance(array, np.ndarray) else array is None for array in arrays)
-    question = ("kernel", forms, tuple(map(is_present, op.results)), op_type, *changed.items())
+    types = tuple((array.dtype, array.shape) if isinstance(array, np.ndarray) else array is None for array in arrays)
+    question = ("kernel", types, tuple(map(is_present, op.results)), op_type, *changed.items())
     with library_errors(failure):
         return list(remembered(op, question, lambda: _kernel(op, arrays, op_type or op.OP_TYPE, changed)).run(*arrays))
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
-from functools import lru_cache
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import AnyFloat, IntegerType, Signedness, bf16, f8E4M3FN, f8E5M2, f16, f32, i1, i8, i16, i32
@@ -99,10 +98,3 @@ def element_kind(element: Attribute) -> ElementKind:
 def integer_width(element: Attribute) -> int | None:
     stored = storage_of(element)
     return stored.width.data if isinstance(stored, IntegerType) else None
-
-
-@lru_cache(maxsize=256)
-def integer_range(element: Attribute) -> tuple[int, int]:
-    """The least and the greatest value of an integer type."""
-    count = 1 << (integer_width(element) or 0)
-    return (-count // 2, count // 2 - 1) if element_kind(element) == ElementKind.SIGNED else (0, count - 1)

@@ -8,13 +8,14 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, i1, i8, i
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, Prop, TensorInfo, storage_of
+from tosa_ext.dialects.base.elements import integer_range
 from tosa_ext.dialects.base.properties import REQUIRED
 from tosa_ext.dialects.tosa.base import EVERY_AXIS
 from tosa_ext.dialects.tosa.checks import check_zero_point, require_same_element
 from tosa_ext.dialects.tosa.dialect import TOSA, NanMode, nan_mode_prop
 from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS, ElementwiseOp, UnaryOp
 from tosa_ext.dialects.tosa.spec import ErrorIf
-from tosa_ext.dialects.tosa.type_rows import ALL_TYPES, FLOATS, ElementKind, TypeRows, integer_range, same_types
+from tosa_ext.dialects.tosa.type_rows import ALL_TYPES, FLOATS, ElementKind, TypeRows, same_types
 from tosa_ext.errors import Error, require
 
 

@@ -30,14 +30,14 @@ def move(op: circle.MoveOp, *operands: Array | None) -> Array | list[Array]:
 
 
 @KERNELS.kernel(*_family(circle.ReshapingOp), staged=True)
-def reshape(op: circle.ReshapingOp, form: ArrayType, *rest: Array | None) -> PreparedKernel:
-    shape = op.result_shape(np.broadcast_to(np.zeros((), form.dtype), form.shape), *rest)
+def reshape(op: circle.ReshapingOp, input_type: ArrayType, *rest: Array | None) -> PreparedKernel:
+    shape = op.result_shape(np.broadcast_to(np.zeros((), input_type.dtype), input_type.shape), *rest)
     return lambda x: x.reshape(shape)
 
 
 @KERNELS.kernel(circle.StridedSliceOp, staged=True)
-def strided_slice(op: circle.StridedSliceOp, form: ArrayType, *bounds: Array) -> PreparedKernel:
-    return op.cutting(form.shape, *bounds)
+def strided_slice(op: circle.StridedSliceOp, input_type: ArrayType, *bounds: Array) -> PreparedKernel:
+    return op.cutting(input_type.shape, *bounds)
 
 
 @KERNELS.kernel(circle.ConcatenationOp)
@@ -67,19 +67,19 @@ def range_(op: circle.RangeOp, start: Array, limit: Array, delta: Array) -> Arra
 
 
 @KERNELS.kernel(circle.PadOp, circle.PadV2Op, staged=True)
-def pad(op: circle.PaddingOp, form: ArrayType, paddings: Array, value: Array | None = None) -> PreparedKernel:
-    spans = list(zip(form.shape, paddings.tolist(), strict=True))
+def pad(op: circle.PaddingOp, input_type: ArrayType, paddings: Array, value: Array | None = None) -> PreparedKernel:
+    spans = list(zip(input_type.shape, paddings.tolist(), strict=True))
     shape = [size + sum(ends) for size, ends in spans]
     inside = tuple(slice(before, before + size) for size, (before, _) in spans)
     zero = affine_of(op.output).zero if is_quantized(op.output) else 0
     fill = zero if value is None else value.item()
 
-    def stage(x: Array) -> Array:
+    def pad_array(x: Array) -> Array:
         padded = np.zeros(shape, x.dtype) if value is None and not zero else np.full(shape, fill, x.dtype)
         padded[inside] = x
         return padded
 
-    return stage
+    return pad_array
 
 
 @KERNELS.kernel(circle.MirrorPadOp)

@@ -74,8 +74,8 @@ def arg_extreme(op: circle.ArgExtremeOp, x: Array, axis: Array) -> Array:
 
 
 @KERNELS.kernel(circle.MaxPool2DOp, staged=True)
-def max_pool_2d(op: circle.MaxPool2DOp, form: ArrayType) -> PreparedKernel:
-    windows = windows_of(op, form.shape, op.kernel())
+def max_pool_2d(op: circle.MaxPool2DOp, image: ArrayType) -> PreparedKernel:
+    windows = windows_of(op, image.shape, op.kernel())
     return lambda x: activated(window_max(x, windows), op)
 
 

@@ -10,12 +10,12 @@ from tosa_ext.sampling.tflite import nearest_indices
 
 
 @KERNELS.kernel(circle.ResizeNearestNeighborOp, staged=True)
-def resize_nearest_neighbor(op: circle.ResizeNearestNeighborOp, form: ArrayType, size: Array) -> PreparedKernel:
-    axes = zip(form.shape[1:3], size.tolist(), strict=True)
-    return picking(form, *(nearest_indices(*axis, op.align_corners, op.half_pixel_centers) for axis in axes))
+def resize_nearest_neighbor(op: circle.ResizeNearestNeighborOp, image: ArrayType, size: Array) -> PreparedKernel:
+    axes = zip(image.shape[1:3], size.tolist(), strict=True)
+    return picking(image, *(nearest_indices(*axis, op.align_corners, op.half_pixel_centers) for axis in axes))
 
 
 @KERNELS.kernel(circle.ResizeBilinearOp, staged=True)
-def resize_bilinear(op: circle.ResizeBilinearOp, form: ArrayType, size: Array) -> PreparedKernel:
-    rows, columns = (bilinear_neighbours(op, *axis) for axis in zip(form.shape[1:3], size.tolist(), strict=True))
+def resize_bilinear(op: circle.ResizeBilinearOp, image: ArrayType, size: Array) -> PreparedKernel:
+    rows, columns = (bilinear_neighbours(op, *axis) for axis in zip(image.shape[1:3], size.tolist(), strict=True))
     return lambda x: interpolate(x, rows, columns)

@@ -48,7 +48,7 @@ def function(op: circle.UnaryOp, x: Array) -> Array:
 
 
 @KERNELS.kernel(*CLAMPS, staged=True)
-def clamp(op: circle.UnaryOp, form: ArrayType) -> PreparedKernel:
+def clamp(op: circle.UnaryOp, x: ArrayType) -> PreparedKernel:
     return partial(mapped, pointwise_of(op)) if is_quantized(op.input) else methodcaller("clip", *CLAMPS[op.ORIGINAL])
 
 

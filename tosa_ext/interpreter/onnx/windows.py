@@ -25,15 +25,15 @@ from tosa_ext.kernels.sum_writer import SumWriter
 from tosa_ext.shapes.windows import Window
 
 
-def _convolving(op: onnx.OnnxOp, image: ArrayType, weights: Array, store: SumWriter | None = None) -> PreparedKernel:
+def _convolving(op: onnx.OnnxOp, image: ArrayType, weights: Array, writer: SumWriter | None = None) -> PreparedKernel:
     """For images with the channels last."""
     windows, groups = windows_of(op, image.shape[1:-1], weights.shape[2:]), image.shape[-1] // max(weights.shape[1], 1)
     if 0 in image.shape or 0 in weights.shape:
         sums = np.zeros(output_shape(image, windows, len(weights)), image.dtype)
-        return lambda _: sums.copy() if store is None else store.whole(sums)
+        return lambda _: sums.copy() if writer is None else writer.whole(sums)
     if groups > 1 and weights.shape[1] == 1 and weights.ndim == 4:
-        return depthwise_convolution(image, Filter(weights[:, 0].transpose(1, 2, 0), windows), store)
-    return convolution(image, Filter(channels_last(weights), windows), store)
+        return depthwise_convolution(image, Filter(weights[:, 0].transpose(1, 2, 0), windows), writer)
+    return convolution(image, Filter(channels_last(weights), windows), writer)
 
 
 @KERNELS.kernel(onnx.ConvOp, staged=True)
@@ -41,9 +41,9 @@ def conv(op: onnx.OnnxOp, x: ArrayType, weights: Array, bias: Array | None = Non
     if x.dtype.itemsize < 4:
         wide = ArrayType(x.shape, np.dtype(np.float32))
         return lambda array: conv(op, wide, widened(weights), bias)(widened(array)).astype(x.dtype)
-    store = None if bias is None else SumWriter.biased(widened(bias), x.dtype)
-    stage = _convolving(op, ArrayType((x.shape[0], *x.shape[2:], x.shape[1]), x.dtype), weights, store)
-    return lambda array: channels_first(stage(channels_last(array)))
+    writer = None if bias is None else SumWriter.biased(widened(bias), x.dtype)
+    convolve = _convolving(op, ArrayType((x.shape[0], *x.shape[2:], x.shape[1]), x.dtype), weights, writer)
+    return lambda array: channels_first(convolve(channels_last(array)))
 
 
 def _centered(values: Array, zero: Array | None, per_channel: bool = False) -> Array:

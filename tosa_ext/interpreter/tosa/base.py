@@ -11,7 +11,8 @@ from xdsl.ir import Attribute
 from tosa_ext import limits
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of, storage_of
-from tosa_ext.dialects.tosa.type_rows import integer_range, integer_width
+from tosa_ext.dialects.base.elements import integer_range
+from tosa_ext.dialects.tosa.type_rows import integer_width
 from tosa_ext.errors import Error
 from tosa_ext.interpreter.kernel_set import Kernel, KernelSet
 from tosa_ext.kernels import Array

@@ -6,7 +6,7 @@ from xdsl.ir import Attribute
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.tosa.type_rows import integer_range
+from tosa_ext.dialects.base.elements import integer_range
 from tosa_ext.errors import require
 from tosa_ext.interpreter.tosa.base import (
     as_working_float,

@@ -11,8 +11,9 @@ from xdsl.ir import Attribute
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.base.elements import integer_range
 from tosa_ext.dialects.tosa.convolution import ConvolutionOp
-from tosa_ext.dialects.tosa.type_rows import integer_range, integer_width
+from tosa_ext.dialects.tosa.type_rows import integer_width
 from tosa_ext.interpreter.tosa.base import (
     fitted,
     is_integer,
@@ -64,23 +65,23 @@ def _biased(
     op: ConvolutionOp,
     prepare: Callable[[ArrayType, Filter, SumWriter | None], PreparedKernel],
     axes: tuple[int, ...],
-    form: ArrayType,
+    image_type: ArrayType,
     weights: Array,
     bias: Array,
     input_zp: Array,
     weight_zp: Array,
 ) -> PreparedKernel:
     """`axes` are those of the weights that a sum runs over; the window's come first."""
-    windows = op.windows([weights.shape[axis] for axis in axes[: len(form.shape) - 2]])
+    windows = op.windows([weights.shape[axis] for axis in axes[: len(image_type.shape) - 2]])
     if not is_integer(weights):
-        work = working_float(form.dtype, weights.dtype, bias.dtype)
-        store = SumWriter.biased(bias.astype(work, copy=False), bias.dtype)
-        stage = prepare(ArrayType(form.shape, work), Filter(weights, windows), store)
-        return lambda image: stage(image.astype(work, copy=False))
+        work = working_float(image_type.dtype, weights.dtype, bias.dtype)
+        writer = SumWriter.biased(bias.astype(work, copy=False), bias.dtype)
+        convolve = prepare(ArrayType(image_type.shape, work), Filter(weights, windows), writer)
+        return lambda image: convolve(image.astype(work, copy=False))
     zero, weight_zero, element = input_zp.item(), weight_zp.item(), op.result_element()
-    fits = _greatest_sum(axes, form, weights, zero, weight_zero) + magnitude(bias) < 2**31
-    if fits and op.acc_type == op.row_types()[2] and _is_narrow(form, weights):
-        return prepare(form, Filter(weights, windows, zero, weight_zero), SumWriter.biased(bias, bias.dtype))
+    fits = _greatest_sum(axes, image_type, weights, zero, weight_zero) + magnitude(bias) < 2**31
+    if fits and op.acc_type == op.row_types()[2] and _is_narrow(image_type, weights):
+        return prepare(image_type, Filter(weights, windows, zero, weight_zero), SumWriter.biased(bias, bias.dtype))
 
     def add_up(values: Array, weights: Array, zero: int, weight_zero: int) -> Array:
         return prepare(ArrayType.of(values), Filter(weights, windows, zero, weight_zero), None)(values)

@@ -8,7 +8,8 @@ import numpy as np
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.tosa.type_rows import integer_range, integer_width
+from tosa_ext.dialects.base.elements import integer_range
+from tosa_ext.dialects.tosa.type_rows import integer_width
 from tosa_ext.errors import Error
 from tosa_ext.interpreter.tosa.base import (
     as_working_float,

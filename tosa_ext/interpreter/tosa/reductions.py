@@ -7,7 +7,7 @@ import numpy as np
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import storage_of
-from tosa_ext.dialects.tosa.type_rows import integer_range
+from tosa_ext.dialects.base.elements import integer_range
 from tosa_ext.errors import require
 from tosa_ext.interpreter.tosa.base import (
     check_scratch,

@@ -7,8 +7,8 @@ import numpy as np
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.base.elements import integer_range
 from tosa_ext.dialects.tosa.resize import ResizeLikeOp
-from tosa_ext.dialects.tosa.type_rows import integer_range
 from tosa_ext.errors import require
 from tosa_ext.interpreter.tosa.base import KERNELS, working_float
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel

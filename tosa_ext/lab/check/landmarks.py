@@ -11,8 +11,8 @@ import numpy as np
 from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects.base import ConstantOp, dtype_of
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.quant import quantization_of
-from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.floats import float_info
 from tosa_ext.lab.check import op_kinds
@@ -146,14 +146,14 @@ class _BackwardWalk:
     def _rounds_to_steps(self, op: Operation) -> bool:
         scales = op.name in ("tosa.rescale", "tosa.mul", "tosa.intdiv", "tosa.arithmetic_right_shift")
         converts = op.name in op_kinds.CASTS or op.name == "circle.quantize"
-        if integer_range(element_type(op.results[0])):
-            return scales or (converts and not integer_range(element_type(op.operands[0])))
+        if range_if_integer(element_type(op.results[0])):
+            return scales or (converts and not range_if_integer(element_type(op.operands[0])))
         return op.name in op_kinds.STEPPING
 
     def _rounding_points(self, op: Operation) -> Iterator[Array]:
         """Results next to which the op rounds or saturates."""
         element, generator = element_type(op.results[0]), self._generator
-        bounds = integer_range(element)
+        bounds = range_if_integer(element)
         if bounds:
             yield np.array([bounds[0] - 1, *bounds, bounds[1] + 1], np.float64)
         if self._rounds_to_steps(op):
@@ -164,7 +164,7 @@ class _BackwardWalk:
             info = float_info(dtype_of(element))
             digits = 2 ** int(info.nmant)
             ties = (generator.integers(digits, 2 * digits, _SAMPLED) + 0.5) * generator.choice([-1, 1], _SAMPLED)
-            from_integers = integer_range(element_type(op.operands[0]))
+            from_integers = range_if_integer(element_type(op.operands[0]))
             yield ties * 2.0 ** generator.integers(*((1, 8) if from_integers else (-28, 4)), _SAMPLED)
             largest, least = float(info.max) * (1 + float(info.eps) / 4), float(info.smallest_subnormal)
             yield np.outer([-1, 1], [float(info.max), largest, 2 * largest, least, least / 2]).ravel()

@@ -9,8 +9,9 @@ import numpy as np
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.quant import quantization_of
-from tosa_ext.interpreter.inputs import integer_range, random_array
+from tosa_ext.interpreter.inputs import random_array
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.floats import float_info
 from tosa_ext.lab.check.tolerance import HUGE
@@ -34,7 +35,7 @@ class ArgumentValues:
         largest: float = math.inf,
     ) -> None:
         """`arithmetic` says that the function rounds floats, which are then kept far from overflow."""
-        self.element, self.dtype, self.bounds = element, dtype_of(element), integer_range(element)
+        self.element, self.dtype, self.bounds = element, dtype_of(element), range_if_integer(element)
         self._groups, self._generator, self._arithmetic = landmarks, generator, arithmetic
         quantization = quantization_of(element)
         self.zero = quantization.zero_points[0] if quantization else 0

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import IntegerType, bf16, f8E4M3FN, f8E5M2, f16, f32,
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.interpreter.inputs import integer_range
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.floats import float_info
 
@@ -39,7 +39,7 @@ class ValueRange:
     @cache
     def of_type(element: Attribute) -> "ValueRange":
         # TOSA's i4 lacks -8.
-        bounds = (-7, 7) if element == i4 else integer_range(element)
+        bounds = (-7, 7) if element == i4 else range_if_integer(element)
         return ValueRange(*bounds) if bounds else ValueRange(-math.inf, math.inf, may_be_nan=True)
 
     @staticmethod

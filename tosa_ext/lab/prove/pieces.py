@@ -12,8 +12,8 @@ from typing import NamedTuple
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.tosa import TosaOp
-from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.lab.prove.attempt import ProofAttempt, ProofProblem
 from tosa_ext.lab.prove.bounds import Range, range_of
 from tosa_ext.lab.prove.budget import Budget
@@ -169,7 +169,7 @@ class PiecewiseProof:
         element, bounds = element_type(value), None
         # TOSA's own ops keep an i48 within its range, but a proposal's need not.
         if isinstance(value.owner, TosaOp) and self._problem.kernels.is_built_in(value.owner):
-            bounds = integer_range(element)
+            bounds = range_if_integer(element)
         unchanged = TypeChange(dtype_of(element), dtype_of(element))
         position = value.index if isinstance(value, BlockArgument) else None
         return attempt.unknown(

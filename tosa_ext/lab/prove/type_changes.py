@@ -7,9 +7,9 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base import TensorInfo, dtype_of
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.errors import Error, quoted
-from tosa_ext.interpreter.inputs import integer_range
 from tosa_ext.interpreter.meanings.base import Values
 from tosa_ext.lab.prove.bounds import Range
 from tosa_ext.lab.signatures import may_lower_to
@@ -49,7 +49,7 @@ def input_of(first: Attribute, second: Attribute, shape: tuple[int, ...]) -> Inp
     """The input for these two argument types, which `check_signatures` must have accepted."""
     type_change = TypeChange(dtype_of(element_of_type(first)), dtype_of(element_of_type(second)))
     narrowed = type_change.target.itemsize < type_change.source.itemsize
-    return InputSpec(shape, type_change, integer_range(element_of_type(second if narrowed else first)))
+    return InputSpec(shape, type_change, range_if_integer(element_of_type(second if narrowed else first)))
 
 
 def check_signatures(first: FuncOp, second: FuncOp) -> list[str]:

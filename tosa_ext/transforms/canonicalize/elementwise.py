@@ -9,8 +9,9 @@ from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import TensorOp, dtype_of, info_of, storage_of
+from tosa_ext.dialects.base.elements import integer_range
 from tosa_ext.dialects.base.simplify import is_splat_of
-from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind, integer_range, integer_width
+from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind, integer_width
 from tosa_ext.kernels.floats import float_info
 from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.canonicalize.rule import Example, RuleSet, TrialBuilder

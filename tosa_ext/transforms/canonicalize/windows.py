@@ -8,8 +8,9 @@ from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of, info_of
+from tosa_ext.dialects.base.elements import integer_range
 from tosa_ext.dialects.tosa.convolution import ForwardConvolutionOp
-from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind, integer_range
+from tosa_ext.dialects.tosa.type_rows import ElementKind, element_kind
 from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.canonicalize.folding import splat_element
 from tosa_ext.transforms.canonicalize.layout import keeps_element
