@@ -58,6 +58,8 @@ def hybrid_model(op, seed):
     # Where the runtime always reads a scale for each channel, the model must have them.
     per_channel = draw.flag() or is_grouped or op in ("depthwise_conv_2d", "transpose_conv")
     scales = np.float32(draw.rng.uniform(0.005, 0.03, shape[axis] if per_channel else 1))
+    if op == "conv_2d" and draw.integer(0, 3) == 0:
+        scales[:] = scales[0]
     weights = Tensor(draw.values(shape, np.int8).clip(-127), scales, 0, axis, constant=operands[1].constant)
     operands[1] = Packed.of(weights.holding(weights.array >> 4)) if op in _WITH_4_BITS and draw.flag() else weights
     if op != "embedding_lookup":

@@ -57,7 +57,7 @@ class Quantization:
         (low, high), (first, last) = self.full_range, self.narrowed or self.full_range
         require(low <= first < last <= high, f"the stored range {first}:{last} must lie within {low}:{high}")
         if self.blocks:
-            _verify_blocks(self.blocks)
+            _verify_blocks(self.blocks, len(self.scales))
 
     def _may_be_negative(self, scale: float) -> bool:
         return self.blocks is not None and math.isfinite(scale)
@@ -72,7 +72,8 @@ class Quantization:
         return _storage(self.bits, self.signed)
 
 
-def _verify_blocks(blocks: Blocks) -> None:
+def _verify_blocks(blocks: Blocks, scales: int) -> None:
+    require(math.prod(blocks.counts) == scales, f"{math.prod(blocks.counts)} blocks cannot have {scales} scales")
     axes, rank = [axis for axis, _ in blocks.sizes], len(blocks.counts)
     require(len(set(axes)) == len(axes), f"each axis can have one block size, got the axes {axes}")
     for axis, size in blocks.sizes:

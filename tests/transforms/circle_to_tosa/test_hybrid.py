@@ -62,6 +62,15 @@ def test_the_batch_stays_dynamic(asymmetric):
     assert_is_exact(replace(layer, results=[rows]))
 
 
+@pytest.mark.parametrize("depth", [2, 4], ids=["symmetric", "grouped"])
+def test_equal_scales_count_as_one_unless_there_are_groups(depth):
+    rng = np.random.default_rng(0)
+    x = Tensor(rng.normal(size=(2, 4, 4, depth)).astype(np.float32))
+    weights = Tensor(rng.integers(-127, 128, (2, 3, 3, 2), np.int8), [0.01, 0.01], constant=True)
+    operands = [x, weights, litert.constant([1, 2], np.float32)]
+    assert_is_exact(OneOp("CONV_2D", operands, [x], "Conv2D", {"strideH": 1, "strideW": 1}))
+
+
 def test_uint8_weights_without_a_zero_point_are_int8():
     weights = Tensor(np.uint8([[1, 255, 128], [200, 3, 127]]), 0.5, constant=True)
     model = dense_layer(weights, Tensor(np.float32([[1, -2, 0.3]])))
@@ -69,7 +78,9 @@ def test_uint8_weights_without_a_zero_point_are_int8():
     assert tosa_ext.check(model.load(model.expected()), DEQUANTIZING).passed
 
 
-@pytest.mark.parametrize("op", HYBRID_OPS[:-1])
+@pytest.mark.parametrize(
+    "op", [*HYBRID_OPS[3:5], *(pytest.param(op, marks=pytest.mark.exhaustive) for op in HYBRID_OPS[:3])]
+)
 def test_the_dequantized_form_is_declared_inexact(op):
     model = hybrid_model(op, 1)
     module = model.load(model.expected())

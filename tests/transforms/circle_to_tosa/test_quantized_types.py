@@ -60,6 +60,14 @@ def test_int16_layer_with_sums_over_32_bits(run):
     assert_equals_litert(int16_layer(x, weights, [5, -(2**27), 7, 2**37, 0], scales, 0.9), run)
 
 
+def test_an_overflowing_sum_saturates_and_is_declared():
+    operands = [Tensor(np.int8([[127]]), 1.0), Tensor(np.int8([[127]]), 1.0, constant=True), constant([2**31 - 1])]
+    module = OneOp("FULLY_CONNECTED", operands, [Tensor(np.int8(0), 2.0**20)], "FullyConnected").load([[[0]]])
+    assert tosa_ext.run(module, operands[0].array)[0].tolist() == [[127]]
+    report = tosa_ext.check(module, "circle-to-tosa")
+    assert report.passed and "i32 overflow" in str(report), report
+
+
 def test_int16_weights_have_a_multiplier_of_15_bits():
     x, weights = Tensor(integers((50, 7), np.int16), 0.01), Tensor(integers((3, 7), np.int16), 0.03, constant=True)
     model = OneOp("FULLY_CONNECTED", [x, weights, None], [Tensor(np.int16(0), 17.0)], "FullyConnected")

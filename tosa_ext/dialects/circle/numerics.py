@@ -111,12 +111,13 @@ class HybridScaling(NamedTuple):
     """Whether a sum is multiplied by the weights' scale and then by the input's, rather than by their product."""
 
     @staticmethod
-    def of(op: circle.WeightedOp | circle.BatchMatMulOp) -> "HybridScaling":
+    def of(op: circle.WeightedOp | circle.BatchMatMulOp, grouped: bool = False) -> "HybridScaling":
+        """`grouped` tells whether a conv_2d has several groups, which only its operands' sizes show."""
         affine = affine_of(op.operands[1])
         scales = np.array(() if affine.blocks else affine.scales, np.float32)
         if isinstance(op, circle.FullyConnectedOp | circle.BatchMatMulOp):
             return HybridScaling(op.asymmetric_quantize_inputs or affine.blocks is not None, scales)
-        if isinstance(op, circle.Conv2DOp) and (scales == scales[0]).all():
+        if isinstance(op, circle.Conv2DOp) and not grouped and (scales == scales[0]).all():
             return HybridScaling(False, scales[:1])
         return HybridScaling(True, scales, not isinstance(op, circle.DepthwiseConv2DOp))
 

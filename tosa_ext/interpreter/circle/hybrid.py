@@ -29,7 +29,7 @@ def hybrid_convolution(
     bias: Array | None,
 ) -> Array:
     """Each image of the batch has one scale and one zero point."""
-    scaling = HybridScaling.of(op)
+    scaling = HybridScaling.of(op, grouped=x.shape[-1] != weights.shape[-1])
     rows = quantized_rows(x.reshape(len(x), math.prod(x.shape[1:])), scaling.asymmetric)
     images, zeros = rows.stored.reshape(x.shape), rows.zeros.ravel().tolist()
     parts = zip(images[:, None], zeros, strict=True) if len(set(zeros)) > 1 else [(images, max(zeros, default=0))]

@@ -32,7 +32,7 @@ def _cast(op: circle.CastOp, build: Lowering, x: Operand) -> SSAValue:
 
 
 def _saturated(build: Lowering, value: SSAValue, result: SourceTensor) -> SSAValue:
-    """To the runtime, NaN is too large."""
+    """The runtime casts NaN to the largest value."""
     bounds = np.iinfo(dtype_of(result.info.element))
     capped = build.elementwise(tosa.MinimumOp, value, bounds.max, nan_mode=tosa.NanMode.IGNORE)
     return build.elementwise(tosa.MaximumOp, capped, bounds.min)

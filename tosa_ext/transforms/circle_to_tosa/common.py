@@ -16,7 +16,7 @@ from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet, Source
 
 PATTERNS = PatternSet()
 
-_FREE_GROWTH = 4096
+_MOST_ADDED_BY_FOLDING = 4096
 """Folding may add this many elements to the module; a larger tile stays an op."""
 
 
@@ -51,7 +51,7 @@ def _fold_or_check(op: circle.CircleOp, build: Lowering, *operands: Operand | No
 
 
 def _folded(op: circle.CircleOp, build: Lowering, operands: Sequence[Operand | None]) -> list[Array] | None:
-    """Constants, shape arithmetic, and weights that are only rearranged."""
+    """The results of constants, of shape arithmetic, and of ops that only rearrange weights."""
     known = [result.constant for result in build.results]
     if known and all(array is not None for array in known):
         return [array for array in known if array is not None]
@@ -64,7 +64,7 @@ def _folded(op: circle.CircleOp, build: Lowering, operands: Sequence[Operand | N
     if not isinstance(op, circle.MoveOp) or not op.moves_data():
         return None
     requantizes = any(operand.quant != build.result.quant for operand in present[op.DATA])
-    if requantizes or _count(build.results) > _count(present) + _FREE_GROWTH:
+    if requantizes or _count(build.results) > _count(present) + _MOST_ADDED_BY_FOLDING:
         return None
     return op.moved([None if operand is None else operand.constant for operand in operands])
 

@@ -18,7 +18,7 @@ _NEARBY = np.arange(-4, 5)
 """A mantissa is off by under 2^-29 of itself, which moves a step by less than this among 32-bit sums."""
 
 
-class Emulation(NamedTuple):
+class ExactRounding(NamedTuple):
     multiplier: Multiplier
     exceptions: Array
     """Rows of sums, with one for each channel, that the multiplier may round wrongly."""
@@ -26,26 +26,26 @@ class Emulation(NamedTuple):
     """The right stored results for those."""
 
 
-def emulation(scales: Array, target: Affine, largest: int) -> Emulation:
+def exact_rounding(scales: Array, target: Affine, largest: int) -> ExactRounding:
     """For sums of at most `largest` in size."""
     mantissas, exponents = Multiplier.of(scales)
     misses = []
     for channel, scale in enumerate(scales):
         shift = 31 - int(exponents[channel])
-        missed = _misses(scale, mantissas[channel], shift, target, largest)
+        missed = _wrongly_rounded(scale, mantissas[channel], shift, target, largest)
         # A mantissa that is a little too large sends exact halves away from zero, as the runtime does.
         if missed.size and (larger := mantissas[channel] + 1) <= INT32_MAX:
-            others = _misses(scale, larger, shift, target, largest)
+            others = _wrongly_rounded(scale, larger, shift, target, largest)
             if others.size < missed.size:
                 missed, mantissas[channel] = others, larger
         misses.append(missed)
     exceptions = np.zeros((max(map(len, misses)), len(scales)), np.int64)
     for channel, missed in enumerate(misses):
         exceptions[: len(missed), channel] = missed
-    return Emulation(Multiplier(mantissas, exponents), exceptions, target.stored(dense_rounded(exceptions, scales)))
+    return ExactRounding(Multiplier(mantissas, exponents), exceptions, target.stored(dense_rounded(exceptions, scales)))
 
 
-def _misses(scale: Array, mantissa: int, shift: int, target: Affine, largest: int) -> Array:
+def _wrongly_rounded(scale: Array, mantissa: int, shift: int, target: Affine, largest: int) -> Array:
     halves = np.arange(*target.range) - target.zero + 0.5
     sums = np.clip(np.rint(halves / scale)[:, None] + _NEARBY, -largest, largest).astype(np.int64)
     scaled = (sums * mantissa + (1 << shift >> 1)) >> shift

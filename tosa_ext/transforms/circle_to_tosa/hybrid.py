@@ -4,7 +4,6 @@ With the pass's option `dequantize_weights` these patterns are left out, and tho
 """
 
 import math
-from collections.abc import Iterator, Sequence
 
 import numpy as np
 from xdsl.dialects.builtin import f32, i8, i32
@@ -13,7 +12,7 @@ from xdsl.ir import SSAValue
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.circle.numerics import HybridScaling, unsaturated_bounds, weights_affine
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.quantized.on_the_fly import SMALLEST_SPAN, blockwise_weight_sums
+from tosa_ext.kernels.quantized.on_the_fly import blockwise_weight_sums
 from tosa_ext.shapes import element_count
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.circle_to_tosa.convolutions import convolved, transposed_sums
@@ -21,8 +20,6 @@ from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.circle_to_tosa.matmul import batch_product
 from tosa_ext.transforms.circle_to_tosa.windows import fitted
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
-from tosa_ext.transforms.inexact import Inexactness
-from tosa_ext.transforms.to_tosa.inexact import EPS, wide
 from tosa_ext.transforms.to_tosa.on_the_fly import LoweredRows, hybrid_product, quantized_rows, weight_sums
 from tosa_ext.transforms.to_tosa.products import ConvolutionWeights, oriented
 from tosa_ext.transforms.to_tosa.shorthand import add, mul, sub
@@ -43,10 +40,10 @@ def _biased(build: Lowering, value: SSAValue, bias: Operand | None) -> SSAValue:
     return add(build, value, 0 if bias is None else build.reshape(bias.value, (dims_of(value)[-1],)))
 
 
-def _quantized_images(op: circle.WeightedOp, build: Lowering, x: Operand) -> LoweredRows:
+def _quantized_images(build: Lowering, x: Operand, scaling: HybridScaling) -> LoweredRows:
     """Each image of the batch has one scale and one zero point. All three parts have rank 4."""
     batch, image = x.dims[0], tuple(map(x.size, (1, 2, 3)))
-    rows = quantized_rows(build, build.reshape(x.value, (batch, math.prod(image))), HybridScaling.of(op).asymmetric)
+    rows = quantized_rows(build, build.reshape(x.value, (batch, math.prod(image))), scaling.asymmetric)
     zeros = None if rows.zeros is None else build.reshape(rows.zeros, (batch, 1, 1, 1))
     return LoweredRows(build.reshape(rows.stored, (batch, *image)), build.reshape(rows.scales, (batch, 1, 1, 1)), zeros)
 
@@ -56,16 +53,11 @@ def _plain_weights(build: Lowering, weights: Operand) -> ConvolutionWeights:
     return ConvolutionWeights(signed_weights(build, weights), build.zero_point(0, i32), zero, zero, i32)
 
 
-def _finished(
-    op: circle.WeightedOp, build: Lowering, sums: SSAValue, scales: SSAValue, bias: Operand | None
-) -> SSAValue:
-    scaling = HybridScaling.of(op)
+def _scaled_sums(build: Lowering, sums: SSAValue, images: LoweredRows, scaling: HybridScaling) -> SSAValue:
     value, weight_scales = build.cast(sums, f32), build.const(scaling.weight_scales)
     if scaling.scales_in_turn:
-        value = mul(build, mul(build, value, weight_scales), scales)
-    else:
-        value = mul(build, value, mul(build, scales, weight_scales))
-    return activated(build, _biased(build, value, bias), op.fused_activation_function)
+        return mul(build, mul(build, value, weight_scales), images.scales)
+    return mul(build, value, mul(build, images.scales, weight_scales))
 
 
 @ON_INTEGERS.add(circle.Conv2DOp, circle.DepthwiseConv2DOp)
@@ -74,17 +66,21 @@ def _convolution(
 ) -> SSAValue | None:
     if not circle.is_hybrid(op):
         return None
-    images, own = _quantized_images(op, build, x), _plain_weights(build, weights)
+    scaling = HybridScaling.of(op, grouped=x.size(3) != weights.size(3))
+    images, own = _quantized_images(build, x, scaling), _plain_weights(build, weights)
     image, pad = fitted(op, build, images.stored, weights.sizes()[1:3])
     if images.zeros is None:
-        return _finished(op, build, convolved(op, build, image, own, pad), images.scales, bias)
-    # TOSA's zero points are constants. So the image is padded with its own, which is then taken out of the sums.
-    if any(pad):
-        centered = build.pad(sub(build, build.cast(image, i32), images.zeros), [(0, 0), pad[:2], pad[2:], (0, 0)])
-        image = build.cast(add(build, centered, images.zeros), i8)
-    totals = weight_sums(build, own.weights, tuple(axis for axis in range(4) if axis != op.CHANNEL_AXIS))
-    excess = mul(build, images.zeros, build.reshape(totals, (weights.size(op.CHANNEL_AXIS),)))
-    return _finished(op, build, sub(build, convolved(op, build, image, own, [0] * 4), excess), images.scales, bias)
+        sums = convolved(op, build, image, own, pad)
+    else:
+        # TOSA's zero points are constants. So the image is padded with its own, which is then taken out of the sums.
+        if any(pad):
+            centered = build.pad(sub(build, build.cast(image, i32), images.zeros), [(0, 0), pad[:2], pad[2:], (0, 0)])
+            image = build.cast(add(build, centered, images.zeros), i8)
+        totals = weight_sums(build, own.weights, tuple(axis for axis in range(4) if axis != op.CHANNEL_AXIS))
+        excess = mul(build, images.zeros, build.reshape(totals, (weights.size(op.CHANNEL_AXIS),)))
+        sums = sub(build, convolved(op, build, image, own, [0] * 4), excess)
+    value = _biased(build, _scaled_sums(build, sums, images, scaling), bias)
+    return activated(build, value, op.fused_activation_function)
 
 
 @ON_INTEGERS.add(circle.TransposeConvOp)
@@ -98,12 +94,15 @@ def _transpose_conv(
 ) -> SSAValue | None:
     if not circle.is_hybrid(op):
         return None
-    images, own = _quantized_images(op, build, x), _plain_weights(build, weights)
+    scaling = HybridScaling.of(op)
+    images, own = _quantized_images(build, x, scaling), _plain_weights(build, weights)
     assert images.zeros is not None
     # Each pixel of the result is reached by weights of its own, which an image of ones adds up.
     ones = build.const(np.broadcast_to(np.int8(1), (1, *map(x.size, (1, 2, 3)))))
     excess = mul(build, images.zeros, transposed_sums(op, build, ones, own))
-    return _finished(op, build, sub(build, transposed_sums(op, build, images.stored, own), excess), images.scales, bias)
+    sums = sub(build, transposed_sums(op, build, images.stored, own), excess)
+    value = _biased(build, _scaled_sums(build, sums, images, scaling), bias)
+    return activated(build, value, op.fused_activation_function)
 
 
 @ON_INTEGERS.add(circle.FullyConnectedOp)
@@ -152,43 +151,3 @@ def _batch_matmul(op: circle.BatchMatMulOp, build: Lowering, x: Operand, y: Oper
         totals = weight_sums(build, right, (len(y.dims) - 2,))
         sums = sub(build, sums, mul(build, build.cast(rows.zeros, f32), build.cast(totals, f32)))
     return _biased(build, mul(build, sums, mul(build, rows.scales, build.const(scaling.weight_scales))), None)
-
-
-def with_dequantized_weights(op: circle.WeightedOp | circle.BatchMatMulOp) -> Iterator[Inexactness]:
-    """The runtime's input is up to half a step off, which is 1/254 of the largest value that shares its scale."""
-
-    def error(result: Array, *operands: Array) -> Array:
-        largest, weights = _largest_inputs(op, operands), np.abs(wide(_real_weights(op, operands[1])))
-        if isinstance(op, circle.BatchMatMulOp):
-            weights = weights.swapaxes(-1, -2) if op.adjoint_rhs else weights
-            total, count = weights.sum(-2, keepdims=True), weights.shape[-2]
-        else:
-            by_channel = np.moveaxis(weights, op.CHANNEL_AXIS, 0).reshape(result.shape[-1], -1)
-            total, count = by_channel.sum(1), by_channel.shape[1]
-        return _in_shape(op, (largest * (1 / 254 + (count + 8) * EPS) + SMALLEST_SPAN) * total, result)
-
-    def leaves_the_range(result: Array, *operands: Array) -> Array:
-        return np.asarray(_in_shape(op, ~(_largest_inputs(op, operands) < 2.0**127), result) | ~np.isfinite(result))
-
-    yield Inexactness("dequantizes the weights, where the runtime quantizes the input", ulps=2, absolute=error)
-    yield Inexactness("an infinity or a NaN spoils other results", any_value=True, where=leaves_the_range)
-
-
-def _real_weights(op: circle.CircleOp, stored: Array) -> Array:
-    affine = weights_affine(op.operands[1])
-    return affine.dequantize(stored.view(affine.dtype))
-
-
-def _largest_inputs(op: circle.CircleOp, operands: Sequence[Array]) -> Array:
-    """For each row or image, the largest size of a value in it."""
-    sizes = np.abs(wide(operands[op.MAIN]))
-    if isinstance(op, circle.FullyConnectedOp):
-        return np.asarray(sizes.reshape(-1, operands[1].shape[1]).max(1, keepdims=True))
-    if isinstance(op, circle.BatchMatMulOp):
-        return np.asarray((sizes.swapaxes(-1, -2) if op.adjoint_lhs else sizes).max(-1, keepdims=True))
-    return np.asarray(sizes.max((1, 2, 3), keepdims=True))
-
-
-def _in_shape(op: circle.CircleOp, values: Array, result: Array) -> Array:
-    """A fully connected layer's rows may lie along several axes of its result."""
-    return values.reshape(*result.shape[:-1], -1) if isinstance(op, circle.FullyConnectedOp) else values

@@ -17,10 +17,12 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of, info_of
 from tosa_ext.dialects.circle.numerics import bilinear_neighbours
 from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.families import import_families
 from tosa_ext.kernels import Array
-from tosa_ext.transforms.circle_to_tosa.hybrid import with_dequantized_weights
-from tosa_ext.transforms.circle_to_tosa.resize_bilinear import NEAR, line_of
+from tosa_ext.kernels.matmul import magnitude
+from tosa_ext.transforms.circle_to_tosa.dequantized_weights import with_dequantized_weights
+from tosa_ext.transforms.circle_to_tosa.resize_bilinear import POSITION_TOLERANCE, legal_parameters
 from tosa_ext.transforms.inexact import Inexactness
 from tosa_ext.transforms.to_tosa.inexact import (
     BATCH_NOT_BROADCAST,
@@ -99,7 +101,7 @@ def _float_bilinear(op: circle.ResizeBilinearOp) -> Iterator[Inexactness]:
             largest = np.maximum.reduce([largest.take(each, axis, mode="clip") for each in picks])
         return largest
 
-    share = 4 * EPS + (0 if _samples_exactly(op) else 4 * NEAR)
+    share = 4 * EPS + (0 if _samples_exactly(op) else 4 * POSITION_TOLERANCE)
     yield Inexactness("blends with other roundings", ulps=4, absolute=lambda *arrays: share * largest_nearby(*arrays))
     yield Inexactness(
         "an infinity, a NaN or an overflow may reach the next pixel",
@@ -111,7 +113,7 @@ def _float_bilinear(op: circle.ResizeBilinearOp) -> Iterator[Inexactness]:
 def _samples_exactly(op: circle.ResizeBilinearOp) -> bool:
     shapes = [info_of(value).dims(4)[1:3] for value in (op.input, op.output)]
     for size, length in zip(*shapes, strict=True):
-        if size is None or length is None or (line := line_of(op, size, length)) is None:
+        if size is None or length is None or (line := legal_parameters(op, size, length)) is None:
             return False
         steps = bilinear_neighbours(op, size, length).weight * 2**_EXACT_FRACTION_BITS
         if line.n & (line.n - 1) or (steps % 1).any():
@@ -154,7 +156,25 @@ def _one_step(op: circle.AveragePool2DOp | circle.ResizeBilinearOp) -> Iterator[
         yield Inexactness("blends with other roundings", steps=1)
 
 
-_QUANTIZED: Mapping[tuple[type[Operation], ...], Rule] = {(circle.AveragePool2DOp, circle.ResizeBilinearOp): _one_step}
+def _dense_overflow(op: circle.FullyConnectedOp) -> Iterator[Inexactness]:
+    """The kernel saturates such a sum. It takes a bias near the end of its range, or over 33000 inputs."""
+
+    def overflows(result: Array, x: Array, weights: Array, bias: Array | None = None) -> Array:
+        centered = weights - affine_of(op.weights).along_axis(2)[1]
+        sums = affine_of(op.input).centered(x).reshape(-1, weights.shape[1]) @ centered.T
+        sums += 0 if bias is None else bias.ravel()
+        return np.asarray((sums < _I32.min) | (sums > _I32.max)).reshape(result.shape)
+
+    bias, depth = op.bias_value(), info_of(op.weights).dims(2)[1] or math.inf
+    largest_bias = 0 if bias is None else math.inf if (known := info_of(bias).value) is None else magnitude(known)
+    if affine_of(op.input).dtype.itemsize == 1 and 255 * 255 * depth + largest_bias > _I32.max:
+        yield Inexactness("i32 overflow is undefined in TOSA", undefined=True, where=overflows)
+
+
+_QUANTIZED: Mapping[tuple[type[Operation], ...], Rule] = {
+    (circle.AveragePool2DOp, circle.ResizeBilinearOp): _one_step,
+    (circle.FullyConnectedOp,): _dense_overflow,
+}
 
 
 def _overflowing(exact: Callable[..., Array]) -> Rule:

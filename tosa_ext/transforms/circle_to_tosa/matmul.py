@@ -14,7 +14,7 @@ from tosa_ext.kernels.quantized.sums import product_multiplier, product_scales
 from tosa_ext.shapes import element_count
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.circle_to_tosa.dense_int16 import int16_layer
-from tosa_ext.transforms.circle_to_tosa.dense_rounding import emulation
+from tosa_ext.transforms.circle_to_tosa.dense_rounding import exact_rounding
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.products import (
@@ -53,7 +53,7 @@ def _fully_connected(
 
 
 def _rounded_exactly(build: Lowering, sums: SSAValue, scales: Array, largest: int) -> SSAValue:
-    multiplier, exceptions, corrections = emulation(scales, build.result.affine, largest)
+    multiplier, exceptions, corrections = exact_rounding(scales, build.result.affine, largest)
     value = stored(build, sums, multiplier, round_twice=False)
     for exception, correction in zip(exceptions, build.result.lowered(corrections), strict=True):
         hit = build.elementwise(tosa.EqualOp, sums, int32(build, exception))

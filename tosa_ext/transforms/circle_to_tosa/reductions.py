@@ -26,7 +26,7 @@ _COUNTERPARTS: Mapping[type[Operation], type[TensorOp]] = {
     circle.ReduceProdOp: tosa.ReduceProductOp,
     circle.SumOp: tosa.ReduceSumOp,
 }
-_REACH: Mapping[type[Operation], tuple[float, float]] = {
+_RESULT_BOUNDS: Mapping[type[Operation], tuple[float, float]] = {
     circle.ReduceMaxOp: (-LARGEST_FLOAT, math.inf),
     circle.ReduceMinOp: (-math.inf, LARGEST_FLOAT),
 }
@@ -49,7 +49,11 @@ def _reduced(op: circle.ReductionOp, build: Lowering, value: SSAValue, axes: tup
 @PATTERNS.add(*(op_type for op_type, reducer in _COUNTERPARTS.items() if reducer is not tosa.ReduceSumOp))
 def _reduce(op: circle.ReductionOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
     value = _reduced(op, build, x.value, _axes(op, x, axes))
-    return build.clamp(value, *_REACH[op.ORIGINAL]) if x.dtype.kind == "f" and op.ORIGINAL in _REACH else value
+    return (
+        build.clamp(value, *_RESULT_BOUNDS[op.ORIGINAL])
+        if x.dtype.kind == "f" and op.ORIGINAL in _RESULT_BOUNDS
+        else value
+    )
 
 
 @PATTERNS.add(circle.SumOp)

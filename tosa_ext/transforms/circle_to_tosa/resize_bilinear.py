@@ -18,11 +18,11 @@ from tosa_ext.transforms.to_tosa.scaling import halves_away, int32, rescale
 
 PATTERNS = PatternSet()
 
-NEAR = 2e-5
+POSITION_TOLERANCE = 2e-5
 """How far, in pixels, a sample may lie from the runtime's float32 one. Both axes then stay within 1e-4."""
 
 
-def line_of(op: circle.ResizeBilinearOp, size: int, length: int) -> Axis | None:
+def legal_parameters(op: circle.ResizeBilinearOp, size: int, length: int) -> Axis | None:
     """Legal parameters for one axis, if there are any."""
     found = bilinear_neighbours(op, size, length)
     if size == 1:
@@ -35,7 +35,7 @@ def line_of(op: circle.ResizeBilinearOp, size: int, length: int) -> Axis | None:
     line = Axis.between(size, length, n, d, offset).reduced()
     ours = (np.arange(length) * line.d + line.offset) / line.n
     theirs = found.lower + found.weight.astype(np.float64) / found.unit
-    near = np.abs(ours.clip(0, size - 1) - theirs.clip(0, size - 1)).max() <= NEAR
+    near = np.abs(ours.clip(0, size - 1) - theirs.clip(0, size - 1)).max() <= POSITION_TOLERANCE
     return line if near and line.is_legal() and max(size, length) <= MAX_SIDE else None
 
 
@@ -46,7 +46,7 @@ def _resize_bilinear(op: circle.ResizeBilinearOp, build: Lowering, x: Operand, s
     if x.dtype.kind == "i" and all(size in (1, length) for size, length in axes):
         # Each sample falls on a pixel, or between two copies of one.
         return tiled(build, x.value, [1, *(length // size for size, length in axes), 1])
-    rows, columns = (line_of(op, *axis) for axis in axes)
+    rows, columns = (legal_parameters(op, *axis) for axis in axes)
     in_integers = x.element == i8 and bool(not x.offset or (rows and columns))
     image = x.value if in_integers else build.cast(x.value, f32)
     if rows and columns:
@@ -59,7 +59,7 @@ def _resize_bilinear(op: circle.ResizeBilinearOp, build: Lowering, x: Operand, s
             image = _blended(build, image, position, bilinear_neighbours(op, *axis), in_integers)
     if not in_integers:
         return build.cast(image, x.element)
-    # A uint8's half goes up, and an int8's away from zero.
+    # The runtime rounds a half up for uint8, and away from zero for int8.
     multiplier = Multiplier.of(1 / unit) if x.offset else halves_away(unit.bit_length() - 1)
     return rescale(build, image, multiplier, i8, round_twice=False)
 

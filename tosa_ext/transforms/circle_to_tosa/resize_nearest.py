@@ -26,7 +26,7 @@ def _resize_nearest(op: circle.ResizeNearestNeighborOp, build: Lowering, x: Oper
     tables = [nearest_indices(*pair, *flags) for pair in zip(sizes, lengths, strict=True)]
     exact = [np.array_equal(tables[i], index_table(lines[i], sizes[i], mode)) for i in range(2)]
     if not all(exact):
-        # Float32 has taken the runtime off the line, so no rounding mode states its pixels.
+        # Rounding errors in float32 make the runtime pick other pixels than any exact rounding mode does.
         plans = [
             plan_nearest(lines[i], mode, sizes[i], MAX_NUMERATOR, "yx"[i])
             if exact[i]

@@ -26,7 +26,7 @@ def _entry(build: Lowering, operand: Operand, position: int) -> SSAValue:
     return build.slice_axis(operand.value, 0, position, 1)
 
 
-def _count_up(build: Lowering, count: int) -> SSAValue:
+def _first_integers(build: Lowering, count: int) -> SSAValue:
     return build.const(np.arange(count, dtype=np.int32))
 
 
@@ -39,7 +39,7 @@ def _slice(op: circle.SliceOp, build: Lowering, x: Operand, begin: Operand, size
         if start is None:
             if count == -1:
                 begin.known("begin, for a size of -1,")
-            indices = build.elementwise(tosa.AddOp, _entry(build, begin, axis), _count_up(build, count or 0))
+            indices = build.elementwise(tosa.AddOp, _entry(build, begin, axis), _first_integers(build, count or 0))
             value = take(build, value, indices, axis)
     return build.slice(value, [start or 0 for start in starts], sizes)
 
@@ -57,7 +57,7 @@ def _strided_slice(
                 begin.known("begin")
                 end.known("end")
             else:
-                value = take(build, value, _from_the_end(build, _entry(build, begin, cut.dropped_by), size), axis)
+                value = take(build, value, _resolved_index(build, _entry(build, begin, cut.dropped_by), size), axis)
     spans = [_span(cut, dim) for cut, dim in zip(cuts, dims_of(value), strict=True)]
     value = build.slice(value, [start for start, _ in spans], [size for _, size in spans])
     for axis, cut in enumerate(cuts):
@@ -67,7 +67,7 @@ def _strided_slice(
     return value if same_axes else build.reshape(value, build.result.dims)
 
 
-def _from_the_end(build: Lowering, index: SSAValue, size: int) -> SSAValue:
+def _resolved_index(build: Lowering, index: SSAValue, size: int) -> SSAValue:
     negative = build.elementwise(tosa.GreaterOp, 0, index)
     return build.elementwise(tosa.SelectOp, negative, build.elementwise(tosa.AddOp, index, size), index)
 
@@ -89,7 +89,7 @@ def _update(op: circle.DynamicUpdateSliceOp, build: Lowering, x: Operand, update
     for axis, (dim, size) in enumerate(zip(x.sizes(), update.sizes(), strict=True)):
         if dim != size:
             offsets = build.elementwise(
-                tosa.SubOp, _count_up(build, dim), _clamped(build, _entry(build, start, axis), dim - size)
+                tosa.SubOp, _first_integers(build, dim), _clamped(build, _entry(build, start, axis), dim - size)
             )
             indices = _clamped(build, offsets, size - 1)
             value = take(build, value, indices, axis)

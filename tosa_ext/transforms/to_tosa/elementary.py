@@ -11,7 +11,7 @@ from tosa_ext.transforms.to_tosa.functions import negated, quotient, square_root
 from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select, sub
 
 _HUGE = 2.0**20
-"""From here on, 1 is nothing beside a number's square."""
+"""From this size on, adding 1 to a number's square does not change it in f32."""
 _ARCTAN_TERMS = 6
 """Enough for the series below tan(pi / 16)."""
 

@@ -44,7 +44,7 @@ def emit_tables(build: Builder, image: SSAValue, rows: Array, columns: Array) ->
 
 def emit_plans(build: Builder, image: SSAValue, y: AxisPlan, x: AxisPlan) -> SSAValue:
     """The picked pixels; `image` itself if both plans leave it as it is."""
-    # Beside any other work, a resize that changes nothing is one op too many.
+    # If only one axis changes, the other needs no resize of its own.
     if _only_copies(y) != _only_copies(x):
         y, x = (AxisPlan((_UNCHANGED,)) if _only_copies(plan) else plan for plan in (y, x))
     sides = _dims(image)[_HEIGHT : _WIDTH + 1]

@@ -39,7 +39,7 @@ def channels_first(build: Lowering, value: SSAValue) -> SSAValue:
 
 
 class TransposeSinker(Lowering):
-    """An op on transposed operands is emitted before the transpose, which so moves on until it meets its inverse.
+    """Emits an op on transposed operands before the transpose, so that this moves down until it meets its inverse.
 
     The transposes that it has passed are left unused, and go with all other dead ops.
     """
@@ -51,7 +51,7 @@ class TransposeSinker(Lowering):
         data = operands[: _DATA_OPERANDS[name]]
         perms = next((x.owner.perms for x in data if isinstance(x.owner, tosa.TransposeOp)), None)
         inverse = np.argsort(perms or ()).tolist()
-        if perms is None or not all(self._is_free(value, inverse) for value in data):
+        if perms is None or not all(self._needs_no_transpose(value, inverse) for value in data):
             return super().emit(op_type, *operands, **arguments)
         if "axis" in arguments:
             arguments["axis"] = perms[arguments["axis"]]
@@ -84,8 +84,8 @@ class TransposeSinker(Lowering):
                 return op.output
         return None
 
-    def _is_free(self, value: SSAValue, perms: Sequence[int]) -> bool:
-        """Whether it can be had in that order with no further transpose."""
+    def _needs_no_transpose(self, value: SSAValue, perms: Sequence[int]) -> bool:
+        """Whether the value is available with its axes in that order, without a further transpose."""
         moved = [axis for axis in perms if dims_of(value)[axis] != 1]
         is_made = isinstance(value.owner, tosa.ConstOp | tosa.TransposeOp) or self._existing(value, perms) is not None
         return is_made or moved == sorted(moved)
