@@ -14,6 +14,7 @@ LAYERS = [
     ["kernels"],
     ["sampling"],
     ["dialects"],
+    ["numerics"],
     ["formats", "transforms", "interpreter"],
     ["proposal", "adoption"],
     ["draft", "pickling"],

@@ -169,9 +169,10 @@ def test_what_the_lowering_shares_with_the_kernels():
         node
         for path in (ROOT / "tosa_ext/transforms/circle_to_tosa").glob("*.py")
         for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.ImportFrom) and node.module == "tosa_ext.dialects.circle.numerics"
+        if isinstance(node, ast.ImportFrom) and node.module == "tosa_ext.numerics.circle"
     )
     assert {alias.name for node in imports for alias in node.names} == {
         *("CLAMPS", "LARGEST_FLOAT", "float_bounds", "stored_bounds"),
-        *("Pointwise", "pointwise_of", "scales_of", "sums_are_wide", "bilinear_neighbours"),
+        *("pointwise_of", "scales_of", "sums_are_wide", "bilinear_neighbours", "transposed_windows"),
+        *("HybridScaling", "unsaturated_bounds", "weights_affine"),
     }

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tosa_ext.dialects.circle.numerics import Pointwise, float_bounds, stored_bounds
 from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.interpreter.kernel_set import KernelSet
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.matmul import is_surely_finite
+from tosa_ext.kernels.quantized.unary import Pointwise
+from tosa_ext.numerics.circle import float_bounds, stored_bounds
 
 KERNELS = KernelSet()
 

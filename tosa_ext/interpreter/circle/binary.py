@@ -9,7 +9,6 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import scales_of, stored_bounds
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, all_bytes
@@ -17,6 +16,7 @@ from tosa_ext.kernels import Array, ArrayType, PreparedKernel, activations
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.powers import powers
 from tosa_ext.kernels.quantized import binary
+from tosa_ext.numerics.circle import scales_of, stored_bounds
 
 _WORTH_A_TABLE = 1 << 15
 """Computing this many results takes about as long as computing a table for all pairs of bytes."""

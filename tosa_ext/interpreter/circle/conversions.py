@@ -4,10 +4,10 @@ import numpy as np
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import pointwise_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.interpreter.circle.base import KERNELS, mapped
 from tosa_ext.kernels import Array
+from tosa_ext.numerics.circle import pointwise_of
 
 
 @KERNELS.kernel(circle.CastOp)

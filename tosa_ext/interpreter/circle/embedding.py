@@ -6,9 +6,9 @@ import numpy as np
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import weights_affine
 from tosa_ext.interpreter.circle.base import KERNELS
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel
+from tosa_ext.numerics.circle import weights_affine
 
 
 @KERNELS.kernel(circle.EmbeddingLookupOp, staged=True)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import HybridScaling, unsaturated_bounds, weights_affine
 from tosa_ext.interpreter.circle.base import activated
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.convolution import Filter
 from tosa_ext.kernels.matmul import matmul
 from tosa_ext.kernels.quantized.on_the_fly import blockwise_product, hybrid_product, quantized_rows
+from tosa_ext.numerics.circle import HybridScaling, unsaturated_bounds, weights_affine
 from tosa_ext.shapes.windows import Window
 
 

@@ -4,12 +4,11 @@ import numpy as np
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import Pointwise
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel
-from tosa_ext.kernels.quantized.unary import concatenated
+from tosa_ext.kernels.quantized.unary import Pointwise, concatenated
 
 
 def _family(base: type[circle.CircleOp]) -> set[type[circle.CircleOp]]:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import windows_of
 from tosa_ext.interpreter.circle.base import KERNELS, activated
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.pooling import window_counts, window_sum
+from tosa_ext.numerics.circle import windows_of
 from tosa_ext.shapes.windows import Window
 
 

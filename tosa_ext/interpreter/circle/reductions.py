@@ -8,7 +8,6 @@ from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import windows_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated
@@ -16,6 +15,7 @@ from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.pooling import window_counts, window_max, window_sum
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
+from tosa_ext.numerics.circle import windows_of
 
 _COMBINERS: Mapping[type[Operation], np.ufunc] = {
     circle.ReduceAllOp: np.logical_and,

@@ -1,11 +1,11 @@
 """Resizing images."""
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import bilinear_neighbours
 from tosa_ext.interpreter.circle.base import KERNELS
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel
 from tosa_ext.kernels.bilinear import interpolate
 from tosa_ext.kernels.resize import picking
+from tosa_ext.numerics.circle import bilinear_neighbours
 from tosa_ext.sampling.tflite import nearest_indices
 
 

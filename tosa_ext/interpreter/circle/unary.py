@@ -8,7 +8,6 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import CLAMPS, pointwise_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated, mapped
@@ -16,6 +15,7 @@ from tosa_ext.kernels import Array, ArrayType, PreparedKernel, activations
 from tosa_ext.kernels.blocks import blocks
 from tosa_ext.kernels.quantized import normalization
 from tosa_ext.kernels.quantized.log_softmax import log_softmax as log_softmax_of_bytes
+from tosa_ext.numerics.circle import CLAMPS, pointwise_of
 
 _FUNCTIONS: Mapping[type[Operation], Callable[[Array], Array]] = {
     circle.AbsOp: np.abs,

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import transposed_windows, windows_of
 from tosa_ext.interpreter.circle.base import KERNELS, activated
 from tosa_ext.kernels import Array, ArrayType
 from tosa_ext.kernels.convolution import Filter, convolution, transposed_convolution
+from tosa_ext.numerics.circle import transposed_windows, windows_of
 
 
 @KERNELS.kernel(circle.Conv3DOp)

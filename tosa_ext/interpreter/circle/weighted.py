@@ -9,7 +9,6 @@ import numpy as np
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo
-from tosa_ext.dialects.circle.numerics import stored_bounds, sums_are_wide, transposed_windows, windows_of
 from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.errors import Error
 from tosa_ext.interpreter.circle.base import FLOAT_ACTIVATIONS, KERNELS
@@ -22,6 +21,7 @@ from tosa_ext.kernels.quantized import sums as scaling
 from tosa_ext.kernels.quantized.binary import Scales
 from tosa_ext.kernels.quantized.requantizing import requantizing
 from tosa_ext.kernels.sum_writer import SumWriter
+from tosa_ext.numerics.circle import stored_bounds, sums_are_wide, transposed_windows, windows_of
 from tosa_ext.shapes.windows import Window
 
 _Convolve: TypeAlias = Callable[[ArrayType, Filter, SumWriter | None], PreparedKernel]

@@ -10,13 +10,13 @@ from xdsl.ir import Attribute, Block
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of, element_of
 from tosa_ext.dialects.circle.activations import LastAxisOp
-from tosa_ext.dialects.circle.numerics import Pointwise
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import Error, require
 from tosa_ext.interpreter import builtin_kernels, evaluator
+from tosa_ext.interpreter.circle.composite import composite
 from tosa_ext.interpreter.meanings.base import Values, look_up, meaning, rearranged, wide
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.quantized.unary import concatenated
+from tosa_ext.kernels.quantized.unary import Pointwise, concatenated
 
 _evaluate = evaluator(lambda dialect: [builtin_kernels(dialect)])
 
@@ -119,3 +119,6 @@ def pad(op: circle.PaddingOp, x: Values, paddings: Array, value: Values = None) 
     zero = x.dtype.type(affine_of(op.output).zero if is_quantized(op.output) else 0)
     fill = zero if value is None else value.reshape(())
     return np.where(np.pad(np.ones(x.shape, bool), paddings), np.pad(x, paddings), fill)
+
+
+meaning(circle.StablehloCompositeOp)(composite)  # The kernel only calls its region.

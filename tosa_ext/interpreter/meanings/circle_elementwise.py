@@ -7,7 +7,6 @@ import numpy as np
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import CLAMPS, float_bounds, scales_of, stored_bounds
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.meanings.base import Values, apply_max, apply_min, fitted, is_float, meaning, saturated, wide
@@ -16,6 +15,7 @@ from tosa_ext.kernels.quantized.affine import Affine
 from tosa_ext.kernels.quantized.binary import common_scale
 from tosa_ext.kernels.quantized.fixed_point import high_mul, rounding_shift
 from tosa_ext.kernels.quantized.multiplier import Multiplier
+from tosa_ext.numerics.circle import CLAMPS, float_bounds, scales_of, stored_bounds
 
 
 def kinds(names: str) -> Callable[[Any], bool]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import sums_are_wide, transposed_windows, windows_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.meanings.base import Values, fitted, meaning, wide
@@ -16,6 +15,7 @@ from tosa_ext.interpreter.meanings.windows import depthwise_factors, factors, pa
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier, product_multiplier
+from tosa_ext.numerics.circle import sums_are_wide, transposed_windows, windows_of
 
 _QUANTIZED = "qi8 qu8 qi16"
 _INTEGERS = f"{_QUANTIZED} i8 ui8 i16 i32 i64"

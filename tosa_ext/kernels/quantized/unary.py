@@ -1,6 +1,9 @@
 """Functions of one quantized value. Each takes stored integers, and gives centered ones."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +13,20 @@ from tosa_ext.kernels.quantized import tables
 from tosa_ext.kernels.quantized.affine import Affine, round_half_away
 from tosa_ext.kernels.quantized.fixed_point import high_mul, inverse_sqrt, rounding_shift, saturating_shift
 from tosa_ext.kernels.quantized.multiplier import Multiplier
+
+
+@dataclass(frozen=True)
+class Pointwise:
+    """A function of one quantized value, with its types and its further arguments."""
+
+    function: Callable[..., Array]
+    source: Affine
+    target: Affine
+    arguments: tuple[Any, ...] = ()
+
+    def __call__(self, stored: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return self.target.stored(self.function(stored, self.source, self.target, *self.arguments))
 
 
 def requantized(x: Array, source: Affine, target: Affine) -> Array:
@@ -47,6 +64,10 @@ def tanh(x: Array, source: Affine, target: Affine) -> Array:
     if source.dtype.itemsize == 1:
         return tables.tabulated(x, source, target, activations.tanh)
     return tables.tanh_16(x, source, target)
+
+
+def gelu(x: Array, source: Affine, target: Affine, approximate: bool) -> Array:
+    return tables.tabulated(x, source, target, lambda real: activations.gelu(real, approximate))
 
 
 def log(x: Array, source: Affine, target: Affine) -> Array:

@@ -7,9 +7,9 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp
-from tosa_ext.dialects.circle.numerics import scales_of
 from tosa_ext.kernels.quantized.binary import SQUARING_HEADROOM, common_scale
 from tosa_ext.kernels.quantized.multiplier import Multiplier
+from tosa_ext.numerics.circle import scales_of
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.functions import where_negative

@@ -6,9 +6,9 @@ from xdsl.dialects.builtin import i16
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.circle.numerics import sums_are_wide
 from tosa_ext.errors import require
 from tosa_ext.kernels.quantized.sums import product_multiplier
+from tosa_ext.numerics.circle import sums_are_wide
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.circle_to_tosa.windows import fitted, overhangs

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import weights_affine
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.on_the_fly import SMALLEST_SPAN
+from tosa_ext.numerics.circle import weights_affine
 from tosa_ext.transforms.inexact import Inexactness
 from tosa_ext.transforms.to_tosa.inexact import EPS, wide
 

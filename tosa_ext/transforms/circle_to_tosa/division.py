@@ -6,9 +6,9 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.circle.numerics import scales_of
 from tosa_ext.errors import require
 from tosa_ext.kernels.quantized import binary
+from tosa_ext.numerics.circle import scales_of
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.functions import power, quotient, truncated, was_rounded_up

@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.numerics import weights_affine
 from tosa_ext.kernels import Array
+from tosa_ext.numerics.circle import weights_affine
 from tosa_ext.transforms.circle_to_tosa.hybrid import signed_weights
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.gather import take

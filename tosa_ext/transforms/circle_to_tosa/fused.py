@@ -4,8 +4,8 @@ from xdsl.dialects.builtin import i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.circle.numerics import float_bounds, stored_bounds
 from tosa_ext.kernels.quantized.affine import Bounds
+from tosa_ext.numerics.circle import float_bounds, stored_bounds
 from tosa_ext.transforms.conversion import Lowering
 
 

@@ -10,9 +10,9 @@ from xdsl.dialects.builtin import f32, i8, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.circle.numerics import HybridScaling, unsaturated_bounds, weights_affine
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.on_the_fly import blockwise_weight_sums
+from tosa_ext.numerics.circle import HybridScaling, unsaturated_bounds, weights_affine
 from tosa_ext.shapes import element_count
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.circle_to_tosa.convolutions import convolved, transposed_sums

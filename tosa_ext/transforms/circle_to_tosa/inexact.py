@@ -15,12 +15,12 @@ from xdsl.ir import Operation
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of, info_of
-from tosa_ext.dialects.circle.numerics import bilinear_neighbours
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.families import import_families
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.matmul import magnitude
+from tosa_ext.numerics.circle import bilinear_neighbours
 from tosa_ext.transforms.circle_to_tosa.dequantized_weights import with_dequantized_weights
 from tosa_ext.transforms.circle_to_tosa.resize_bilinear import POSITION_TOLERANCE, legal_parameters
 from tosa_ext.transforms.inexact import Inexactness

@@ -5,9 +5,8 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
-from tosa_ext.dialects.circle.numerics import Pointwise
 from tosa_ext.errors import require
-from tosa_ext.kernels.quantized.unary import concatenated
+from tosa_ext.kernels.quantized.unary import Pointwise, concatenated
 from tosa_ext.shapes.axes import inserted
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowered, Lowering, Operand, PatternSet

@@ -8,12 +8,12 @@ from xdsl.ir import Attribute, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import info_of
-from tosa_ext.dialects.circle.numerics import float_bounds
 from tosa_ext.dialects.quantized_values import is_quantized
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.matmul import magnitude
 from tosa_ext.kernels.quantized.multiplier import Multiplier
+from tosa_ext.numerics.circle import float_bounds
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.inexact import Inexactness

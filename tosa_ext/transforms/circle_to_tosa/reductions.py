@@ -8,9 +8,9 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp
-from tosa_ext.dialects.circle.numerics import LARGEST_FLOAT
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
+from tosa_ext.numerics.circle import LARGEST_FLOAT
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.reductions import integer_product
 from tosa_ext.transforms.to_tosa.scaling import centered, stored

@@ -6,9 +6,9 @@ from xdsl.ir import SSAValue
 
 from tosa_ext import limits
 from tosa_ext.dialects import circle, tosa, tosa_ext
-from tosa_ext.dialects.circle.numerics import bilinear_neighbours
 from tosa_ext.kernels.bilinear import Neighbours
 from tosa_ext.kernels.quantized.multiplier import Multiplier
+from tosa_ext.numerics.circle import bilinear_neighbours
 from tosa_ext.sampling.axis import MAX_SIDE, Axis, join_axes
 from tosa_ext.sampling.tflite import FIXED_POINT_UNIT, fixed_point_line, spans
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet

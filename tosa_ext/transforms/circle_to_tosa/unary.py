@@ -7,8 +7,8 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp
-from tosa_ext.dialects.circle.numerics import CLAMPS, pointwise_of
 from tosa_ext.kernels.quantized.multiplier import Multiplier
+from tosa_ext.numerics.circle import CLAMPS, pointwise_of
 from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.circle_to_tosa.fused import clamped
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.circle.numerics import transposed_windows
+from tosa_ext.numerics.circle import transposed_windows
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.circle_to_tosa.windows import fitted
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet

@@ -1,11 +1,7 @@
-"""What an op's types and attributes mean in numbers.
-
-The lowering shares all but the windows with the kernels, so only the tests against LiteRT can find a fault here.
-"""
+"""What the types and attributes of a Circle op mean in numbers."""
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,6 +15,7 @@ from tosa_ext.kernels import Array, activations
 from tosa_ext.kernels.bilinear import Neighbours
 from tosa_ext.kernels.quantized import binary, tables, unary
 from tosa_ext.kernels.quantized.affine import Affine, Bounds
+from tosa_ext.kernels.quantized.unary import Pointwise
 from tosa_ext.sampling.tflite import FIXED_POINT_UNIT, bilinear_points, fixed_point_line
 from tosa_ext.shapes.windows import Window
 
@@ -122,31 +119,13 @@ class HybridScaling(NamedTuple):
         return HybridScaling(True, scales, not isinstance(op, circle.DepthwiseConv2DOp))
 
 
-@dataclass(frozen=True)
-class Pointwise:
-    """A function of one quantized value, with its types and its further arguments."""
-
-    function: Callable[..., Array]
-    source: Affine
-    target: Affine
-    arguments: tuple[Any, ...] = ()
-
-    def __call__(self, stored: Array) -> Array:
-        with np.errstate(all="ignore"):
-            return self.target.stored(self.function(stored, self.source, self.target, *self.arguments))
-
-
-def _gelu(x: Array, source: Affine, target: Affine, approximate: bool) -> Array:
-    return tables.tabulated(x, source, target, lambda real: activations.gelu(real, approximate))
-
-
 _Recipe: TypeAlias = Callable[[Any], tuple[Any, ...]]
 POINTWISE: Mapping[type[Operation], _Recipe] = {
     **dict.fromkeys(CLAMPS, lambda op: (unary.clamp, *CLAMPS[op.ORIGINAL])),
     circle.AbsOp: lambda op: (unary.absolute,),
     circle.EluOp: lambda op: (tables.tabulated, activations.elu),
     circle.ExpOp: lambda op: (tables.tabulated, activations.exp),
-    circle.GeluOp: lambda op: (_gelu, op.approximate),
+    circle.GeluOp: lambda op: (unary.gelu, op.approximate),
     circle.HardSwishOp: lambda op: (unary.hard_swish,),
     circle.LeakyReluOp: lambda op: (unary.leaky_relu, op.alpha),
     circle.LogOp: lambda op: (unary.log,),
