@@ -23,8 +23,8 @@ NOT_LOWERED = {
 PARTLY_LOWERED = {
     "segment_sum": "The ids decide the result's size, so they must be constants.",
     "rfft2d real imag complex_abs": (
-        "TOSA has no complex type. An `rfft2d` is lowered where `real`, `imag` or `complex_abs` takes its result, "
-        "directly or through ops that rearrange one tensor."
+        "TOSA has no complex type. An `rfft2d` is lowered where `real`, `imag`, `complex_abs` or `cast` takes its "
+        "result, directly or through ops that rearrange one tensor."
     ),
     "bitcast": "TOSA cannot reach the bits of a float, so both types must be integers.",
     "non_max_suppression_v5": "Soft suppression is not lowered, so sigma must be a constant 0.",

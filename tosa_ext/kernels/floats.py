@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from tosa_ext.kernels import Array
+
 
 @cache
 def float_info(dtype: np.dtype[Any]) -> Any:
@@ -14,3 +16,8 @@ def float_info(dtype: np.dtype[Any]) -> Any:
     import ml_dtypes
 
     return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+
+
+def widened(array: Array) -> Array:
+    """As f64, or as a pair of them if it is complex."""
+    return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)

@@ -127,7 +127,7 @@ def spectrum():
     value = model.op("RFFT2D", operands, [model.tensor("spectrum", [2, 2, 5], "COMPLEX64")])
     value = model.op("RESHAPE", [value, model.constant([4, 5])], [model.tensor("rows", [4, 5], "COMPLEX64")])
     value = model.op("TRANSPOSE", [value, model.constant([1, 0])], [model.tensor("columns", [5, 4], "COMPLEX64")])
-    for op in ("REAL", "IMAG", "COMPLEX_ABS"):
+    for op in ("REAL", "IMAG", "COMPLEX_ABS", "CAST"):
         model.op(op, [value], [model.output(op, [5, 4])])
     return model
 
@@ -139,6 +139,21 @@ def test_a_spectrum_equals_litert(tmp_path):
 
 def test_check_accepts_a_spectrum(tmp_path):
     assert (report := tosa_ext.check(spectrum().load(tmp_path), PIPELINE)), report
+
+
+def test_check_sees_a_difference_in_imaginary_parts_alone():
+    """A signal that runs backwards has the conjugate spectrum."""
+
+    def transform_of(order):
+        return tosa_ext.parse(f"""func.func @main(%x: tensor<1x4xf32>) -> tensor<1x3xcomplex<f32>> {{
+          %order = circle.pseudo_const {{value = dense<{order}> : tensor<4xi32>}} : () -> tensor<4xi32>
+          %length = circle.pseudo_const {{value = dense<[1, 4]> : tensor<2xi32>}} : () -> tensor<2xi32>
+          %y = circle.gather %x, %order {{axis = 1 : i32}} : (tensor<1x4xf32>, tensor<4xi32>) -> tensor<1x4xf32>
+          %z = circle.rfft2d %y, %length : (tensor<1x4xf32>, tensor<2xi32>) -> tensor<1x3xcomplex<f32>>
+          return %z : tensor<1x3xcomplex<f32>>
+        }}""")
+
+    assert tosa_ext.check(transform_of([0, 1, 2, 3]), transform_of([0, 3, 2, 1])).mismatch
 
 
 _ENDS = f32([_NAN, *(sign * size for size in (0, 1e-45, 1e-38, 0.5, 1, 3, 1e30, 3e38, _INF) for sign in (1, -1))])

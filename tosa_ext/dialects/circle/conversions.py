@@ -37,13 +37,13 @@ class ConversionOp(SingleResultOp):
 
 @CIRCLE.op
 class CastOp(ConversionOp):
-    """Converts as C does; a quantized tensor counts as its stored integers."""
+    """Converts as C does; a quantized tensor counts as its stored integers, and a complex one as its real part."""
 
     name = "circle.cast"
     OPERATOR = Builtin("CAST", "CastOptions", ignored=("in_data_type", "out_data_type"))
 
-    TYPES: ClassVar[Kinds] = PLAIN + QUANTIZED
-    RESULTS: ClassVar[Kinds] = TYPES
+    RESULTS: ClassVar[Kinds] = PLAIN + QUANTIZED
+    TYPES: ClassVar[Kinds] = (*RESULTS, "complex<f32>")
 
     def infer_entries(self, x: TensorInfo) -> Dims | None:
         entries, result = entries_of(x), self.infer(x)

@@ -13,7 +13,7 @@ from tosa_ext.numerics.circle import pointwise_of
 @KERNELS.kernel(circle.CastOp)
 def cast(op: circle.CastOp, x: Array) -> Array:
     """Integers wrap. Floats are truncated and saturate, and NaN counts as too large."""
-    dtype = dtype_of(op.result_element())
+    x, dtype = x.real, dtype_of(op.result_element())
     if x.dtype.kind != "f" or dtype.kind not in "iu":
         return x.astype(dtype)
     limits, wide = np.iinfo(dtype), x.astype(np.float64)

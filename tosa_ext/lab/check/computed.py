@@ -11,7 +11,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.floats import float_info
+from tosa_ext.kernels.floats import float_info, widened
 from tosa_ext.lab.check import op_kinds
 from tosa_ext.lab.check.counterparts import Counterpart
 from tosa_ext.transforms.inexact import Inexactness
@@ -86,7 +86,7 @@ def declared_bound(value: ComputedValue) -> Array:
         error: Any = math.inf if each.any_value or each.undefined else each.steps
         if is_float(result):
             info = float_info(result.dtype)
-            size = np.fmin(np.abs(result.astype(np.float64)), float(info.max))
+            size = np.fmin(np.abs(widened(result)), float(info.max))
             error += each.ulps * np.maximum(size * float(info.eps), float(info.smallest_subnormal))
             error += ZERO_SIGN_GAP * (each.zero_sign or each.reordered or each.absolute is not None)
             error += np.nan_to_num(each.absolute_error(result, operands), posinf=float(info.max))

@@ -155,7 +155,7 @@ def _encodings(array: Array) -> Iterator[Array]:
 
 
 def _numbers(array: Array) -> Array:
-    wide = array.astype(np.float64)
+    wide = (array.real + array.imag if array.dtype.kind == "c" else array).astype(np.float64)
     return wide if array.dtype.kind in "biu" else np.fmax(np.fmin(wide, _LARGE), -_LARGE)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import same_bits
+from tosa_ext.kernels.floats import widened
 
 
 class Drift:
@@ -16,7 +17,7 @@ class Drift:
         if same_bits(expected, actual):
             return
         is_float = expected.dtype.kind not in "biu"
-        ours, theirs = expected.astype(np.float64).ravel(), actual.astype(np.float64).ravel()
+        ours, theirs = widened(expected).ravel(), widened(actual).ravel()
         gaps = np.where((ours == theirs) | (np.isnan(ours) & np.isnan(theirs)), 0, np.abs(ours - theirs))
         sizes = np.nan_to_num(np.abs(ours), posinf=0)
         scores = np.nan_to_num(gaps / (sizes + sizes.mean() + 1e-300) if is_float else gaps, nan=np.inf)

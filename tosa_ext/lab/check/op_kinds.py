@@ -14,31 +14,34 @@ def named(**by_dialect: str) -> frozenset[str]:
 
 
 STEPPING = named(
-    tosa="ceil floor", circle="ceil floor floor_div floor_mod round sign zeros_like", onnx="Ceil Floor Round Sign"
+    tosa="ceil floor",
+    circle="ceil fake_quant floor floor_div floor_mod round sign zeros_like",
+    onnx="Ceil Floor Round Sign",
 )
 """Ops whose float results jump from one value to the next, so an operand's error does not bound the result's."""
 
 CHOOSING = named(
     tosa="clamp maximum minimum max_pool2d max_pool2d_adaptive reduce_max reduce_min",
-    circle="maximum minimum max_pool_2d reduce_max reduce_min relu relu6 relu_0_to_1 relu_n1_to_1",
+    circle="""maximum minimum max_pool_2d reduce_max reduce_min relu relu6 relu_0_to_1 relu_n1_to_1
+    unsorted_segment_max unsorted_segment_min""",
     onnx="Clip GlobalMaxPool Max MaxPool Min ReduceMax ReduceMin Relu",
 )
 """Ops that pick one of several values, and may pick either of 0 and -0."""
 
 CASTS = named(tosa="cast", circle="cast", onnx="Cast CastLike")
 
-_EXACT = STEPPING | CHOOSING | CASTS | named(tosa="abs negate", circle="abs neg", onnx="Abs Neg")
+_EXACT = STEPPING | CHOOSING | CASTS | named(tosa="abs negate", circle="abs imag neg real", onnx="Abs Neg")
 
 WEIGHTED = named(
     tosa="conv2d conv3d depthwise_conv2d transpose_conv2d matmul matmul_t fft2d rfft2d",
-    circle="conv_2d depthwise_conv_2d transpose_conv fully_connected batch_matmul",
+    circle="conv_2d depthwise_conv_2d transpose_conv fully_connected batch_matmul conv_3d conv_3d_transpose",
     onnx="Conv ConvTranspose Einsum Gemm MatMul QLinearConv QLinearMatMul",
 )
 """Ops for which each element of the result is a sum of products."""
 
 ACCUMULATING = WEIGHTED | named(
     tosa="avg_pool2d avg_pool2d_adaptive reduce_sum reduce_product",
-    circle="average_pool_2d sum mean reduce_prod",
+    circle="average_pool_2d l2_pool_2d sum mean reduce_prod",
     onnx="AveragePool GlobalAveragePool ReduceMean ReduceProd ReduceSum",
 )
 

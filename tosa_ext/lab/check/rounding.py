@@ -57,7 +57,8 @@ def _run_with_noise(side: Side, settings: Settings, value: ComputedValue, number
 
     def noise(array: Array) -> Array:
         """Each odd trial mirrors the one before, so that both sides of a kink are seen."""
-        return np.asarray((generator.random(array.shape, np.float32) * 2 - 1) * (-1) ** number)
+        size = (generator.random(array.shape, np.float32) * 2 - 1) * (-1) ** number
+        return np.asarray(size * 1j ** generator.uniform(0, 2, array.shape) if array.dtype.kind == "c" else size)
 
     op, result = value.op, value.array
     operands = [
@@ -76,7 +77,7 @@ def _run_with_noise(side: Side, settings: Settings, value: ComputedValue, number
     elif not value.declared:
         return trial
     if is_float(result):
-        noisy = np.where(np.isinf(error), np.nan, trial + error * noise(result))
+        noisy = trial + np.where(np.isinf(error), np.nan, error) * noise(result)
         return np.where(error > 0, noisy, trial).astype(result.dtype)
     low, high = (0, 1) if result.dtype == bool else (np.iinfo(result.dtype).min, np.iinfo(result.dtype).max)
     return np.asarray(np.clip(trial + np.rint(error * noise(result)), low, high)).astype(result.dtype)

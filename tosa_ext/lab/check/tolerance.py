@@ -15,7 +15,7 @@ import numpy as np
 
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import Difference, difference_at, differing_bits
-from tosa_ext.kernels.floats import float_info
+from tosa_ext.kernels.floats import float_info, widened
 from tosa_ext.lab.check import op_kinds
 from tosa_ext.lab.check.computed import ZERO_SIGN_GAP, ComputedValue, declared_bound, is_float, uncertain_values
 from tosa_ext.lab.check.report import Settings
@@ -75,8 +75,8 @@ class Tolerance:
         if not (value.rounded or value.inexact) or not outside.any():
             return outside, 0
         at: Array = np.flatnonzero(outside)
-        ours: Array = value.array.reshape(-1)[at].astype(np.float64)
-        theirs: Array = actual.reshape(-1)[at].astype(np.float64)
+        ours: Array = widened(value.array.reshape(-1)[at])
+        theirs: Array = widened(actual.reshape(-1)[at])
         if is_float(actual) and any(each.ulps for each in value.declared):
             beyond = float(float_info(actual.dtype).max) * (1 + float(float_info(actual.dtype).eps) / 2)
             ours, theirs = ours.clip(-beyond, beyond), theirs.clip(-beyond, beyond)
@@ -101,7 +101,7 @@ class Tolerance:
             given_up = hopeless if number >= _FEW_TRIALS else number >= 2 and hopeless > 16 + actual.size // 2
             if not at.size or given_up or number == _MOST_TRIALS:
                 break
-            trial = noisy_trial(self._side, self._settings, value, number).reshape(-1)[at].astype(np.float64)
+            trial = widened(noisy_trial(self._side, self._settings, value, number).reshape(-1)[at])
             bound = np.fmax(bound, _reach(ours, theirs, trial, value.inexact))
         outside = np.zeros(actual.size, bool)
         outside[at] = True
@@ -134,6 +134,7 @@ def _reach(ours: Array, theirs: Array, trial: Array, inexact: bool) -> Array:
     It is infinite where the noise turns a number into an infinity or NaN, or back.
     """
     finite = np.isfinite(trial)
-    crosses = np.where(finite, ~np.isfinite(ours) & np.isfinite(theirs), ~differing_bits(trial, theirs))
+    is_theirs = (trial == theirs) | (np.isnan(trial) & np.isnan(theirs))
+    crosses = np.where(finite, ~np.isfinite(ours) & np.isfinite(theirs), is_theirs)
     unbounded = crosses | (inexact & np.isnan(trial) & ~np.isnan(ours))
     return np.where(unbounded, np.inf, np.where(finite & np.isfinite(ours), np.abs(trial - ours), 0))

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.errors import require
 from tosa_ext.interpreter.inputs import random_array
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.floats import float_info
@@ -36,6 +37,7 @@ class ArgumentValues:
     ) -> None:
         """`arithmetic` says that the function rounds floats, which are then kept far from overflow."""
         self.element, self.dtype, self.bounds = element, dtype_of(element), range_if_integer(element)
+        require(self.dtype.kind != "c", "complex inputs cannot be generated")
         self._groups, self._generator, self._arithmetic = landmarks, generator, arithmetic
         quantization = quantization_of(element)
         self.zero = quantization.zero_points[0] if quantization else 0

@@ -1,12 +1,13 @@
 """Casts: a float loses its fraction and saturates, and an integer loses its high bits."""
 
 import numpy as np
-from xdsl.dialects.builtin import f32, i1, i8, i32, i64
+from xdsl.dialects.builtin import ComplexType, f32, i1, i8, i32, i64
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.base import dtype_of
+from tosa_ext.dialects.base import TensorInfo, dtype_of
 from tosa_ext.errors import require
+from tosa_ext.transforms.circle_to_tosa.spectra import complex_parts
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet, SourceTensor
 from tosa_ext.transforms.to_tosa.functions import truncated
 from tosa_ext.transforms.to_tosa.types import with_offset
@@ -16,6 +17,9 @@ PATTERNS = PatternSet()
 
 @PATTERNS.add(circle.CastOp)
 def _cast(op: circle.CastOp, build: Lowering, x: Operand) -> SSAValue:
+    if isinstance(x.info.element, ComplexType):
+        real = build.reshape(complex_parts(build, op.input)[0], x.dims)
+        x = Operand(TensorInfo(x.dims, f32), x.types, build, real)
     value, result = x.value, build.result
     if x.element == result.element and x.offset == result.offset:
         return value

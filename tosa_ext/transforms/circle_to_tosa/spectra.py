@@ -18,7 +18,7 @@ from tosa_ext.transforms.to_tosa.shorthand import add, mul
 
 PATTERNS = PatternSet()
 
-_NO_COMPLEX_TYPE = "TOSA has no complex type, so only real, imag and complex_abs of an rfft2d are lowered"
+_NO_COMPLEX_TYPE = "TOSA has no complex type, so only real, imag, complex_abs and cast of an rfft2d are lowered"
 
 
 @PATTERNS.add(circle.Rfft2dOp)
@@ -35,25 +35,28 @@ def _transformed(build: Lowering, x: Operand, fft_length: Operand) -> list[SSAVa
     return list(build.insert(tosa.RFFT2dOp.make(build.pad(signals, [(0, 0), *padding]))).results)
 
 
-def _parts(build: Lowering, value: SSAValue) -> list[SSAValue]:
+def complex_parts(build: Lowering, value: SSAValue) -> list[SSAValue]:
     """The real and the imaginary parts of a value of the source, in their order but in any shape."""
     op = value.owner
     if not isinstance(op, circle.Rfft2dOp | circle.LayoutOp) or not build.source.is_built_in(op):
         raise Error(_NO_COMPLEX_TYPE)
     if isinstance(op, circle.ReshapingOp):
-        return _parts(build, op.operands[0])
+        return complex_parts(build, op.operands[0])
     x, *others = map(build.source.operand, op.operands)
     if isinstance(op, circle.Rfft2dOp):
         return _transformed(build, x, *others)
     require(slice(1) == op.DATA, _NO_COMPLEX_TYPE)
     numbers = np.arange(math.prod(x.sizes()), dtype=np.int32).reshape(x.sizes())
     (picks,) = op.moved([numbers, *(each.known(f"the operands of {op.name}") for each in others)])
-    return [take(build, build.reshape(part, (None,)), build.const(picks), 0) for part in _parts(build, op.operands[0])]
+    return [
+        take(build, build.reshape(part, (None,)), build.const(picks), 0)
+        for part in complex_parts(build, op.operands[0])
+    ]
 
 
 @PATTERNS.add(circle.RealOp, circle.ImagOp, circle.ComplexAbsOp)
 def _of_complex(op: circle.OfComplexOp, build: Lowering, x: Operand) -> SSAValue:
-    real, imaginary = _parts(build, op.input)
+    real, imaginary = complex_parts(build, op.input)
     if isinstance(op, circle.ComplexAbsOp):
         value = square_root(build, add(build, mul(build, real, real), mul(build, imaginary, imaginary)))
     else:

@@ -9,6 +9,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects.base import info_of
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.floats import widened
 from tosa_ext.transforms.inexact import Inexactness
 from tosa_ext.transforms.to_tosa.functions import MOST_MULTIPLIED
 
@@ -33,7 +34,7 @@ def wide(x: Array) -> Array:
 
 def is_extreme(*arrays: Array | None) -> bool:
     """Whether a value is not finite, or its square is not."""
-    return any(x is not None and not (np.abs(wide(x)) < 2.0**60).all() for x in arrays)
+    return any(x is not None and not (np.abs(widened(x)) < 2.0**60).all() for x in arrays)
 
 
 SPREADING = Inexactness("an infinity, a NaN or an overflow may spread", any_value=True, where=is_extreme)
