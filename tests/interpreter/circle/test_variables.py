@@ -62,7 +62,22 @@ def variable_tensor(element):
     }}"""
 
 
+GROWING = """%old = circle.read_variable_tensor {tensor_name = "s"} : () -> !f
+    %sum = circle.add %old, %y : (!f, !f) -> !f
+    %new = circle.abs %sum : (!f) -> !f
+    circle.write_variable_tensor %new {tensor_name = "s"} : (!f) -> ()
+    %again = circle.read_variable_tensor {tensor_name = "s"} : () -> !f
+    %result = circle.neg %again : (!f) -> !f
+    circle.yield %result : !f"""
+
 PROGRAMS = {
+    "variable tensor in a branch": f"""func.func @main(%x: !f, %flag: !b) -> !f {{
+        %r = circle.if %flag, %x : (!b, !f) -> !f {{ ^bb0(%y: !f): {GROWING} }} else {{
+        ^bb0(%y: !f):
+            circle.yield %y : !f
+        }}
+        return %r : !f
+    }}""",
     "two sums of one handle": f"""func.func @main(%x: !f) -> !f {{
         {initialized("sum", [1.0, 2.0, 3.0])}
         {handle("a", "sum")}
@@ -129,7 +144,7 @@ def parse(text):
     return tosa_ext.parse(TYPES + text)
 
 
-def random_calls(module, count=4):
+def random_calls(module, count=6):
     rng, types = np.random.default_rng(0), entry_function(module).function_type.inputs
     kinds = [(type.get_shape(), dtype_of(type.element_type)) for type in types]
     return [
@@ -220,12 +235,20 @@ CHOICE = f"""%c = circle.pseudo_const {{value = dense<true> : !b}} : () -> !b
     %g = circle.if %c : (!b) -> !h {{ circle.yield %h : !h }} else {{ {handle("w", "w")} circle.yield %w : !h }}
     %y = circle.read_variable %g : (!h) -> !f"""
 
+IN_A_LOOP = f"""%end = circle.while %x : (!f) -> !f {{
+    ^bb0(%y: !f):
+        %more = circle.pseudo_const {{value = dense<true> : !b}} : () -> !b
+        circle.yield %more : !b
+    }} do {{ ^bb0(%y: !f): {GROWING} }}
+    %y = circle.abs %end : (!f) -> !f"""
+
 
 @pytest.mark.parametrize(
     ("body", "when_run", "when_lowered"),
     [
         (READ, "before any value is assigned", "no initial value"),
         (OTHER_SHAPE + READ, r"holds float32 of shape \[2\]", "changes its type or its shape"),
+        (IN_A_LOOP, "in a loop", "in a loop"),
         (CHOICE, "several variables", "several variables"),
     ],
 )

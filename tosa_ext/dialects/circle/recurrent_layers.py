@@ -119,6 +119,7 @@ def output_size(layer: RecurrentLayer[TensorInfo], rank: int, batch: Dim) -> Dim
     """The size of the output's last axis, once all the sizes are found to agree. `rank` is the input's."""
     *leading, depth = layer.input.dims(rank)
     cells = meet_dims("the gates' sizes", *(gate.weights.dims(2, "the weights")[0] for gate in layer.gates.values()))
+    require(cells != 0, "the weights must have at least one row")
     outputs = cells if layer.projection is None else layer.projection.dims(2, "the projection weights")[0]
     aux_depth = None if layer.aux_input is None else layer.aux_input.dims(rank, "the auxiliary input")[-1]
     expected = [

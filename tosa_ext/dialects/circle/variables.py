@@ -1,6 +1,7 @@
 """State that lasts from call to call: resource variables, variable tensors, and the code that initializes them."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -128,8 +129,8 @@ class VariableTensorOp(CircleVariableOp):
 
     def verify_types(self) -> None:
         super().verify_types()
-        for type in (*self.operand_types, *self.result_types):
-            if static(shape := TensorInfo.of_type(type).shape) is None and self.results:
+        for type in self.result_types:
+            if static(shape := TensorInfo.of_type(type).shape) is None:
                 raise Error(f"a variable tensor must have a fixed shape, got {format_shape(shape)}")
 
 
@@ -138,6 +139,16 @@ class ReadVariableTensorOp(VariableTensorOp, ReadsVariableOp):
     """The value that a variable tensor holds now. It starts with zeros, or with its zero point if it is int8."""
 
     name = "circle.read_variable_tensor"
+
+    def is_always_initial(self) -> bool:
+        """The runtime resets a subgraph's variable tensors whenever an op enters the subgraph."""
+        parent = self.parent_op()
+        if isinstance(parent, LoopOp):
+            raise Error("a variable tensor in a loop is not supported, since the runtime may reset it in any round")
+        if not isinstance(parent, CircleOp):
+            return False
+        earlier = takewhile(lambda op: op is not self, self.parent.ops if self.parent else ())
+        return not any(isinstance(op, WriteVariableTensorOp) and op.tensor_name == self.tensor_name for op in earlier)
 
     def initial_value(self) -> Array:
         info = TensorInfo.of_type(self.output.type)

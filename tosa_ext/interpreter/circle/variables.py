@@ -27,7 +27,7 @@ def write_variable(executor: Executor, op: circle.WritesVariableOp, *operands: A
 def read_variable(executor: Executor, op: circle.ReadsVariableOp, *handle: Array) -> Array:
     variable = op.variable()
     held: Array | None = executor.state.get(variable)
-    if held is None and isinstance(op, circle.ReadVariableTensorOp):
+    if isinstance(op, circle.ReadVariableTensorOp) and (op.is_always_initial() or held is None):
         return op.initial_value()
     if held is None:
         raise Error(f"reads variable {quoted(variable.sym_name)} before any value is assigned to it")

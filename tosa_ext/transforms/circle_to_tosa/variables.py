@@ -59,7 +59,9 @@ def _var_handle(op: circle.VarHandleOp, build: Lowering) -> Array:
 
 
 @PATTERNS.add(circle.ReadVariableOp, circle.ReadVariableTensorOp)
-def _read_variable(op: circle.ReadsVariableOp, build: Lowering, *handle: Operand) -> SSAValue:
+def _read_variable(op: circle.ReadsVariableOp, build: Lowering, *handle: Operand) -> SSAValue | Array:
+    if isinstance(op, circle.ReadVariableTensorOp) and op.is_always_initial():
+        return op.initial_value()
     result = build.result
     variable = _variable(build, op, result)
     if isinstance(op, circle.ReadVariableTensorOp):
