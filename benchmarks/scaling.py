@@ -47,11 +47,10 @@ _MORE_OPS: Mapping[str, _Job] = {
         programs.resizes, 20, ".mlir", [f"{name} -p lower-resize-modes" for name in ("opt", "check", "prove")]
     ),
     "5 examples": _Job(programs.examples, 5, ".mlir", ["rfc --load PROPOSAL -p lower-resize-modes --out OUT"]),
-    "20 calls": _Job(programs.calls, 20, ".mlir", (*_ON_CIRCLE, "opt -p inline,symbol-dce", "prove -p inline")),
+    "20 calls": _Job(programs.calls, 20, ".mlir", (*_ON_CIRCLE, "opt -p inline,symbol-dce")),
     "20 branches": _Job(programs.regions, 20, ".mlir", (*_ON_CIRCLE, "opt -p canonicalize", "opt -o OUT.tflite")),
-    "50 ops in .tflite": _Job(
-        partial(model_files.tflite, elements=8), 50, ".tflite", (*_ON_CIRCLE, *_WRITING, f"prove {_LOWER}")
-    ),
+    "50 ops in .tflite": _Job(partial(model_files.tflite, elements=8), 50, ".tflite", (*_ON_CIRCLE, *_WRITING)),
+    "10 ops in .tflite": _Job(partial(model_files.tflite, elements=8), 10, ".tflite", [f"prove {_LOWER}"]),
     "50 ops in .onnx": _Job(partial(model_files.onnx, elements=8), 25, ".onnx", _ON_ONNX),
 }
 

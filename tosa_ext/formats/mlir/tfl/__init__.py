@@ -14,7 +14,7 @@ from xdsl.ir import Operation
 from tosa_ext.dialects.base import attach
 from tosa_ext.dialects.unregistered import UnknownOp
 from tosa_ext.errors import Error
-from tosa_ext.formats.mlir.tfl.functions import convert_types, name_inputs_and_outputs
+from tosa_ext.formats.mlir.tfl.functions import convert_types, name_inputs_and_outputs, name_signature
 from tosa_ext.formats.mlir.tfl.ops import TflConverter
 from tosa_ext.formats.mlir.tfl.state import VariableTensors
 
@@ -26,6 +26,7 @@ def convert_tfl(context: Context, module: ModuleOp, ops: Sequence[UnknownOp]) ->
     _for_each(module.walk(), convert_types)
     _for_each(ops, converter.convert)
     _for_each(converter.converted, VariableTensors().convert)
+    _for_each(functions, name_signature)
     _for_each(functions, name_inputs_and_outputs)
 
 

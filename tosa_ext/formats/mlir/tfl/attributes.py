@@ -31,7 +31,8 @@ _HARMLESS = (
 _NO_ACTIVATION = "fused_activation_function", StringAttr("NONE")
 
 _ENUM_CASE = re.compile(r'#tfl(?:<\s*"?\w+\s+|\.\w+<\s*)(\w+)"?\s*>')
-_BYTES = re.compile(r'(?:#tfl<\s*const_bytes\s*:|opaque<\s*"tfl"\s*,)\s*"(?:0x)?((?:[0-9a-fA-F]{2})*+)"\s*>(?: : .*)?')
+_BYTES = re.compile(r'(?:#tfl<\s*const_bytes\s*:|opaque<\s*"tfl"\s*,)\s*"([^"\\]*+)"\s*>(?: : .*)?')
+_HEX = re.compile(r"0x((?:[0-9a-fA-F]{2})*+)")
 
 
 def circle_attributes(op_type: type[TensorOp], entries: Mapping[str, Attribute]) -> dict[str, Attribute]:
@@ -112,7 +113,8 @@ def _is_flat(value: object) -> bool:
 def custom_code_and_bytes(entries: dict[str, Attribute]) -> tuple[str, bytes]:
     """Take them out of the attributes of a `tfl.custom`."""
     code, option = entries.pop("custom_code", None), entries.pop("custom_option", None)
-    digits = _BYTES.fullmatch(option.data) if isinstance(option, VerbatimAttr) else None
-    if not isinstance(code, StringAttr) or digits is None:
+    written = _BYTES.fullmatch(option.data) if isinstance(option, VerbatimAttr) else None
+    digits = _HEX.fullmatch(written[1]) if written else None
+    if not isinstance(code, StringAttr) or written is None or (written[1].startswith("0x") and digits is None):
         raise Error('needs a custom_code, and a custom_option such as #tfl<const_bytes : "0x00">')
-    return code.data, bytes.fromhex(digits[1])
+    return code.data, bytes.fromhex(digits[1]) if digits else written[1].encode()

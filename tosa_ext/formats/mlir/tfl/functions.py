@@ -7,7 +7,7 @@ from xdsl.rewriter import Rewriter
 
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo, tensor_type
-from tosa_ext.dialects.functions import NAME_KEY
+from tosa_ext.dialects.functions import NAME_KEY, SIGNATURE_KEY
 from tosa_ext.dialects.verbatim import VerbatimType
 
 _ELEMENTS = {
@@ -34,6 +34,12 @@ def _circle_type(type: Attribute) -> Attribute:
         if dialect in ("!tf_type", "!tf") and name in _ELEMENTS:
             return tensor_type(TensorInfo.of_type(type).shape, _ELEMENTS[name])
     return type
+
+
+def name_signature(function: FuncOp) -> None:
+    exported = function.attributes.get("tf_saved_model.exported_names")
+    if isinstance(exported, ArrayAttr) and exported.data and isinstance(exported.data[0], StringAttr):
+        function.attributes.setdefault(SIGNATURE_KEY, exported.data[0])
 
 
 def name_inputs_and_outputs(function: FuncOp) -> None:
