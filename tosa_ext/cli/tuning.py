@@ -5,7 +5,7 @@ import dataclasses
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 _OUR_PACKAGES = ("xdsl.", "tosa_ext.")
@@ -39,10 +39,11 @@ def lazy_dataclass_methods() -> Iterator[None]:
 def _lazy_method(create: Callable[..., Any], name: str, *parts: Any, **options: Any) -> Any:
     if not options.get("globals", {}).get("__name__", "").startswith(_OUR_PACKAGES):
         return create(name, *parts, **options)
-    compiled = cache(partial(create, name, *parts, **options))
+    method: Any = None
 
     def stand_in(self: object, /, *arguments: Any, **keywords: Any) -> Any:
-        method = compiled()
+        nonlocal method
+        method = method or create(name, *parts, **options)
         method.__qualname__ = stand_in.__qualname__
         for owner in type(self).__mro__:
             if vars(owner).get(name) is stand_in:

@@ -80,7 +80,7 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
         if bits.size == 1 or (bits.size and bits[0] == bits[-1] and (bits == bits[0]).all()):
             flat = flat[: min(1, type.element_count())]
         count_constant(flat.nbytes)
-        return unverified(DenseAttr, type=type, data=unverified(BytesAttr, data=flat.tobytes()))
+        return unverified(DenseAttr, type=type, data=unverified(BytesAttr, data=_as_bytes(flat)))
 
     @property
     def resource(self) -> Resource | None:
@@ -126,6 +126,14 @@ class DenseAttr(ParametrizedAttribute, BuiltinAttribute):
         for size in reversed(self.type.get_shape() if flat.size > 1 else ()):
             texts = [f"[{', '.join(texts[start : start + size])}]" for start in range(0, len(texts), size)]
         printer.print_string("".join(texts))
+
+
+def _as_bytes(flat: Array) -> bytes:
+    """Without a copy if the array is a view of a whole `bytes` object, as weights that were just read are."""
+    owner: object = flat
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    return owner if type(owner) is bytes and len(owner) == flat.nbytes else flat.tobytes()
 
 
 def print_hex(printer: Printer, data: bytes | memoryview) -> None:

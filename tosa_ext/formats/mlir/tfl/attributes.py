@@ -117,4 +117,5 @@ def custom_code_and_bytes(entries: dict[str, Attribute]) -> tuple[str, bytes]:
     digits = _HEX.fullmatch(written[1]) if written else None
     if not isinstance(code, StringAttr) or written is None or (written[1].startswith("0x") and digits is None):
         raise Error('needs a custom_code, and a custom_option such as #tfl<const_bytes : "0x00">')
+    require(written[1] != "__elided__", "needs its custom_option, which the text leaves out")
     return code.data, bytes.fromhex(digits[1]) if digits else written[1].encode()
