@@ -1,9 +1,11 @@
-"""A dataclass whose methods are compiled late behaves as any other."""
+"""What a command loads late behaves as if it had been loaded at once."""
 
 import dataclasses
 
 import pytest
 
+from benchmarks import model_files
+from tests.test_architecture import python
 from tosa_ext.cli.tuning import lazy_dataclass_methods
 
 
@@ -19,3 +21,15 @@ def test_lazy_methods():
         assert Point(1) < Point(2)
         with pytest.raises(dataclasses.FrozenInstanceError):
             Point(1).x = 2
+
+
+def test_the_schema_loads_only_what_a_model_needs(tmp_path):
+    (path := tmp_path / "add.tflite").write_bytes(model_files.tflite(1, 2))
+    program = (
+        f"import sys, tosa_ext.cli; tosa_ext.cli.main(['opt', {str(path)!r}])\n"
+        "from circle_schema.v0_10.circle import AddOptions, SubOptions\n"
+        "print('AddOptionsT' in vars(AddOptions), 'SubOptionsT' in vars(SubOptions), SubOptions.SubOptionsT.__name__)"
+    )
+    printed = python(program)
+    assert "circle.add" in printed
+    assert printed.endswith("True False SubOptionsT\n")

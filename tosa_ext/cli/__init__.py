@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from tosa_ext.cli.tuning import lazy_dataclass_methods, tune_memory
+from tosa_ext.cli.tuning import lazy_dataclass_methods, load_circle_schema_lazily, tune_memory
 from tosa_ext.cli.usage import CommandParser
 from tosa_ext.errors import Error, suggestion
 
@@ -82,6 +82,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         parser.error(f"choose a command: {', '.join(COMMANDS)}")
     if command not in COMMANDS:
         parser.error(f"unknown command '{command}'{suggestion(command, COMMANDS)}")
+    load_circle_schema_lazily()
     with lazy_dataclass_methods():
         status: int = import_module(f"{__name__}.{command}").main(arguments[1:])
     return status

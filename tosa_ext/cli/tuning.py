@@ -3,12 +3,18 @@
 import atexit
 import dataclasses
 import gc
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 _OUR_PACKAGES = ("xdsl.", "tosa_ext.")
+_SCHEMA_PACKAGE = "circle_schema.v0_10.circle"
 
 
 def tune_memory() -> None:
@@ -52,3 +58,22 @@ def _lazy_method(create: Callable[..., Any], name: str, *parts: Any, **options: 
 
     stand_in.__name__ = name
     return stand_in
+
+
+def load_circle_schema_lazily() -> None:
+    """Its package imports 200 generated modules at once, and a model needs some twenty. Each now loads on first use."""
+    found = find_spec("circle_schema")
+    if found is None or found.origin is None or found.name in sys.modules:
+        return
+    for path in Path(found.origin).parents[1].joinpath(*_SCHEMA_PACKAGE.split(".")).glob("[A-Z]*.py"):
+        module = ModuleType(f"{_SCHEMA_PACKAGE}.{path.stem}")
+        vars(module)["__getattr__"] = partial(_load_member, module, str(path))
+        sys.modules.setdefault(module.__name__, module)
+
+
+def _load_member(module: ModuleType, path: str, name: str) -> Any:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    del vars(module)["__getattr__"]
+    SourceFileLoader(module.__name__, path).exec_module(module)
+    return getattr(module, name)
