@@ -22,7 +22,7 @@ def read(file: ModelBytes, context: Context, input_shapes: Mapping[str | int, Se
 
 
 def has_resize(file: ModelBytes) -> bool:
-    """False for a file that is no model, too."""
+    """Whether the model has a Resize or Upsample node anywhere. A file that is no model has none."""
     try:
         proto = parsed_model(file.data)
     except Error:

@@ -58,7 +58,10 @@ def _check_opset(function: FunctionProto, opset: int) -> None:
 
 
 def _check_growth(graph: GraphProto, functions: Mapping[_Key, FunctionProto]) -> None:
-    """Refuse calls that inlining would never be done with. Subgraphs count towards the depth as calls do."""
+    """Refuse functions whose inlining would go too deep or make too many nodes.
+
+    A subgraph counts as one level, as a call does.
+    """
     calls = {key: {*map(_callee, all_nodes(function.node))} & functions.keys() for key, function in functions.items()}
     try:
         order = list(graphlib.TopologicalSorter(calls).static_order())

@@ -107,7 +107,7 @@ class _PartTypeFinder(TypeFinder):
         return True
 
     def completed(self, value: SSAValue, info: TensorInfo) -> TensorInfo:
-        """Also with the rank and the sizes that inference has left open."""
+        """What is known of the value, with the file's notes filling in the rank and sizes that inference left open."""
         noted = self.noted(value)
         if is_unknown(info) or info.shape is None or (self.was_static and compatible(info.shape, noted.shape)):
             return symbolic(super().completed(value, info), noted.shape)

@@ -52,7 +52,7 @@ def extracted_resizes(module: ModuleOp, file: str) -> ModuleOp:
 
 
 def _functions(module: ModuleOp, in_force: InForce) -> list[FuncOp]:
-    """All that cannot be extracted are reported at once."""
+    """A function for each resize. All resizes that cannot be extracted are reported in one error."""
     outcomes = sorted(_outcomes(module, in_force), key=lambda pair: _number(pair[0]))
     require(outcomes, "the module has no onnx.Resize or onnx.Upsample")
     if errors := [outcome for _, outcome in outcomes if isinstance(outcome, Error)]:

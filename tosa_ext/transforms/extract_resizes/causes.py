@@ -15,7 +15,10 @@ from tosa_ext.shapes import static
 
 
 class Causes:
-    """Each op must be noted after those that it reads, and after those in its regions."""
+    """Tracks why a value's shape or contents are unknown, so that an error can name the node at fault.
+
+    An op must be noted after the ops that it reads, and after those in its regions.
+    """
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
@@ -24,7 +27,7 @@ class Causes:
         self._gaps: dict[SSAValue, str] = {}
 
     def gap_of(self, value: SSAValue) -> str:
-        """Why less is known than the model's input shapes would tell, as the tail of a message."""
+        """Why the value is not fully known although the model's input shapes are, worded as the end of a message."""
         return self._gaps.get(value, "")
 
     def note(self, op: Operation) -> None:
@@ -47,7 +50,10 @@ class Causes:
         return [*op.operands, *(value for region in taken for value in yielded(region))]
 
     def _inherited_gap(self, sources: Sequence[SSAValue]) -> str:
-        """Unknown contents matter in arithmetic on sizes, but a bias that cannot be read leaves no shape open."""
+        """The cause that an op takes over from its operands.
+
+        Unknown contents matter only in arithmetic on sizes: a bias that cannot be read leaves no shape open.
+        """
         infos = {value: self._analysis.info(value) for value in sources}
         arithmetic = all(map(is_small, infos.values()))
         causes = (x for x, info in infos.items() if arithmetic or info.element == i64 or static(info.shape) is None)

@@ -25,7 +25,7 @@ def resized(block: Block, value: SSAValue, resize: Resize) -> SSAValue:
 
 
 def resize_function(name: str, resize: Resize, node: str | None, input: str, output: str) -> func.FuncOp:
-    """The last three are the model's names."""
+    """A function of one resize. `node`, `input` and `output` are the names that the model has for those."""
     block = Block(arg_types=[tensor_type(resize.shape, resize.element)])
     value = resized(block, block.args[0], resize)
     block.add_op(func.ReturnOp(value))
@@ -42,7 +42,7 @@ def resize_function(name: str, resize: Resize, node: str | None, input: str, out
 
 
 def _changed(resize: Resize) -> list[int]:
-    """The axes to resize. A node that changes none still becomes a resize, of its last."""
+    """The axes whose size changes. If there is none, it is the last axis, so that the node still gives a resize."""
     return [at for at, axis in enumerate(resize.axes) if axis != IDENTITY] or [len(resize.axes) - 1]
 
 
@@ -62,7 +62,10 @@ def _by_transposing(block: Block, value: SSAValue, resize: Resize) -> SSAValue:
 
 
 def _by_reshaping(block: Block, value: SSAValue, resize: Resize) -> SSAValue:
-    """For other ranks: all that is before two neighbouring axes is the batch, and all that is after the channels."""
+    """For ranks other than 4.
+
+    Two neighbouring axes are resized at a time, with all earlier axes as the batch and all later ones as the channels.
+    """
     changed, before, after = _changed(resize), resize.shape, resize.result_shape
     while changed:
         first = last = changed.pop()

@@ -53,7 +53,7 @@ class Resize:
 
 
 def check_attributes(op: OnnxOp) -> None:
-    """Report all of the op's attributes that TOSA has nothing for."""
+    """Raise one error for all of the op's attributes that TOSA cannot express."""
     if refusals := [
         Error(f"{op.OP_TYPE} with {key} = {_spelled(value)} is not supported, only {', '.join(map(_spelled, choices))}")
         for key, choices in _CHOICES.items()
@@ -69,7 +69,7 @@ def _spelled(value: str | int) -> str:
 def plan_resize(
     op: OnnxOp, operands: Sequence[TensorInfo | None], gap_of: Callable[[SSAValue], str] = lambda value: ""
 ) -> Resize:
-    """`gap_of` says why less is known of a value than the model's input shapes would tell, as a message's tail."""
+    """The node in TOSA's terms. `gap_of` says why a value is not fully known, worded as the end of a message."""
     check_attributes(op)
     data = operands[0]
     assert data is not None
@@ -109,7 +109,7 @@ def _check_element(op: OnnxOp, data: TensorInfo, gap: str) -> None:
 
 
 def _target_gap(op: OnnxOp, operands: Sequence[TensorInfo | None], gap_of: Callable[[SSAValue], str]) -> str:
-    """That of the scales or sizes, of which something must be known."""
+    """Why the scales or sizes are not fully known, if they are not. It is an error if nothing is known of them."""
     for kind in ("scales", "sizes"):
         if (value := op.operand(kind)) and is_unknown(op.argument(kind, operands)):
             raise Error(f"the element type of {kind} is not known{gap_of(value)}")
@@ -142,7 +142,8 @@ def _axis(op: OnnxOp, at: int, scale: Fraction, size: int | None, length: int | 
     else:
         raise Error(f"axis {at} is dynamic, and no one TOSA resize is {coordinates} by {scale} at every size{hint}")
     if nearest and nearest_mode is None and scale < 1:
-        axis = replace(axis, offset=axis.offset + axis.n - 1, border=axis.border + axis.n - 1)  # FLOOR now rounds up
+        # Before opset 11, an axis that shrinks rounds up. This shift makes FLOOR do that.
+        axis = replace(axis, offset=axis.offset + axis.n - 1, border=axis.border + axis.n - 1)
     if nearest_mode and op.exclude_outside:
         for position in (0, length - 1):
             pixel, rest = divmod(FORMULAS[coordinates](position, scale, size, length), 1)

@@ -81,7 +81,7 @@ def _prelu(op: onnx.OnnxOp, build: Lowering, x: Operand, slope: Operand) -> SSAV
 
 @PATTERNS.computes("BitShift")
 def _bit_shift(op: onnx.OnnxOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
-    """An amount outside the type's bits shifts them all out. TOSA takes none outside [0, 31]."""
+    """ONNX shifts all bits out if the amount is out of range, while TOSA allows only amounts from 0 to 31."""
     require(op.direction in ("LEFT", "RIGHT"), "direction must be LEFT or RIGHT")
     require(op.direction == "RIGHT" or op.result_element() != i64, "TOSA has no i64 to shift bits into")
     amount = functions.where_negative(build, y.value, 31, build.elementwise(tosa.MinimumOp, y.value, 31))
@@ -98,7 +98,7 @@ def _bitwise_not(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
 
 @PATTERNS.computes("Cast")
 def _cast(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
-    """What is left to do after this is the narrowing that every computed result gets."""
+    """Only casts from floats need work here, since `computes` narrows every result to its type."""
     if is_float(x) and build.result.element == i1:
         return build.emit(tosa.LogicalNotOp, build.elementwise(tosa.EqualOp, x.value, 0))
     if is_float(x) and not is_float(build.result):

@@ -33,12 +33,12 @@ def _if(op: onnx.IfOp, build: Lowering, condition: Operand) -> list[Lowered]:
     return list(build.insert(tosa.IfOp.make(chooser, result_types=types[0], regions=regions)).results)
 
 
-def _round(op: onnx.LoopOp | onnx.ScanOp, build: Lowering, values: _Values) -> list[SSAValue]:
-    """The body, lowered for these arguments."""
+def _one_round(op: onnx.LoopOp | onnx.ScanOp, build: Lowering, values: _Values) -> list[SSAValue]:
+    """Lower the loop's body once, for these arguments, and return what it yields."""
     arguments = []
     for value, argument in zip(values, op.body.block.args, strict=True):
         new, element = info_of(value), info_of(argument).element
-        # Only a constant that is held as it is can stand for the source's.
+        # A uint8 constant is held with an offset, so its value is not the source's.
         is_known = new.value is not None and not build.result.types.offset(element)
         known = np.asarray(new.value, dtype_of(element)) if is_known else None
         arguments.append(Operand(symbolic(TensorInfo(new.shape, element, known)), build.result.types, build, value))
@@ -62,7 +62,7 @@ def _loop(
     true, values = build.const(np.True_), [x.value for x in first]
 
     def step(inner: Lowering, number: SSAValue, carried: _Values) -> list[SSAValue]:
-        return _round(op, inner, [inner.reshape(number, shapes[0]), inner.reshape(true, shapes[1]), *carried])
+        return _one_round(op, inner, [inner.reshape(number, shapes[0]), inner.reshape(true, shapes[1]), *carried])
 
     def counted_step(inner: Lowering, number: SSAValue, carried: _Values) -> tuple[_Values, _Values]:
         results = step(inner, number, carried)[1:]
@@ -105,7 +105,7 @@ def _scan(op: onnx.ScanOp, build: Lowering, *operands: Operand) -> _Values:
         scanned.append(_reversed_if(build, is_backward, build.transpose(x.value, order)))
 
     def step(inner: Lowering, number: SSAValue, carried: _Values) -> tuple[_Values, _Values]:
-        results = _round(op, inner, [*carried, *(item(inner, value, number) for value in scanned)])
+        results = _one_round(op, inner, [*carried, *(item(inner, value, number) for value in scanned)])
         return results[: len(first)], results[len(first) :]
 
     carried, stacks = repeated(build, operands[-count].size(axes[0]), [x.value for x in first], step)

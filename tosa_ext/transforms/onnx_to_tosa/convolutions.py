@@ -35,7 +35,7 @@ def convolved(
     bias: SSAValue | None = None,
     zeros: tuple[int, int] = (0, 0),
 ) -> SSAValue:
-    """The sums as an image, for `from_image`. The operands are in ONNX's order."""
+    """The convolution's sums with their channels last, for `from_image`. The operands have ONNX's layout."""
     sizes = [known_size(dims_of(weights), axis) for axis in range(len(dims_of(weights)))]
     image, kernel = as_image(build, x), sizes[2:]
     if op.OP_TYPE == "ConvTranspose":
@@ -49,10 +49,10 @@ def convolved(
         return _transposed(build, image, build.transpose(filters, [3, 1, 2, 0]), bias, zeros, windows, op.group)
     require(len(kernel) <= 3, "TOSA's convolutions have no more than three axes of space")
     windows = image_windows(windows_over(op, dims_of(x), kernel))
-    return forward(build, image, as_image(build, weights), bias, zeros, windows, op.group)
+    return plain_convolution(build, image, as_image(build, weights), bias, zeros, windows, op.group)
 
 
-def forward(
+def plain_convolution(
     build: Lowering,
     image: SSAValue,
     filters: SSAValue,
@@ -61,7 +61,7 @@ def forward(
     windows: Sequence[Window],
     groups: int,
 ) -> SSAValue:
-    """The image and the filters have their channels last."""
+    """A convolution that is not transposed. The image and the filters must have their channels last."""
     image, pad = fitted(build, image, windows)
     props = {"pad": pad, "stride": [each.stride for each in windows], "dilation": [each.dilation for each in windows]}
     outputs, *kernel, depth = dims_of(filters)
@@ -82,7 +82,7 @@ def _transposed(
     windows: Sequence[Window],
     groups: int,
 ) -> SSAValue:
-    """TOSA crops by less than the kernel, and a slice does the rest."""
+    """A transposed convolution. TOSA's can crop only by less than the kernel, so a slice crops the rest."""
     crops = [[min(amount, each.extent - 1) for amount in (each.before, each.after)] for each in windows]
     props = {"out_pad": [-amount for pair in crops for amount in pair], "stride": [each.stride for each in windows]}
     parts = zip(_shares(build, image, -1, groups), _shares(build, filters, -1, groups), strict=True)

@@ -37,8 +37,8 @@ def _indices(build: Lowering, indices: Operand, sizes: Array | int) -> SSAValue:
     return from_the_end(build, indices.value, build.const(np.asarray(sizes, np.int32)))
 
 
-def _counted(build: Lowering, sizes: Sequence[int], strides: Sequence[int]) -> SSAValue:
-    """At each position, the sum of its coordinates times the strides."""
+def _strided_positions(build: Lowering, sizes: Sequence[int], strides: Sequence[int]) -> SSAValue:
+    """A constant that holds, at each position, the sum of that position's coordinates times the strides."""
     grids = np.ix_(*(np.arange(size if stride else 1) * stride for size, stride in zip(sizes, strides, strict=True)))
     return build.const(np.asarray(sum(grids), np.int32))
 
@@ -59,7 +59,7 @@ def _element_positions(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Op
     fits = len(sizes) == len(strides) and all(size <= dim for size, dim in zip(sizes, x.sizes(), strict=True))
     require(fits, "the indices must have the input's rank, and be no larger on the other axes")
     along = mul(build, _indices(build, indices, x.size(axis)), strides[axis])
-    return add(build, along, _counted(build, sizes, replaced(strides, axis, 0)))
+    return add(build, along, _strided_positions(build, sizes, replaced(strides, axis, 0)))
 
 
 @PATTERNS.lowers("GatherElements")

@@ -15,7 +15,7 @@ from tosa_ext.dialects.base import dtype_of, info_of
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import extent
 from tosa_ext.transforms.inexact import Inexactness
-from tosa_ext.transforms.onnx_to_tosa.pairs import may_be_in_integers
+from tosa_ext.transforms.onnx_to_tosa.quantized_pairs import may_be_in_integers
 from tosa_ext.transforms.onnx_to_tosa.wide_integers import GROWING
 from tosa_ext.transforms.to_tosa import inexact as recipes
 from tosa_ext.transforms.to_tosa.inexact import (
@@ -60,7 +60,10 @@ def inexactness(op: Operation, has_pattern: Callable[[Operation], bool], narrows
 
 
 def _too_wide(op: onnx.OnnxOp) -> Callable[..., bool]:
-    """Constants are left out: one that is too wide is either not needed at run time, or refused."""
+    """A test for i64 values that do not fit in an i32.
+
+    It ignores constants, because one that is too wide is either not needed at run time, or refused.
+    """
     computed = [True, *(info_of(value).value is None for value in op.operands)]
 
     def where(*arrays: Any) -> bool:
@@ -98,7 +101,7 @@ def _eps(op: onnx.OnnxOp) -> float:
 
 
 def _formula(reason: str, roundings: int = 32) -> Rule:
-    """For an op that becomes many, whose errors are those of its largest result."""
+    """The rule for an op that becomes many ops. Each result may be off by a few roundings of the largest result."""
 
     def rule(op: onnx.OnnxOp) -> Iterator[Inexactness]:
         share = max(roundings * EPS, 4 * _eps(op))

@@ -89,7 +89,11 @@ def _constant_of_shape(op: onnx.OnnxOp, build: Lowering, shape: Operand) -> Lowe
 
 
 def broadcast(build: Lowering, value: SSAValue, own: Sequence[Size], wanted: Sequence[Size]) -> SSAValue:
-    """Known sizes are tiled. A size of one of the function's inputs is reached by broadcasting with that input."""
+    """Broadcast a value to the sizes.
+
+    An axis of known size is tiled. For a dynamic size, the value is broadcast against an input of the function that has
+    that size.
+    """
     value = build.with_rank(value, len(wanted))
     pairs = list(zip([1] * (len(wanted) - len(own)) + list(own), wanted, strict=True))
     for size, goal in pairs:
@@ -105,7 +109,7 @@ def broadcast(build: Lowering, value: SSAValue, own: Sequence[Size], wanted: Seq
 
 
 def _as_long_as(build: Lowering, size: Size) -> SSAValue:
-    """That many booleans, of any value."""
+    """A boolean tensor with `size` elements of any value, cut from an input that has an axis of that size."""
     for x in build.source.arguments:
         if size in (sizes := sizes_of(x.info) or ()):
             line = build.slice(x.value, [0] * len(sizes), replaced([1] * len(sizes), sizes.index(size), None))

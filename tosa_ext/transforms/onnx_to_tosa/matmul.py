@@ -22,7 +22,7 @@ PATTERNS = OnnxPatterns()
 
 
 def product(build: Lowering, a: SSAValue, b: SSAValue, zeros: tuple[int, int] = (0, 0)) -> SSAValue:
-    """numpy's `matmul`. Bytes give i32, and floats f32."""
+    """The matrix product, with numpy's rules for ranks and batches. Bytes give i32 sums, and floats give f32."""
     element = info_of(a).element
     require(element != i32, "TOSA multiplies no matrices of 32-bit integers; cast them to floats")
     left, right = dims_of(a), dims_of(b)
@@ -107,7 +107,7 @@ def _einsum(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
 
 
 def _labels(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
-    """Those of the inputs and of the output, with digits for the axes that an ellipsis stands for."""
+    """The labels of the inputs' axes and of the output's, with digits for the axes that an ellipsis stands for."""
     inputs, arrow, output = equation.replace(" ", "").partition("->")
     terms = inputs.split(",")
     require(len(terms) == len(ranks), "the equation must have a term for each input")
@@ -125,7 +125,7 @@ def _labels(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
 def _grouped(
     build: Lowering, value: SSAValue, labels: str, *groups: Sequence[str]
 ) -> tuple[SSAValue, tuple[Dims, ...]]:
-    """With one axis for each group of labels; and the sizes that each group had."""
+    """The value reshaped to one axis for each group of labels, and the sizes that each group's axes had."""
     sizes = tuple(tuple(dims_of(value)[labels.index(label)] for label in group) for group in groups)
     value = build.transpose(value, [labels.index(label) for group in groups for label in group])
     return build.reshape(value, list(map(element_count, sizes))), sizes

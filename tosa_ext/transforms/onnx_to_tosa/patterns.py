@@ -22,14 +22,17 @@ ABSENT = np.zeros(0)
 
 
 class OnnxPatterns(PatternSet):
-    """Operators go by ONNX's names, with spaces between them. A pattern may give more outputs than the node has."""
+    """Registers patterns under ONNX's operator names, which are given in one string with spaces between them.
+
+    A pattern may give more outputs than the node has.
+    """
 
     def lowers(self, names: str) -> Callable[[PatternT], PatternT]:
-        """For patterns that take values as they are held."""
+        """Register a pattern that takes its operands in the TOSA types that hold them."""
         return self._register(names, lambda pattern: pattern)
 
     def computes(self, names: str, keeps_f16: bool = False) -> Callable[[PatternT], PatternT]:
-        """For patterns that see only f32, i32 and i1, with no offset. Their results are narrowed again."""
+        """Register a pattern that gets its operands widened to f32, i32 or i1, and whose results are narrowed again."""
 
         def wrap(pattern: Pattern) -> Pattern:
             def lower(op: onnx.OnnxOp, build: Lowering, *operands: Operand | None) -> list[Lowered] | None:
@@ -75,7 +78,7 @@ def _wide_element(x: SourceTensor) -> Attribute:
 
 
 def widened(x: Operand, build: Lowering) -> Operand:
-    """The same numbers in 32 bits."""
+    """The operand as f32 or i32, if it is of a narrower float or integer type."""
     if (element := _wide_element(x)) == x.info.element:
         return x
     if x.constant is not None:
@@ -86,7 +89,7 @@ def widened(x: Operand, build: Lowering) -> Operand:
 
 
 def narrowed(build: Lowering, value: SSAValue, tensor: SourceTensor) -> SSAValue:
-    """A float is rounded, and an integer loses its high bits."""
+    """Convert a value to the tensor's type. A float is rounded, and an integer loses its high bits."""
     if info_of(value).element == i1 and tensor.element not in (i1, i8, i16, i32):
         value = build.cast(value, i8)
     return with_offset(build, tensor, build.cast(value, tensor.element))

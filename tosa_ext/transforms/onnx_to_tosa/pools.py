@@ -30,7 +30,7 @@ _MOST_TAPS = 1024
 
 
 def _is_plain(windows: Sequence[Window]) -> bool:
-    """Whether TOSA's own pools take them."""
+    """Whether TOSA's own pooling ops can take these windows."""
     return len(windows) <= 2 and all(
         each.dilation == 1 and max(each.before, each.after) < each.size for each in windows
     )
@@ -72,7 +72,7 @@ def _max_pool(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
 
 
 def window_counts(op: onnx.OnnxOp, x: Operand) -> Array:
-    """What an AveragePool divides each sum by, with an axis for each of space."""
+    """The count that an AveragePool divides each sum by, as an array with one axis for each spatial axis."""
     counts, space = [], [x.size(axis) for axis in range(2, len(x.dims))]
     windows = windows_over(op, x.dims, op.kernel_shape)
     for window, length, (low, high) in zip(windows, space, averaged_spans(op, space), strict=True):
@@ -90,7 +90,7 @@ def _average_pool(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
             shares = build.const((1 / window_counts(op, x)).astype(np.float32))
         return mul(build, _by_taps(build, tosa.AddOp, value, windows, 0), shares)
     if op.count_include_pad:
-        # TOSA counts no padding, so that which counts becomes a part of the image.
+        # TOSA never counts its own padding, so padding that must count is added to the image.
         stated = windows_over(op, x.dims, op.kernel_shape, overhang=False)
         pads = [(each.before, min(own.after, each.after)) for own, each in zip(stated, windows, strict=True)]
         value = build.pad(value, [(0, 0), (0, 0), *pads])

@@ -15,8 +15,8 @@ from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand, SourceTensor
 from tosa_ext.transforms.onnx_to_tosa.convolutions import convolved
 from tosa_ext.transforms.onnx_to_tosa.matmul import product
-from tosa_ext.transforms.onnx_to_tosa.pairs import in_integers, requantized
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns, narrowed, widened
+from tosa_ext.transforms.onnx_to_tosa.quantized_pairs import in_integers, requantized
 from tosa_ext.transforms.onnx_to_tosa.windows import from_image
 from tosa_ext.transforms.to_tosa.functions import careful_quotient, negated
 from tosa_ext.transforms.to_tosa.layout import picked
@@ -96,7 +96,11 @@ _Product = Callable[[SSAValue, SSAValue, tuple[int, int]], SSAValue]
 def _centered_sums(
     build: Lowering, multiply: _Product, factors: tuple[Operand, Operand], zeros: list[SSAValue | int]
 ) -> SSAValue:
-    """TOSA's zero points are one constant each. Any other is multiplied out, with a factor of ones."""
+    """The sums of products, with the zero points taken off.
+
+    TOSA takes only a single constant as a zero point, so any other is applied through a further product with a tensor
+    of ones.
+    """
     (a, b), (left, right) = (x.value for x in factors), zeros
     fixed = left if isinstance(left, int) else 0, right if isinstance(right, int) else 0
 
@@ -116,7 +120,7 @@ def _ones(build: Lowering, like: SSAValue) -> SSAValue:
 
 
 def _zero(build: Lowering, x: Operand, zero: Operand | None) -> SSAValue | int:
-    """As it is held: a number if it is one constant."""
+    """The zero point of the i8 that holds `x`. It is a Python number if it is a single constant."""
     require(x.element == i8, f"TOSA has no type for {x.info.element}")
     if zero is None:
         return -x.offset
@@ -126,7 +130,7 @@ def _zero(build: Lowering, x: Operand, zero: Operand | None) -> SSAValue | int:
 
 
 def _for_rows(build: Lowering, value: SSAValue) -> SSAValue:
-    """A list has an entry for each row of a left factor."""
+    """Reshape a left factor's scales or zero points so that each applies to one row."""
     dims = dims_of(value)
     return build.reshape(value, () if element_count(dims) == 1 else (*dims, 1) if len(dims) == 1 else dims)
 
@@ -138,7 +142,7 @@ def _for_columns(build: Lowering, value: SSAValue) -> SSAValue:
 def _integer_sums(
     op: onnx.OnnxOp, build: Lowering, a: Operand, b: Operand, a_zero: Operand | None, b_zero: Operand | None
 ) -> SSAValue:
-    """Those of a convolution have their channels last."""
+    """The i32 sums of a quantized product or convolution. A convolution's sums have their channels last."""
     is_conv = "Conv" in op.OP_TYPE
     for x, zero in (a, a_zero), (b, b_zero):
         is_one = zero is None or element_count(zero.dims) == 1

@@ -52,7 +52,7 @@ def _mean(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
 
 @PATTERNS.computes("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare")
 def _sum_of_terms(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
-    """Before version 18 they have no function body, and ReduceLogSumExp's needs f64."""
+    """These reductions need a pattern: before version 18 they have no function body, and ReduceLogSumExp's uses f64."""
     x, axes, kind = operands[0].value, reduced_axes(op, operands), op.OP_TYPE.removeprefix("Reduce")
     require(is_float(operands[0]) or kind in ("L1", "SumSquare"), "it is lowered for floats only; cast its input")
     if kind == "LogSumExp":
@@ -90,7 +90,10 @@ def _hardmax(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
 
 
 def rows_of(op: onnx.OnnxOp, build: Lowering, x: Operand) -> tuple[SSAValue, int]:
-    """Before version 13, Softmax and its kin take all axes from `axis` on as one."""
+    """The input, and the axis to normalize along.
+
+    Before version 13, Softmax and similar ops take all axes from `axis` on as one.
+    """
     axis = resolve_axis(op.axis, len(x.dims))
     if op.version >= 13 or set(x.dims[axis + 1 :]) <= {1}:
         return x.value, axis

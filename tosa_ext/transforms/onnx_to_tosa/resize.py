@@ -28,7 +28,7 @@ def _resize(op: onnx.OnnxOp, build: Lowering, x: Operand, *others: Operand | Non
     infos = [x.info, *(each.info if each else None for each in others)]
     if op.mode == "cubic" or (op.mode == "linear" and attribute(op, "antialias")):
         return _by_matrices(op, build, x, infos)
-    # The emitter knows no builder, so its ops are made aside and then emitted anew, where their transposes cancel.
+    # The ops are made in a block of their own and then emitted again, so that the builder cancels their transposes.
     draft = Block(arg_types=[x.value.type])
     result = resized(draft, draft.args[0], replace(plan_resize(op, infos), element=x.element))
     values: dict[SSAValue, SSAValue] = {draft.args[0]: x.value}
@@ -58,7 +58,7 @@ def _by_matrices(op: onnx.OnnxOp, build: Lowering, x: Operand, infos: list[Tenso
 
 
 def _weights(op: onnx.OnnxOp, build: Lowering, kind: str, entry: float, size: int, length: int) -> Array:
-    """What the op makes of the rows of a unit matrix."""
+    """The filter's weights along one axis, found by running the op on an identity matrix."""
     require(max(size, length) <= _LONGEST_SIDE, f"a cubic or antialiased resize takes sides up to {_LONGEST_SIDE}")
     unit, nothing = np.eye(size, dtype=np.float32), np.zeros(0, np.float32)
     target = [np.array([1, entry], np.float32)] if kind == "scales" else [nothing, np.array([size, entry], np.int64)]

@@ -62,7 +62,7 @@ def _slice(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
 
 
 def _ends(op: onnx.OnnxOp, x: Operand, axes: list[int], operands: tuple[Operand, ...]) -> list[int]:
-    """An end may also be the axis's own unknown size."""
+    """The slice's ends. An end that equals its axis's own dynamic size means "to the end" too."""
     given, sizes = op.argument("ends", operands), sizes_of(x.info) or ()
     if isinstance(given, Operand) and given.constant is None and (terms := terms_of(given.info)) is not None:
         ends = [_TO_THE_END if term == sizes[axis] else term for term, axis in zip(terms.flat, axes, strict=False)]

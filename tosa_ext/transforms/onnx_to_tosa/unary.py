@@ -91,7 +91,7 @@ def _gelu(op: onnx.OnnxOp, build: Lowering, x: Operand) -> SSAValue:
 
 
 def clip_bounds(op: onnx.OnnxOp, *operands: Operand | None) -> list[float | Operand]:
-    """Those of a Relu or a Clip. One that is known at compile time is a number."""
+    """The bounds of a Relu or a Clip. A bound that is known at compile time is a Python number."""
     if op.OP_TYPE == "Relu":
         return [0, math.inf]
     bounds = []

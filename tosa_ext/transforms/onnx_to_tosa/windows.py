@@ -18,7 +18,10 @@ _ANY_LENGTH = 2**31
 
 
 def windows_over(op: onnx.OnnxOp, dims: Dims, kernel: Sequence[int], overhang: bool = True) -> list[Window]:
-    """For an input with its channels first. With a stride of 1, the padding is the same for every size."""
+    """The op's window on each spatial axis of a channels-first input.
+
+    A size may be dynamic only if the stride is 1, since the padding is then the same for every size.
+    """
     windows = []
     for axis, window in enumerate(stated_windows(op, kernel), 2):
         length = dims[axis] or _ANY_LENGTH if window.stride == 1 else known_size(dims, axis)
@@ -28,7 +31,7 @@ def windows_over(op: onnx.OnnxOp, dims: Dims, kernel: Sequence[int], overhang: b
 
 
 def as_image(build: Lowering, value: SSAValue) -> SSAValue:
-    """With the channels last, and with a height of 1 if it has just one axis of space."""
+    """The value with its channels last, and with a height of 1 if it has just one spatial axis."""
     value = channels_last(build, value)
     return build.reshape(value, inserted(dims_of(value), 1, 1)) if len(dims_of(value)) == 3 else value
 
@@ -38,7 +41,7 @@ def from_image(build: Lowering, image: SSAValue, rank: int) -> SSAValue:
 
 
 def image_windows(windows: Sequence[Window]) -> list[Window]:
-    """Those for `as_image`."""
+    """The windows for the layout that `as_image` gives."""
     return [Window(1), *windows] if len(windows) == 1 else list(windows)
 
 

@@ -26,7 +26,7 @@ from tosa_ext.transforms.conversion.results import as_list
 from tosa_ext.transforms.conversion.values import known_size
 from tosa_ext.transforms.onnx_to_tosa import gathers, layout, pools, reductions, resize, slices, unary
 from tosa_ext.transforms.onnx_to_tosa.common import NEWEST_KNOWN
-from tosa_ext.transforms.onnx_to_tosa.convolutions import convolved, forward
+from tosa_ext.transforms.onnx_to_tosa.convolutions import convolved, plain_convolution
 from tosa_ext.transforms.onnx_to_tosa.matmul import gemm_factors, product
 from tosa_ext.transforms.onnx_to_tosa.windows import as_image, from_image, image_windows, windows_over
 from tosa_ext.transforms.to_tosa.lookups import wide_table
@@ -44,8 +44,8 @@ _COMMUTING = """Concat DepthToSpace Expand Flatten Gather GlobalMaxPool Identity
 _POINTWISE = " ".join([*unary.FORMULAS, "Abs Ceil Cos Erf Exp Floor Gelu Log Reciprocal Sigmoid Sin Swish Tanh"])
 
 
-class Steps(NamedTuple):
-    """What the bytes of a tensor stand for. The zero point is as it is held."""
+class ByteQuantization(NamedTuple):
+    """The scale and zero point of a tensor of bytes. The zero point is that of the i8 which holds them in TOSA."""
 
     scale: Array
     zero: int
@@ -56,7 +56,7 @@ class Steps(NamedTuple):
         return np.asarray(np.clip(np.nan_to_num(steps, nan=-np.inf) + self.zero, -128, 127), np.int8)
 
     def floats(self) -> Array:
-        """For each byte."""
+        """The real value of each byte from -128 to 127."""
         return np.asarray((_BYTES - self.zero).astype(np.float32) * self.scale)
 
 
@@ -65,7 +65,7 @@ def requantized(build: Lowering, sums: SSAValue, factor: ArrayLike, zero: int) -
     require((np.asarray(factor) > 0).all(), "the scales must be positive")
     multiplier = Multiplier.of(factor)
     if multiplier.exponent.max() >= 0:
-        # TOSA's rescale takes fewer bits the larger its factor is. Such sums saturate anyway.
+        # With a large factor, TOSA's rescale forbids large inputs. They would saturate anyway, so clamp them first.
         reach = (1 << np.minimum(30 - multiplier.exponent, 31)) - 1
         reach = reach if reach.size > 1 else reach.reshape(())
         sums = build.elementwise(tosa.MinimumOp, sums, int32(build, reach))
@@ -76,7 +76,7 @@ def requantized(build: Lowering, sums: SSAValue, factor: ArrayLike, zero: int) -
 def in_integers(op: onnx.OnnxOp, build: Lowering) -> SSAValue | None:
     """The result of a QuantizeLinear, if it can be had without floats."""
     try:
-        return _IntegerPath(build, _steps(op, build, build.result)).quantized(op.operands[0])
+        return _IntegerPath(build, _quantization_of(op, build, build.result)).quantized(op.operands[0])
     except Error:
         return None
 
@@ -92,27 +92,32 @@ def may_be_in_integers(op: onnx.OnnxOp) -> bool:
     return False
 
 
-def _steps(op: onnx.OnnxOp, build: Lowering, stored: SourceTensor, axis: int | None = None) -> Steps:
-    """Those of a QuantizeLinear or DequantizeLinear, which may have a scale for each index of `axis`."""
+def _quantization_of(
+    op: onnx.OnnxOp, build: Lowering, stored: SourceTensor, axis: int | None = None
+) -> ByteQuantization:
+    """The scale and zero point of a QuantizeLinear or DequantizeLinear.
+
+    There may be a scale for each index of `axis`.
+    """
     scale, *zero = (build.source.operand(value) for value in op.operands[1:] if is_present(value))
     scales, zeros = scale.known("the scale").ravel(), set(zero[0].ints("the zero point") if zero else [0])
     along_axis = axis is not None and op.axis in (axis, axis - len(stored.dims)) and scale.dims == (stored.dims[axis],)
     is_plain = stored.element == i8 and scale.element == f32 and len(zeros) == 1 and not op.block_size
     require(is_plain and (scales.size == 1 or along_axis), _NOT_POSSIBLE)
     require(((scales > 0) & np.isfinite(scales)).all(), _NOT_POSSIBLE)
-    return Steps(scales if scales.size > 1 else scales.reshape(()), zeros.pop() - stored.offset)
+    return ByteQuantization(scales if scales.size > 1 else scales.reshape(()), zeros.pop() - stored.offset)
 
 
 class _IntegerPath:
-    """Gives float values of the source as bytes with the `target` steps. It raises `Error` where it cannot."""
+    """Computes a float value of the source as bytes in the `target` quantization, or raises `Error` if it cannot."""
 
-    def __init__(self, build: Lowering, target: Steps) -> None:
+    def __init__(self, build: Lowering, target: ByteQuantization) -> None:
         self.build, self.target = build, target
         self._done: dict[SSAValue, SSAValue] = {}
         self._depth = 0
 
     def operands(self, op: onnx.OnnxOp) -> list[Operand]:
-        """An absent one is there too, and holds nothing."""
+        """The op's operands, with an empty one in the place of each that is absent."""
         return list(map(self.build.source.operand, op.operands))
 
     def maker(self, value: SSAValue) -> onnx.OnnxOp:
@@ -122,20 +127,20 @@ class _IntegerPath:
         require(TensorInfo.of_type(value.type).element == f32, _NOT_POSSIBLE)
         return op
 
-    def stored(self, value: SSAValue, axis: int | None = None) -> tuple[SSAValue, Steps]:
+    def stored(self, value: SSAValue, axis: int | None = None) -> tuple[SSAValue, ByteQuantization]:
         """The bytes that a DequantizeLinear made the value from."""
         op = self.maker(value)
         require(op.OP_TYPE == "DequantizeLinear", _NOT_POSSIBLE)
         x = self.build.source.operand(op.operands[0])
-        return x.value, _steps(op, self.build, x, axis)
+        return x.value, _quantization_of(op, self.build, x, axis)
 
     def centered(self, value: SSAValue) -> tuple[SSAValue, float]:
-        """Those bytes less their zero point, as i32; and their scale."""
+        """The stored bytes less their zero point, as i32, and their scale."""
         stored, steps = self.stored(value)
         return rescale(self.build, stored, ONE, i32, (steps.zero, 0)), float(steps.scale)
 
     def finished(self, sums: SSAValue, unit: ArrayLike) -> SSAValue:
-        """`unit` is what 1 stands for in the sums."""
+        """Requantize sums to the target. `unit` is the real value that 1 stands for in the sums."""
         return requantized(self.build, sums, np.asarray(unit, np.float64) / self.target.scale, self.target.zero)
 
     def quantized(self, value: SSAValue) -> SSAValue:
@@ -152,7 +157,7 @@ class _IntegerPath:
 
 
 def _looked_up(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
-    """Pointwise ops run now, on all 256 values."""
+    """A chain of pointwise ops is run at compile time on all 256 values, and becomes one table."""
     chain: list[onnx.OnnxOp] = []
     while op.OP_TYPE != "DequantizeLinear":
         require(op.OP_TYPE in _POINTWISE.split() and len(chain) < _MOST_DEPTH, _NOT_POSSIBLE)
@@ -181,7 +186,7 @@ def _clipped(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
 
 
 def _commuted(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
-    """The op's own pattern, on bytes."""
+    """An op that only moves or chooses values is lowered by its own pattern, on the quantized bytes."""
     build, operands, types = path.build, _given(path, op), path.build.result.types
     require(op.OP_TYPE not in ("Resize", "Upsample") or op.mode == "nearest", _NOT_POSSIBLE)
 
@@ -261,7 +266,7 @@ def _pooled(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     common = math.lcm(*np.unique(counts).tolist())
     require(len(windows) == 2 and 0 < common < 2**23, _NOT_POSSIBLE)
     ones = build.const(np.ones((x.size(1), *(window.size for window in windows), 1), np.int8))
-    sums = forward(build, as_image(build, stored), ones, None, (steps.zero, 0), windows, x.size(1))
+    sums = plain_convolution(build, as_image(build, stored), ones, None, (steps.zero, 0), windows, x.size(1))
     if counts.min() != common:
         sums = mul(build, sums, int32(build, common // counts[..., None]))
     return from_image(build, path.finished(sums, float(steps.scale) / common), len(x.dims))
