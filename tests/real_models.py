@@ -25,13 +25,5 @@ LARGE = [
 
 
 def inputs_for(path, seed=0):
-    """Random arrays of the declared shapes. Wide integers are indices, so they are small."""
     rng = np.random.default_rng(seed)
-
-    def array(shape, dtype):
-        if dtype.kind == "f":
-            return rng.uniform(-1, 1, shape) if np.prod(shape) > 1 else rng.uniform(1, 4, shape)
-        return rng.integers(0, 2 if dtype.kind == "b" else 256 if dtype.itemsize == 1 else 8, shape)
-
-    details = litert.interpreter(path).get_input_details()
-    return [np.asarray(array(detail["shape"], np.dtype(detail["dtype"]))).astype(detail["dtype"]) for detail in details]
+    return [litert.random_array(rng, details) for details in litert.interpreter(path).get_input_details()]

@@ -11,6 +11,10 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 import tosa_ext
 
+REFERENCE = OpResolverType.BUILTIN_REF
+OPTIMIZED = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+WITH_DELEGATES = OpResolverType.AUTO
+
 
 def _packed(model):
     builder = flatbuffers.Builder(1024)
@@ -18,15 +22,14 @@ def _packed(model):
     return bytes(builder.Output())
 
 
-def interpreter(model, **options):
-    """An interpreter on the reference kernels, for a path or the bytes of a model."""
+def interpreter(model, kernels=REFERENCE, **options):
+    """An interpreter for a path or the bytes of a model."""
     content = model if isinstance(model, bytes) else Path(model).read_bytes()
     if content[4:8] == b"CIR0":
         unpacked = schema.ModelT.InitFromPackedBuf(content, 0)
         unpacked.version = 3
         content = _packed(unpacked)
-    resolver = OpResolverType.BUILTIN_REF
-    return Interpreter(model_content=content, experimental_op_resolver_type=resolver, num_threads=1, **options)
+    return Interpreter(model_content=content, experimental_op_resolver_type=kernels, num_threads=1, **options)
 
 
 def invoke(runtime, *inputs):
@@ -48,6 +51,18 @@ def invoke(runtime, *inputs):
 
 def run(model, *inputs):
     return invoke(interpreter(model), *inputs)
+
+
+def random_array(rng, details):
+    """For an input of the interpreter. Wide integers are indices, so they are small."""
+    shape, dtype = details["shape"], np.dtype(details["dtype"])
+    if dtype.kind in "fc":
+        values = rng.uniform(-1, 1, shape) if np.prod(shape) > 1 else rng.uniform(1, 4, shape)
+    elif dtype.itemsize == 2 and details["quantization"][0]:
+        values = rng.integers(-(2**15), 2**15, shape)
+    else:
+        values = rng.integers(0, 2 if dtype.kind == "b" else 256 if dtype.itemsize == 1 else 8, shape)
+    return np.asarray(values).astype(dtype)
 
 
 def assert_agrees(results, expected):
