@@ -54,15 +54,12 @@ class PseudoSparseConstOp(ConstantOp, CircleOp):
         flat[self._positions(shape, values.size)] = values.reshape(-1)
         return DenseAttr.of(flat.reshape(shape), stored)
 
-    def level_list(self) -> list[int | CompressedLevel]:
-        return [_level(each) for each in self.levels.data]
-
     def _parts(self) -> list[Attribute]:
         return [self.value, *(part for level in self.levels.data if isinstance(level, ArrayAttr) for part in level)]
 
     def _positions(self, shape: Sequence[int], count: int) -> Array:
         """Where each of the stored values stands among all the elements."""
-        levels, order = self.level_list(), self.traversal_order
+        levels, order = list(map(sparse_level, self.levels.data)), self.traversal_order
         axes = _walked_axes(shape, order, self.block_map, levels)
         positions = np.zeros(1, np.int64)
         for step, (level, axis) in enumerate(zip(levels, order, strict=True)):
@@ -79,7 +76,7 @@ class PseudoSparseConstOp(ConstantOp, CircleOp):
         return positions
 
 
-def _level(entry: Attribute) -> int | CompressedLevel:
+def sparse_level(entry: Attribute) -> int | CompressedLevel:
     if isinstance(entry, IntegerAttr):
         return entry.value.data
     parts = entry.data if isinstance(entry, ArrayAttr) else ()

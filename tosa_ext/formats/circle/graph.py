@@ -11,7 +11,7 @@ from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import VerifyException
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import TensorInfo, attach, info_of, storage_of, tensor_type
+from tosa_ext.dialects.base import TensorInfo, attach, info_of, tensor_type
 from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.functions import NAME_KEY
@@ -24,7 +24,6 @@ from tosa_ext.formats.circle.notes import as_attribute, as_attributes
 from tosa_ext.formats.circle.opaque import SCRATCH, kept_constant, kept_operator, opaque_op
 from tosa_ext.formats.circle.operators import attributes, builtin_options
 from tosa_ext.formats.circle.result_shapes import Unsupported, inferred_shapes, keeps_declared_rank, settled_shape
-from tosa_ext.formats.circle.sparsity import sparse_constant
 from tosa_ext.formats.circle.tensors import ModelTensors, declared_shape
 from tosa_ext.shapes import Shape, static
 
@@ -97,7 +96,8 @@ class GraphReader:
             op.attributes |= as_attributes(self._operator_notes(operator, op))
         if keeps_declared_rank(op):
             value = Rewriter.replace_value_with_new_type(op.results[0], tensor_type(None, op.result_element()))
-            op = self._implied(circle.ReshapeOp.make(value, new_shape=self._declared(outputs[0]).shape), outputs)
+            op = self._insert(circle.ReshapeOp.make(value, new_shape=self._declared(outputs[0]).shape), outputs)
+            op.attributes[note_keys.IMPLIED] = UnitAttr()
         try:
             self._known.follow(op)
         except Error as error:
@@ -128,7 +128,7 @@ class GraphReader:
         if not has_readable_values(element):
             return kept_constant(type_name(element), self._type(index), self._file, tensor)
         if tensor.sparsity is not None:
-            return sparse_constant(self._model.tensors, tensor, element)
+            return self._model.tensors.sparse_constant(tensor, element)
         dense = self._model.tensors.values(tensor)
         if dense is None and index in self._scratch:
             return opaque_op(SCRATCH, [], [self._type(index)])
@@ -187,17 +187,7 @@ class GraphReader:
             op.attributes[note_keys.SUBGRAPHS] = as_attribute([noted for _, noted in regions])
         if not isinstance(op_type.OPERATOR, Builtin):
             op.attributes |= as_attributes({note_keys.CUSTOM_BYTES: self._file.custom_bytes(operator)})
-        if isinstance(op, circle.CopyingOp):
-            self._relabel_input(op)
         return op
-
-    def _relabel_input(self, op: circle.CopyingOp) -> None:
-        """The runtime copies bytes, so a file may give scales to only the input or only the result."""
-        if not op.operands or not op.results:
-            return
-        source, target = circle.element_type(x := op.operands[op.MAIN]), op.result_element()
-        if circle.kind_of(source) != circle.kind_of(target) and storage_of(source) == storage_of(target):
-            op.operands[op.MAIN] = self._implied(circle.CastOp.make(x, element=target), []).results[0]
 
     def _with_shapes(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:
         """Replace the sizes that the file only recorded for one run by what the shape rule can promise."""
@@ -240,10 +230,6 @@ class GraphReader:
                 with self._about([index]):
                     raise Error("a tensor is written twice, or after it was read as a constant")
             self._values[index] = value
-
-    def _implied(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:
-        op.attributes[note_keys.IMPLIED] = UnitAttr()
-        return self._insert(op, outputs)
 
     def _insert(self, op: circle.CircleOp, outputs: Sequence[int]) -> circle.CircleOp:
         if outputs:

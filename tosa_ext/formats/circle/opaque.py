@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, SSAValue
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.circle import note_keys
 from tosa_ext.errors import require
+from tosa_ext.formats.circle.bytecode import bytecode_of
 from tosa_ext.formats.circle.model_file import ModelFile, Table, numbers, text
 from tosa_ext.formats.circle.notes import as_attribute
 from tosa_ext.formats.circle.options import fields_of, table_name
@@ -54,6 +55,8 @@ def kept_operator(
         details |= {"options_table": table_name(options), "options": as_attribute(fields)}
     if (data := file.custom_bytes(operator)) is not None:
         details["custom_options"] = as_attribute(data)
+    if (code := bytecode_of(file, operator)) is not None:
+        details["data"] = as_attribute(code)
     op = opaque_op(file.opcode(operator), operands, types, **details)
     if file.has_unknown_options(operator):
         op.attributes[note_keys.NEWER_OPTIONS] = UnitAttr()

@@ -1,40 +1,38 @@
-"""From a file's sparse tensor to a sparse constant, and back."""
+"""From a file's sparse tensor to the attributes of a sparse constant, and back."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from xdsl.ir import Attribute
 
+from tosa_ext import limits
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import DenseAttr, tensor_type
 from tosa_ext.errors import Error, require
 from tosa_ext.formats.circle.model_file import Table, enum_numbers, new_table, numbers
-from tosa_ext.formats.circle.notes import as_attribute
-from tosa_ext.formats.circle.tensors import ModelTensors
+from tosa_ext.formats.circle.notes import Notes
 from tosa_ext.kernels import Array
 
 _DENSE, _COMPRESSED = 0, 1
 _VECTORS = {"uint8": "Uint8Vector", "uint16": "Uint16Vector", "int32": "Int32Vector"}
 
 
-def sparse_constant(tensors: ModelTensors, tensor: Table, element: Attribute) -> circle.PseudoSparseConstOp:
-    sparsity = tensor.sparsity
-    levels = [_level(each) for each in sparsity.dimMetadata or ()]
-    # There is a value for each index of the last compressed level, times the sizes of the dense ones after it.
+def sparse_layout(sparsity: Table) -> dict[str, Any]:
+    """As the attributes of a sparse constant have it."""
+    return {
+        "traversal_order": tuple(numbers(sparsity.traversalOrder)),
+        "block_map": tuple(numbers(sparsity.blockMap)) or None,
+        "levels": [_level(each) for each in sparsity.dimMetadata or ()],
+    }
+
+
+def stored_count(layout: Mapping[str, Any]) -> int:
+    """There is a value for each index of the last compressed level, times the sizes of the dense ones after it."""
+    levels = layout["levels"]
+    limits.RANK.check(len(levels) // 2)
     last = max((step for step, level in enumerate(levels) if isinstance(level, list)), default=0)
-    count = math.prod(level if isinstance(level, int) else level[1].size for level in levels[last:][:64])
-    values = tensors.values(tensor, (count,))
-    require(isinstance(values, DenseAttr) and levels, "a sparse tensor lacks its values or its levels")
-    blocks = {"block_map": numbers(sparsity.blockMap)} if numbers(sparsity.blockMap) else {}
-    op = circle.PseudoSparseConstOp.make(
-        value=values,
-        traversal_order=numbers(sparsity.traversalOrder),
-        levels=as_attribute(levels),
-        result_types=[tensor_type(tuple(numbers(tensor.shape)), element)],
-        **blocks,
-    )
-    op.dense()  # This checks the indices.
-    return op
+    return math.prod(level if isinstance(level, int) else level[1].size for level in levels[last:])
 
 
 def _level(level: Table) -> int | list[Array]:
@@ -47,17 +45,18 @@ def _level(level: Table) -> int | list[Array]:
     return [each.values for each in vectors]
 
 
-def sparsity_table(op: circle.PseudoSparseConstOp) -> Table:
+def sparsity_table(layout: Notes) -> Table:
     return new_table(
         "SparsityParameters",
-        traversalOrder=list(op.traversal_order),
-        blockMap=list(op.block_map) or None,
-        dimMetadata=[_level_table(level) for level in op.level_list()],
+        traversalOrder=numbers(layout.numbers("traversal_order", np.int32)),
+        blockMap=numbers(layout.numbers("block_map", np.int32)) or None,
+        dimMetadata=[_level_table(circle.sparse_level(each)) for each in layout.items("levels", Attribute, "levels")],
     )
 
 
 def _level_table(level: int | circle.CompressedLevel) -> Table:
     if isinstance(level, int):
+        require(0 <= level < 2**31, f"a sparse tensor cannot have a level of size {level}")
         return new_table("DimensionMetadata", format=_DENSE, denseSize=level)
     table = new_table("DimensionMetadata", format=_COMPRESSED)
     table.arraySegmentsType, table.arraySegments = _vector(level.segments)

@@ -11,11 +11,14 @@ from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute
 
 from tosa_ext import limits
-from tosa_ext.dialects.base import DenseAttr
+from tosa_ext.dialects import circle
+from tosa_ext.dialects.base import DenseAttr, tensor_type
 from tosa_ext.dialects.quant import Quantization, UniformType, quantization_of
 from tosa_ext.errors import Error, require
 from tosa_ext.formats.circle.elements import element_named, unpacked
 from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
+from tosa_ext.formats.circle.notes import as_attributes
+from tosa_ext.formats.circle.sparsity import sparse_layout, stored_count
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Shape, format_shape, static
 
@@ -42,6 +45,15 @@ class ModelTensors:
             return None
         return self._read(tensor.buffer, self._stored(tensor), shape)
 
+    def sparse_constant(self, tensor: Table, element: Attribute) -> circle.PseudoSparseConstOp:
+        layout = sparse_layout(tensor.sparsity)
+        values = self.values(tensor, (stored_count(layout),))
+        require(values is not None, "a sparse tensor lacks its values")
+        type = tensor_type(tuple(numbers(tensor.shape)), element)
+        return circle.PseudoSparseConstOp.create(
+            result_types=[type], properties=as_attributes(layout | {"value": values})
+        )
+
     def notes(self, tensor: Table, others: Sequence[Table], shape: Shape, is_constant: bool = False) -> dict[str, Any]:
         """What a value of this shape, and of the tensor's element type, leaves untold."""
         notes = _shape_notes(tensor, shape)
@@ -53,7 +65,7 @@ class ModelTensors:
                 for each in tensor.variantTensors
             ]
         if not is_constant and (contents := self._file.contents(tensor.buffer)).nbytes:
-            notes["data"] = contents
+            notes |= {"data": contents, "sparsity": tensor.sparsity and sparse_layout(tensor.sparsity)}
         return notes
 
     def _type_name(self, tensor: Table) -> str:

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from tosa_ext.dialects.circle import CircleOp
+from tosa_ext.dialects.circle import CircleOp, note_keys
 from tosa_ext.dialects.context import in_force
 from tosa_ext.families import import_families
 from tosa_ext.transforms.circle_to_tosa import common, hybrid, inexact, normalization
@@ -46,6 +46,7 @@ class CircleToTosaPass(ModulePass):
             "Circle", CircleOp, [common.PATTERNS, *chosen, own_patterns()], SignlessTypes(), CircleEdges()
         )
         convert_module(op, conversion, in_force(ctx), self.name, self.entry)
+        note_keys.drop_notes(op)
 
     def inexactness(self, op: Operation) -> Sequence[Inexactness]:
         return inexact.inexactness(op, self.dequantize_weights)

@@ -1,33 +1,30 @@
 """A block's values become the tensors of a subgraph, and its ops the operators."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, Protocol
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol
 
 import numpy as np
 from xdsl.dialects.builtin import NoneType
 from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import ConstantOp, op_error, storage_of
+from tosa_ext.dialects.base import ConstantOp, op_error
 from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.circle.operators import Builtin, Custom, declaring_class
 from tosa_ext.dialects.functions import NAME_KEY
-from tosa_ext.dialects.tensor_names import result_names
 from tosa_ext.dialects.value_names import name_of
 from tosa_ext.errors import Error, require
-from tosa_ext.formats.circle.elements import packed
-from tosa_ext.formats.circle.graph import ABSENT
 from tosa_ext.formats.circle.known_values import KnownValues
 from tosa_ext.formats.circle.model_file import Table, numbers
 from tosa_ext.formats.circle.notes import NO_NOTES, Notes
 from tosa_ext.formats.circle.opaque import CONSTANT_SUFFIX, SCRATCH
-from tosa_ext.formats.circle.sparsity import sparsity_table
 from tosa_ext.formats.circle.state import values_in_variable_tensors
 from tosa_ext.formats.circle.writer.operands import runtime_operands
 from tosa_ext.formats.circle.writer.operators import READ_AGAIN, OperatorForm, builtin_form, custom_form, opaque_form
 from tosa_ext.formats.circle.writer.subgraph import Subgraph
+from tosa_ext.formats.circle.writer.values import ValueTensors
 
 _OLD_VARIABLE, _OLD_SPARSE = "variable tensor", "sparse tensor"
 """The names of the opaque ops that an earlier release made of these."""
@@ -42,10 +39,11 @@ class WholeModel(Protocol):
     def region_indices(self, op: circle.CircleOp, captured: Sequence[SSAValue]) -> list[int]:
         """Write the op's regions, which take the captured values after their own arguments."""
 
-    def inlining(self, call: CallOp) -> Any:
+    def inlining(self, call: CallOp) -> AbstractContextManager[Block]:
         """A context that gives the callee's block."""
 
-    def claim_variable(self, name: str, graph: Subgraph) -> None: ...
+    def claim_variable(self, name: str, graph: Subgraph) -> None:
+        """Raise `Error` if another subgraph has a variable tensor of this name."""
 
 
 @contextmanager
@@ -59,34 +57,29 @@ def writing(op: Operation) -> Iterator[None]:
 
 
 class BlockWriter:
-    def __init__(self, model: WholeModel, graph: Subgraph) -> None:
-        self._model, self._graph = model, graph
-        self._indices: dict[SSAValue, int] = {}
-        self._dense_copies: dict[SSAValue, int] = {}
-        self._homes: dict[SSAValue, str] = {}
-        """The values that live in a variable tensor, with its name."""
-        self._variables: dict[str, int] = {}
+    def __init__(self, model: WholeModel, graph: Subgraph, block: Block) -> None:
+        self._model, self._graph, self._block = model, graph, block
+        homes = values_in_variable_tensors(block)
+        self._values = ValueTensors(graph.tensors, homes, lambda name: model.claim_variable(name, graph))
         self._known = KnownValues()
 
-    def write(
-        self, block: Block, inputs: Sequence[SSAValue], noted: Sequence[Notes], output_names: Sequence[str | None]
-    ) -> None:
-        self._homes = values_in_variable_tensors(block)
+    def write(self, inputs: Sequence[SSAValue], noted: Sequence[Notes], output_names: Sequence[str | None]) -> None:
         for position, (value, each) in enumerate(zip(inputs, noted, strict=True)):
             name = each.text(NAME_KEY)
             name = (name_of(value) or f"arg{position}") if name is None else name
-            self._graph.table.inputs.append(self._define(value, name, each.inner(note_keys.TENSOR)))
+            self._graph.table.inputs.append(self._values.define(value, name, each.inner(note_keys.TENSOR)))
         taken = set(self._graph.table.inputs)
-        for value, name in zip(self._ops(block), output_names, strict=True):
-            self._graph.table.outputs.append(self._output(value, name, taken, isinstance(block.parent_op(), FuncOp)))
+        for value, name in zip(self._ops(self._block), output_names, strict=True):
+            self._graph.table.outputs.append(self._output(value, name, taken))
             taken.add(self._graph.table.outputs[-1])
 
-    def _output(self, value: SSAValue, name: str | None, taken: set[int], is_function: bool) -> int:
+    def _output(self, value: SSAValue, name: str | None, taken: set[int]) -> int:
         """A tensor has one name, and the runtime hands each tensor of a region to just one of its op's results."""
         require(not isinstance(value.type, NoneType), "an output cannot be absent")
-        index = self._dense(value)
+        index = self._values.dense(value)
         own_name = self._graph.name_of(index)
-        is_repeated = index in taken and not is_function and index not in self._graph.table.inputs
+        is_region = not isinstance(self._block.parent_op(), FuncOp)
+        is_repeated = is_region and index in taken and index not in self._graph.table.inputs
         if is_repeated or (index in taken and name not in (None, own_name)):
             return self._graph.copy(index, f"{own_name}/copy" if name is None else name, value.type)
         self._graph.tensors.tables[index].name = own_name if name is None else name
@@ -118,29 +111,29 @@ class BlockWriter:
         if isinstance(op, circle.OpaqueOp):
             self._opaque(op)
         elif isinstance(op, ConstantOp):
-            self._index(op.results[0])
+            self._values.stored(op.results[0])
         else:
             # The rest are absent operands, and the accesses to variable tensors that operators make in place.
-            self._results(op, [result for result in op.results if result in self._homes])
+            self._values.define_results(op, [result for result in op.results if result in self._values.homes])
 
     def _call(self, call: CallOp) -> None:
         """The runtimes have no calls, so the callee's ops take the call's place."""
         with self._model.inlining(call) as block:
             require(not values_in_variable_tensors(block), "its callee has variable tensors; run the pass inline first")
-            self._indices.update(zip(block.args, map(self._dense, call.operands), strict=True))
-            self._indices.update(zip(call.results, list(map(self._dense, self._ops(block))), strict=True))
+            self._values.indices.update(zip(block.args, map(self._values.dense, call.operands), strict=True))
+            self._values.indices.update(zip(call.results, list(map(self._values.dense, self._ops(block))), strict=True))
 
     def _operator(self, op: circle.CircleOp, declared: Builtin | Custom) -> None:
         inputs = [self._operand(op, position) for position in range(len(op.operands))]
         if self._is_no_operator(op, inputs):
-            self._indices[op.results[0]] = inputs[0]
+            self._values.indices[op.results[0]] = inputs[0]
             return
         if isinstance(declared, Custom):
             form = custom_form(op, declared)
         else:
             inputs, fields = runtime_operands(op, inputs, self._known.infos(op.operands), self._graph)
             captured = _captured(op) if isinstance(op, circle.IfOp) else []
-            inputs += map(self._dense, captured)
+            inputs += map(self._values.dense, captured)
             fields |= zip(declared.subgraphs, self._model.region_indices(op, captured), strict=True)
             form = builtin_form(op, declared, self._graph.kind, fields)
             if fields == {"new_shape": None}:
@@ -149,15 +142,10 @@ class BlockWriter:
         self._known.follow(op)
 
     def _is_no_operator(self, op: circle.CircleOp, inputs: Sequence[int]) -> bool:
-        if op.added_attributes() or any(result in self._homes for result in op.results):
+        if op.added_attributes() or any(result in self._values.homes for result in op.results):
             return False
         if isinstance(op, circle.DensifyOp):
             return self._graph.tensors.tables[inputs[0]].sparsity is None and op.input.type == op.output.type
-        if note_keys.IMPLIED not in op.attributes:
-            return False
-        if isinstance(op, circle.CastOp):
-            is_same = storage_of(circle.element_type(op.input)) == storage_of(op.result_element())
-            return is_same and all(isinstance(use.operation, circle.CopyingOp) for use in op.output.uses)
         return isinstance(op, circle.ReshapeOp) and _implied_reshape(op.input) is op
 
     def _opaque(self, op: circle.OpaqueOp) -> None:
@@ -170,13 +158,19 @@ class BlockWriter:
         data = Notes(op.properties).data("data")
         if op.op_name == _OLD_SPARSE or (is_constant and data is None):
             raise Error(f"it lacks the data of the {op.op_name}; {READ_AGAIN}")
-        (index,) = self._results(op, op.results, data)
+        (index,) = self._values.define_results(op, op.results, data)
         self._graph.tensors.tables[index].isVariable = op.op_name == _OLD_VARIABLE
 
     def _add(self, op: circle.CircleOp, form: OperatorForm, inputs: Sequence[int]) -> None:
-        outputs = self._results(op, op.model_outputs() if isinstance(op, circle.RecurrentOp) else op.results)
+        if op.results and (reshape := _implied_reshape(op.results[0])):
+            outputs = self._values.define_results(reshape, reshape.results)
+            self._values.indices[op.results[0]] = outputs[0]
+        else:
+            outputs = self._values.define_results(
+                op, op.model_outputs() if isinstance(op, circle.RecurrentOp) else op.results
+            )
         for state in op.results[len(outputs) :]:
-            self._define(state, "", NO_NOTES)
+            self._values.define(state, "", NO_NOTES)
         operator: Table = self._graph.add(form, inputs, outputs)
         operator.intermediates = self._intermediates(op) or None
         if mutated := numbers(Notes(op.attributes).numbers(note_keys.MUTATED_INPUTS, np.int32)):
@@ -194,58 +188,10 @@ class BlockWriter:
             for type, each in zip(types, noted, strict=True)
         ]
 
-    def _results(self, op: Operation, results: Sequence[OpResult], data: bytes | None = None) -> list[int]:
-        if isinstance(op, circle.SelectionOp) and (reshape := _implied_reshape(op.output)):
-            self._indices[op.output] = self._results(reshape, reshape.results)[0]
-            return [self._indices[op.output]]
-        names, noted = result_names(op), Notes(op.attributes).listed(note_keys.RESULTS, len(results))
-        for result, each in zip(results, noted, strict=True):
-            made_up = f"{op.name.rpartition('.')[2]}_{len(self._graph.tensors.tables)}"
-            own = op.tensor_name if isinstance(op, circle.VariableTensorOp) else name_of(result) or made_up
-            self._define(result, names[result.index] if names else own, each, data)
-        return [self._indices[result] for result in results]
-
-    def _define(self, value: SSAValue, name: str, noted: Notes, data: bytes | None = None) -> int:
-        if (home := self._homes.get(value)) is None:
-            self._indices[value] = self._graph.tensors.add(name, value.type, noted, data)
-            return self._indices[value]
-        if home not in self._variables:
-            self._model.claim_variable(home, self._graph)
-            self._variables[home] = self._graph.tensors.add(name, value.type, noted)
-            self._graph.tensors.tables[-1].isVariable = True
-        self._indices[value] = self._variables[home]
-        return self._indices[value]
-
-    def _index(self, value: SSAValue) -> int:
-        """Each subgraph has its own tensors for the constants that it uses, wherever those are defined."""
-        if isinstance(value.type, NoneType):
-            return ABSENT
-        if value not in self._indices:
-            require(isinstance(op := value.owner, ConstantOp), "it uses a value from outside its region")
-            assert isinstance(op, ConstantOp)
-            dense = op.value if isinstance(op, circle.PseudoSparseConstOp) else op.dense()
-            stored = storage_of(op.result_element())
-            (index,) = self._results(op, op.results, packed(dense.array(), stored))
-            tensor = self._graph.tensors.tables[index]
-            tensor.shape, tensor.shapeSignature = list(op.dense().type.get_shape()), None
-            tensor.hasRank = True
-            tensor.sparsity = sparsity_table(op) if isinstance(op, circle.PseudoSparseConstOp) else None
-        return self._indices[value]
-
     def _operand(self, op: circle.CircleOp, position: int) -> int:
         takes_sparse = isinstance(op, circle.DensifyOp | circle.OpaqueOp) or not isinstance(op.OPERATOR, Builtin)
         is_weights = isinstance(op, circle.FullyConnectedOp) and position == 1
-        return (self._index if takes_sparse or is_weights else self._dense)(op.operands[position])
-
-    def _dense(self, value: SSAValue) -> int:
-        """For an operator that would take a sparse tensor's stored values for all of its elements."""
-        index = self._index(value)
-        if not isinstance(op := value.owner, circle.PseudoSparseConstOp):
-            return index
-        if value not in self._dense_copies:
-            name = f"{self._graph.name_of(index)}/dense"
-            self._dense_copies[value] = self._graph.tensors.constant(name, op.array(), op.result_element())
-        return self._dense_copies[value]
+        return (self._values.stored if takes_sparse or is_weights else self._values.dense)(op.operands[position])
 
 
 def _captured(op: Operation) -> list[SSAValue]:

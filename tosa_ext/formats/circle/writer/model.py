@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import count
 
 from xdsl.dialects.builtin import ModuleOp
@@ -17,6 +18,7 @@ from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.functions import SIGNATURE_KEY, SIGNATURES_KEY, called_names, functions_of, public_functions
 from tosa_ext.dialects.tensor_names import output_names
 from tosa_ext.errors import Error, quoted, require
+from tosa_ext.formats.circle.bytecode import with_bytecode
 from tosa_ext.formats.circle.kinds import FileKind
 from tosa_ext.formats.circle.metadata import add_metadata, with_associated_files
 from tosa_ext.formats.circle.model_file import Table, new_table
@@ -59,11 +61,14 @@ class ModelWriter:
         for function in self._written:
             with writing(function):
                 self._function(function)
-        tables = [self._subgraphs.get(index) or self._new_subgraph(None) for index in range(max(self._subgraphs) + 1)]
-        model = new_table("Model", version=self._kind.schema_version, subgraphs=[each.table for each in tables])
+        graphs = [self._subgraphs.get(index) or self._new_subgraph(None) for index in range(max(self._subgraphs) + 1)]
+        model = new_table("Model", version=self._kind.schema_version, subgraphs=[each.table for each in graphs])
         model.operatorCodes, model.signatureDefs = self._codes.tables, self._signatures() or None
         add_metadata(model, noted := Notes(self._module.attributes), self._buffers.add)
-        return with_associated_files(packed_model(model, self._buffers.contents(), self._kind.identifier), noted)
+        pack = partial(packed_model, model, self._buffers.contents(), self._kind.identifier)
+        return with_associated_files(
+            with_bytecode(pack, [each for graph in graphs for each in graph.dispatches]), noted
+        )
 
     def function_index(self, name: str) -> int:
         require(name in self._functions, f"it refers to the function {quoted(name)}, which the module lacks")
@@ -118,14 +123,14 @@ class ModelWriter:
         graph = self._new_subgraph(function.sym_name.data if name is None else name)
         self._subgraphs[self._numbers[function]] = graph
         self._callers = [function]
-        BlockWriter(self, graph).write(block, block.args, noted, output_names(function))
+        BlockWriter(self, graph, block).write(block.args, noted, output_names(function))
 
     def _region(self, region: Region, noted: Notes, captured: Sequence[SSAValue]) -> int:
         index, block = next(self._free_numbers), region.block
         name = noted.text("name")
         graph = self._subgraphs[index] = self._new_subgraph(f"subgraph_{index}" if name is None else name)
         inputs = [*noted.listed("inputs", len(block.args)), *[NO_NOTES] * len(captured)]
-        BlockWriter(self, graph).write(block, [*block.args, *captured], inputs, [None] * len(yielded(region)))
+        BlockWriter(self, graph, block).write([*block.args, *captured], inputs, [None] * len(yielded(region)))
         return index
 
     def _new_subgraph(self, name: str | None) -> Subgraph:

@@ -17,6 +17,7 @@ from tosa_ext.dialects.base import DenseAttr, TensorInfo
 from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.circle.operators import Builtin, Custom
 from tosa_ext.errors import Error, quoted, require, suggestion
+from tosa_ext.formats.circle.bytecode import DISPATCH, bytecode_place
 from tosa_ext.formats.circle.elements import type_name
 from tosa_ext.formats.circle.kinds import TFLITE_FILE, FileKind
 from tosa_ext.formats.circle.model_file import Table, custom_opcode, enum_numbers, new_table
@@ -44,6 +45,7 @@ class OperatorForm:
     custom_bytes: bytes | None = None
     version: int | None = None
     """None for the one that its types and options need."""
+    bytecode: bytes | None = None
 
     def operator(self, kind: FileKind) -> Table:
         operator = new_table("Operator")
@@ -170,7 +172,12 @@ def opaque_form(op: circle.OpaqueOp, subgraph_index: Callable[[str], int]) -> Op
     entries = {} if op.options is None else op.options.data
     require(table or not entries, f"it has options, but no `options_table` that names their table; {READ_AGAIN}")
     fields = {key: _opaque_field(key, value, subgraph_index) for key, value in entries.items()}
-    return OperatorForm(op.op_name, table, fields, Notes(op.properties).data("custom_options"), op.version)
+    custom_bytes, code = (Notes(op.properties).data(key) for key in ("custom_options", "data"))
+    if op.op_name != DISPATCH:
+        require(code is None, "only a constant and LiteRT's DISPATCH_OP have `data`")
+    elif code is None or (bytecode_place(custom_bytes) or (0, None))[1] != len(code):
+        raise Error("it lacks its code for the NPU, which stood after the model's tables")
+    return OperatorForm(op.op_name, table, fields, custom_bytes, op.version, code)
 
 
 def _opaque_field(key: str, value: Attribute, subgraph_index: Callable[[str], int]) -> Any:

@@ -56,6 +56,8 @@ class Subgraph:
         self.kind, self.tensors, self._codes = kind, TensorList(kind, buffers), codes
         self.table = new_table("SubGraph", name=name or None, tensors=self.tensors.tables)
         self.table.inputs, self.table.outputs, self.table.operators = [], [], []
+        self.dispatches: list[tuple[Table, bytes]] = []
+        """The operators that have code for an NPU, each with its code."""
 
     def name_of(self, index: int) -> str:
         return str(self.tensors.tables[index].name)
@@ -65,6 +67,7 @@ class Subgraph:
         operator.inputs, operator.outputs = list(inputs), list(outputs)
         operator.opcodeIndex = self._codes.index(form, OperatorUse(operator, self.tensors.tables, self.kind))
         self.table.operators.append(operator)
+        self.dispatches += [(operator, form.bytecode)] if form.bytecode else []
         return operator
 
     def computed(self, code: str, inputs: Sequence[int], name: str, type: Attribute) -> int:

@@ -13,6 +13,7 @@ from tosa_ext.formats.circle.elements import packed, type_name
 from tosa_ext.formats.circle.kinds import FileKind
 from tosa_ext.formats.circle.model_file import Table, new_table, numbers
 from tosa_ext.formats.circle.notes import NO_NOTES, Notes
+from tosa_ext.formats.circle.sparsity import sparsity_table
 from tosa_ext.formats.circle.tensors import declared_shape, quantized, shape_and_signature
 from tosa_ext.formats.circle.writer.packing import Buffers
 from tosa_ext.kernels import Array
@@ -33,6 +34,7 @@ class TensorList:
         tensor.buffer = self._buffers.add((noted.data("data") or b"") if data is None else data)
         _set_shape(tensor, info.shape, noted)
         tensor.variantTensors = list(map(self._variant, noted.listed("variant_tensors"))) or None
+        tensor.sparsity = sparsity_table(noted.inner("sparsity")) if "sparsity" in noted.entries else None
         tensor.quantization = self._quantization(tensor, info, noted)
         self.tables.append(tensor)
         return len(self.tables) - 1
