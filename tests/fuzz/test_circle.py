@@ -1,4 +1,4 @@
-"""Mutated .tflite and .circle files, through the reader, the printer, inference and the lowering."""
+"""Mutated .tflite and .circle files, through the reader, the printer, the writer, inference and the lowering."""
 
 import struct
 from dataclasses import replace
@@ -7,6 +7,7 @@ import numpy as np
 
 import tosa_ext
 from tests import one_ops
+from tests.formats.circle.copies import described
 from tests.formats.circle.models import SAMPLES
 from tests.fuzz.harness import counts, fuzz
 from tests.fuzz.mutator import BINARY
@@ -33,6 +34,20 @@ def change_small_integer(data, others, random):
     return data[:start] + struct.pack("<i", random.choice(_NUMBERS)) + data[start + 4 :]
 
 
+def assert_written_back(module, path):
+    """Unless the writer refuses the module, we can read its file, and writing that again changes nothing."""
+    try:
+        tosa_ext.save(module, path)
+    except tosa_ext.Error:
+        return
+    first = path.read_bytes()
+    try:
+        tosa_ext.save(tosa_ext.load(path), path)
+    except tosa_ext.Error as error:
+        raise AssertionError(f"a written model must be read and written again: {error}") from None
+    assert described(path.read_bytes()) == described(first)
+
+
 @counts(200)
 def test_mutated_models(count, tmp_path, monkeypatch):
     monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", str(2**26))
@@ -45,6 +60,7 @@ def test_mutated_models(count, tmp_path, monkeypatch):
             parsed = tosa_ext.parse(text)
         except tosa_ext.Error as error:
             raise AssertionError(f"an imported model must parse again: {error}") from None
+        assert_written_back(parsed, tmp_path / ("copy.circle" if data[4:8] == b"CIR0" else "copy.tflite"))
         tosa_ext.transform(parsed, "infer-shapes,circle-to-tosa")
 
     fuzz(exercise, list(seeds()), BINARY + 5 * [change_small_integer], count).check()

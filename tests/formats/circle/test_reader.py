@@ -4,7 +4,7 @@ import pytest
 import tosa_ext
 from tests.dialects.circle.programs import inferred_shapes
 from tests.formats.circle import models
-from tests.formats.circle.models import Model, table
+from tests.formats.circle.models import Model, spoil, table
 from tests.oracles import litert
 from tests.shared import shared_file
 from tosa_ext.dialects import circle
@@ -36,6 +36,7 @@ def assert_round_trips(module):
         (models.branch, [np.array([True]), _X[3:]]),
         (models.branch, [np.array([False]), _X[3:]]),
         (models.growing_loop, [_X[5:]]),
+        (models.composite, [_X.reshape(2, 3), _X[::-1].reshape(2, 3)]),
     ],
 )
 def test_sample_runs_as_in_litert(tmp_path, mark, sample, inputs):
@@ -56,6 +57,12 @@ def test_each_signature_is_a_function():
     module = tosa_ext.load(shared_file("models/toy_llm_f32.tflite"))
     assert list(functions_of(module)) == ["main", "signature_2"]
     assert entry_function(module, "signature_1") is entry_function(module)
+
+
+def test_a_subgraph_is_found_by_any_of_its_signatures(tmp_path):
+    module = models.annotated().load(tmp_path)
+    names = [entry_function(module, key).sym_name.data for key in ("serving", "partial", "other")]
+    assert names == ["main", "main", "other"]
 
 
 def test_sizes_recorded_for_one_run_do_not_bind_another(tmp_path):
@@ -89,6 +96,78 @@ def test_a_shape_that_is_no_vector_yields_to_the_option(tmp_path):
     inputs = [model.input("x", [2, 3]), model.constant([[1, 6]])]
     model.op("RESHAPE", inputs, [model.output("y", [3, 2])], "Reshape", newShape=[3, 2])
     assert inferred_shapes(model.load(tmp_path)) == [(3, 2)]
+
+
+@pytest.mark.parametrize(("mark", "expected"), [(b"TFL3", (3, 2)), (b"CIR0", (2, 3))])
+def test_only_circle_reads_a_shape_of_i64_beside_the_option(tmp_path, mark, expected):
+    model = Model()
+    inputs = [model.input("x", [6]), model.constant([2, 3], np.int64)]
+    model.op(
+        "NEG",
+        [model.op("RESHAPE", inputs, [model.tensor("t", [2, 3])], "Reshape", newShape=[3, 2])],
+        [model.output("y", [2, 3])],
+    )
+    assert litert.run(model.content(), _X)[0].shape == (3, 2)
+    assert inferred_shapes(model.load(tmp_path, mark)) == [expected]
+
+
+def test_a_reshape_without_a_shape_takes_its_result_s_in_circle_only(tmp_path):
+    model = Model()
+    model.op(
+        "RESHAPE",
+        [model.input("x", [1, 2, 3], shapeSignature=[-1, 2, 3])],
+        [model.output("y", [1, 6], shapeSignature=[-1, 6])],
+    )
+    assert inferred_shapes(model.load(tmp_path, b"CIR0", input_shapes={"x": (5, 2, 3)})) == [(5, 6)]
+    with pytest.raises(tosa_ext.Error, match="reshape"):
+        model.load(tmp_path, b"TFL3", input_shapes={"x": (5, 2, 3)})
+
+
+@pytest.mark.parametrize(
+    ("mark", "old", "new", "name"),
+    [
+        (b"TFL3", 18, 41, "sub"),
+        (b"TFL3", 41, 18, "sub"),
+        (b"TFL3", 18, 0, "mul"),
+        (b"TFL3", 127, 0, "opaque"),
+        (b"TFL3", -6, -6, "opaque"),
+        (b"CIR0", 18, 41, "mul"),
+        (b"CIR0", 0, 41, "sub"),
+        (b"CIR0", 127, 0, "opaque"),
+    ],
+)
+def test_the_two_operator_codes(tmp_path, mark, old, new, name):
+    model = Model()
+    model.op(new, [model.input("x", [6]), model.input("y", [6])], [model.output("z", [6])])
+    model.tables.operatorCodes[0].deprecatedBuiltinCode = old
+    module = model.load(tmp_path, mark)
+    assert entry_function(module).body.block.first_op.name == f"circle.{name}"
+    if mark == b"TFL3" and name != "opaque":
+        litert.assert_agrees(tosa_ext.run(module, _X, _X + 2), litert.run(model.content(), _X, _X + 2))
+
+
+@pytest.mark.parametrize(
+    ("op", "types", "reason"),
+    [
+        ("ADD", ["FLOAT32", "FLOAT32", "INT32"], "i32"),
+        ("ADD", ["FLOAT32", "INT32", "FLOAT32"], "one element type"),
+        ("LESS", ["FLOAT32", "FLOAT32", "UINT8"], "ui8"),
+        ("MAXIMUM", ["FLOAT32", "FLOAT32", "FLOAT8_E5M2"], "FLOAT8_E5M2"),
+    ],
+)
+def test_an_unsupported_type_makes_only_its_op_opaque(tmp_path, op, types, reason):
+    model = Model()
+    x, y = (model.input(name, [3], type) for name, type in zip("xy", types, strict=False))
+    model.op(op, [model.op("NEG", [x], [model.tensor("negated", [3])]), y], [model.output("z", [3], types[2])])
+    first, second, _ = entry_function(model.load(tmp_path)).body.ops
+    assert (first.name, second.name) == ("circle.neg", "circle.opaque")
+    assert reason in second.reason
+
+
+def test_two_bit_values_are_unpacked(tmp_path):
+    model = Model()
+    model.output("y", [5], "INT2", buffer=model.buffer(np.uint8([0b11_10_01_00, 0b10])))
+    assert constants(model.load(tmp_path))[0].tolist() == [0, 1, -2, -1, -2]
 
 
 @pytest.mark.parametrize(
@@ -170,14 +249,6 @@ def test_an_unknown_op_may_read_scratch_memory_but_not_its_own_result(tmp_path):
         model.load(tmp_path)
 
 
-def spoil(model, path, value):
-    *steps, last = path.split(".")
-    place = model.tables
-    for step in steps:
-        place = place[int(step)] if step.isdigit() else getattr(place, step)
-    setattr(place, last, value)
-
-
 _BLOCKWISE = table("QuantizationParameters", detailsType=2, details=table("BlockwiseQuantization"))
 
 
@@ -197,6 +268,10 @@ _BLOCKWISE = table("QuantizationParameters", detailsType=2, details=table("Block
         (models.dense_layer, "subgraphs.0.tensors.1.type", -1, "type -1"),
         (models.dense_layer, "subgraphs.0.tensors.1.externalBuffer", 1, "external buffers"),
         (models.dense_layer, "subgraphs.0.tensors.1.quantization", _BLOCKWISE, "blockwise"),
+        (models.dense_layer, "subgraphs.0.tensors.1.externalBuffer", 256, "external buffers"),
+        (models.annotated, "signatureDefs.0.subgraphIndex", 2, "subgraph 2"),
+        (models.annotated, "signatureDefs.0.inputs.0.tensorIndex", 9, "tensor 9"),
+        (models.composite, "subgraphs.1.inputs", [0], "1 inputs is given 2"),
         (models.dense_layer, "subgraphs.0.tensors.2.shape", [2, 5], r'2x5xf32.*inferred.*2x2xf32.*"product"'),
         (models.quantized_convolution, "subgraphs.0.tensors.1.quantization.quantizedDimension", 3, "2 scales along"),
         (models.quantized_convolution, "subgraphs.0.tensors.0.quantization.scale", [-1], "must be positive"),

@@ -50,9 +50,11 @@ class ModelTensors:
         values = self.values(tensor, (stored_count(layout),))
         require(values is not None, "a sparse tensor lacks its values")
         type = tensor_type(tuple(numbers(tensor.shape)), element)
-        return circle.PseudoSparseConstOp.create(
+        op = circle.PseudoSparseConstOp.create(
             result_types=[type], properties=as_attributes(layout | {"value": values})
         )
+        op.dense()  # This checks the indices, so that an error names this tensor and not its user.
+        return op
 
     def notes(self, tensor: Table, others: Sequence[Table], shape: Shape, is_constant: bool = False) -> dict[str, Any]:
         """What a value of this shape, and of the tensor's element type, leaves untold."""

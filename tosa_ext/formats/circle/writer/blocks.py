@@ -68,22 +68,32 @@ class BlockWriter:
             name = each.text(NAME_KEY)
             name = (name_of(value) or f"arg{position}") if name is None else name
             self._graph.table.inputs.append(self._values.define(value, name, each.inner(note_keys.TENSOR)))
-        taken = set(self._graph.table.inputs)
-        for value, name in zip(self._ops(self._block), output_names, strict=True):
-            self._graph.table.outputs.append(self._output(value, name, taken))
-            taken.add(self._graph.table.outputs[-1])
+        self._outputs(self._ops(self._block), output_names)
 
-    def _output(self, value: SSAValue, name: str | None, taken: set[int]) -> int:
-        """A tensor has one name, and the runtime hands each tensor of a region to just one of its op's results."""
-        require(not isinstance(value.type, NoneType), "an output cannot be absent")
-        index = self._values.dense(value)
-        own_name = self._graph.name_of(index)
-        is_region = not isinstance(self._block.parent_op(), FuncOp)
-        is_repeated = is_region and index in taken and index not in self._graph.table.inputs
-        if is_repeated or (index in taken and name not in (None, own_name)):
-            return self._graph.copy(index, f"{own_name}/copy" if name is None else name, value.type)
-        self._graph.tensors.tables[index].name = own_name if name is None else name
-        return index
+    def _outputs(self, values: Sequence[SSAValue], names: Sequence[str | None]) -> None:
+        """A tensor has one name, so an output that is also an input or another output may need a copy."""
+        table, owner = self._graph.table, self._block.parent_op()
+        inputs = {index: position for position, index in enumerate(table.inputs)}
+        taken = set(inputs)
+        for position, (value, name) in enumerate(zip(values, names, strict=True)):
+            require(not isinstance(value.type, NoneType), "an output cannot be absent")
+            own_name = self._graph.name_of(index := self._values.dense(value))
+            if isinstance(owner, FuncOp):
+                is_copied = index in taken and name not in (None, own_name)
+            elif index in inputs:
+                # LiteRT gives a wrong result for a loop whose body hands an input on in another position.
+                is_copied = (
+                    isinstance(owner, circle.WhileOp) and self._block.parent is owner.body and inputs[index] != position
+                )
+            else:
+                # It also fills only one of the results that a region's tensor is yielded for.
+                is_copied = index in taken
+            if is_copied:
+                index = self._graph.copy(index, f"{own_name}/copy" if name is None else name, value.type)
+            elif name is not None:
+                table.tensors[index].name = name
+            table.outputs.append(index)
+            taken.add(index)
 
     def _ops(self, block: Block) -> Sequence[SSAValue]:
         """The values that the block ends with."""
