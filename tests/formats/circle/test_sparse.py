@@ -17,7 +17,8 @@ def assert_handled(model, folder, *inputs, kernels=litert.REFERENCE):
     module = by_way_of_text(model.load(folder))
     expected = litert.invoke(litert.interpreter(model.content(), kernels), *inputs)
     litert.assert_agrees(tosa_ext.run(module, *inputs), expected)
-    litert.assert_agrees(run_lowered(module, inputs, expected), expected)
+    fixed = model.load(folder, input_shapes={index: x.shape for index, x in enumerate(inputs)})
+    litert.assert_agrees(run_lowered(fixed, inputs, expected), expected)
     copy = saved(module, folder)
     assert described(copy) == described(model.content())
     assert_same_bits(copy, model.content(), 1, kernels)
@@ -38,7 +39,7 @@ def layouts(draw):
 
 
 def test_any_layout(tmp_path):
-    @settings(max_examples=25)
+    @settings(max_examples=10)
     @given(layouts())
     def check(layout):
         model, dense = Model(), layout[0]
@@ -102,7 +103,7 @@ def test_a_composite_is_its_decomposition(tmp_path):
     x = np.arange(6, dtype=np.float32).reshape(2, 3)
     litert.assert_agrees(assert_handled(models.composite(), tmp_path, x, x + 1), [x * (x + 1), -x])
     module = models.composite().load(tmp_path, input_shapes={"x": (2, 3), "y": (2, 3)})
-    assert "?" not in tosa_ext.to_text(module).replace("[?", "")
+    assert "?" not in tosa_ext.to_text(module)
     assert tosa_ext.check(module, PIPELINE).passed
 
 

@@ -8,7 +8,7 @@ from xdsl.traits import IsolatedFromAbove, RecursiveMemoryEffect
 from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, attr_prop, int_prop, str_prop
 from tosa_ext.dialects.base.control_flow import yielded
 from tosa_ext.dialects.base.symbolic import Analysis, FollowsSizes, symbolic
-from tosa_ext.dialects.circle.base import CIRCLE, CircleOp
+from tosa_ext.dialects.circle.base import CIRCLE, CircleOp, element_type
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error
 from tosa_ext.shapes import compatible
@@ -37,15 +37,19 @@ class StablehloCompositeOp(CircleOp, FollowsSizes):
     def moves_data(self) -> bool:
         return True
 
+    def verify_types(self) -> None:
+        super().verify_types()
+        yielded(self.decomposition)
+        taken, given = (list(map(element_type, values)) for values in (self.decomposition.block.args, self.inputs))
+        if taken != given:
+            of_op, of_region = (", ".join(map(str, elements)) for elements in (given, taken))
+            raise Error(f"has inputs with elements of ({of_op}), but its decomposition takes ({of_region})")
+
     def infer(self, *inputs: TensorInfo) -> Sequence[TensorInfo]:
-        results, arguments = yielded(self.decomposition), self.decomposition.block.args
-        if len(arguments) != len(inputs):
-            raise Error(f"has {len(inputs)} inputs, but its decomposition takes {len(arguments)}")
-        for argument, given in zip(arguments, inputs, strict=True):
-            taken = TensorInfo.of_type(argument.type)
-            if taken.element != given.element or not compatible(taken.shape, given.shape):
+        for argument, given in zip(self.decomposition.block.args, inputs, strict=True):
+            if not compatible(TensorInfo.of_type(argument.type).shape, given.shape):
                 raise Error(f"input {argument.index} is {given.type()}, but the decomposition takes {argument.type}")
-        return [TensorInfo.of_type(value.type) for value in results]
+        return [TensorInfo.of_type(value.type) for value in yielded(self.decomposition)]
 
     def follow(self, analysis: Analysis) -> Sequence[TensorInfo]:
         for argument, operand in zip(self.decomposition.block.args, self.inputs, strict=True):

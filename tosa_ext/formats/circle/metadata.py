@@ -1,9 +1,7 @@
 """A model's description, its metadata, and the archive of associated files, such as labels, that may end the file."""
 
-import hashlib
 import io
 import logging
-import zipfile
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,6 +17,8 @@ _MEMORY_PLAN = "OfflineMemoryAllocation"
 """Three words of header, the last of them a count, and then an offset for each of the model's tensors."""
 _ABOUT_THE_GRAPH = (_MEMORY_PLAN, "model_control_dependencies", "ONE_op_table")
 """These refer to tensors or operators by their numbers, so they hold for an unchanged graph only."""
+_ARCHIVE_END = b"PK\x05\x06"
+"""It starts a zip archive's last record, which has 22 bytes and a comment of up to 64 KB."""
 
 
 def model_notes(file: ModelFile) -> dict[str, Any]:
@@ -58,6 +58,8 @@ def add_metadata(model: Table, noted: Notes, add_buffer: Callable[[bytes], int])
 
 def _fingerprint(subgraphs: Sequence[Table]) -> tuple[str, list[int]]:
     """A digest of the graph that does not depend on its tensors' numbers, and those numbers in order of first use."""
+    import hashlib
+
     digest, first = hashlib.sha256(), 0
     order: dict[int, int] = {}
     for subgraph in subgraphs:
@@ -84,6 +86,10 @@ def _renumbered_plan(data: bytes, old: Sequence[int], new: Sequence[int], subgra
 
 def _associated_files(data: bytes) -> list[dict[str, Any]]:
     """Weights may look like the end of an archive by chance, so bytes that are no whole archive are passed over."""
+    if _ARCHIVE_END not in data[-(2**16) - 22 :]:
+        return []
+    import zipfile
+
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.TENSOR_BYTES.check(sum(each.file_size for each in archive.infolist()))
@@ -97,6 +103,8 @@ def _associated_files(data: bytes) -> list[dict[str, Any]]:
 def with_associated_files(data: bytes, noted: Notes) -> bytes:
     if not (files := noted.listed(note_keys.ASSOCIATED_FILES)):
         return data
+    import zipfile
+
     stream = io.BytesIO(data)
     stream.seek(0, io.SEEK_END)
     with zipfile.ZipFile(stream, "w") as archive:
