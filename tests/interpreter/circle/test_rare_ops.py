@@ -161,6 +161,7 @@ _Y, _X = (Tensor(side.ravel()) for side in np.meshgrid(_ENDS, _ENDS))
 _RANKED = Tensor(f32([_NAN, -_INF, 0, -0.0, _NAN, _INF, 0, -_INF]))
 _AT_THE_ENDS = [
     OneOp("ATAN2", [_Y, _X], [_X]),
+    OneOp("ADD_N", [_Y, _X, _Y], [_X]),
     OneOp("TOPK_V2", [_RANKED, constant(8)], [_RANKED, constant(0)]),
     OneOp("BUCKETIZE", [_X], [constant(0)], "Bucketize", {"boundaries": [-_INF, 0, 0, 1, _INF]}),
     OneOp("FAKE_QUANT", [_X], [_X], "FakeQuant", {"min": -1.0, "max": 2.0, "numBits": 2}),

@@ -61,7 +61,8 @@ class FakeQuantOp(FormulaOp):
     narrow_range = bool_prop(default=False)
 
     def infer(self, *inputs: TensorInfo) -> TensorInfo:
-        require(1 + self.narrow_range <= self.num_bits <= 16, f"num_bits must be from 2 to 16, got {self.num_bits}")
+        least = 2 if self.narrow_range else 1
+        require(least <= self.num_bits <= 16, f"num_bits must be from {least} to 16, got {self.num_bits}")
         require(2.0**-100 < self.max - self.min < 2.0**100, f"min and max span no range: {self.min} and {self.max}")
         return super().infer(*inputs)
 

@@ -37,6 +37,9 @@ class ScatterNdOp(SingleResultOp):
     MAIN: ClassVar[int] = 1
     TYPES: ClassVar[Kinds] = (*FLOAT, *INDEX, "i1", "i8", "ui8", "qi8", "qu8")
 
+    def works_on_stored_integers(self) -> bool:
+        return True
+
     def infer(self, indices: TensorInfo, updates: TensorInfo, shape: TensorInfo) -> TensorInfo:
         require_kind(indices.element, INDEX, "indices")
         require(indices.rank != 0, "indices must have at least rank 1")

@@ -58,6 +58,10 @@ class SpaceToBatchNdOp(CopyingOp, SingleResultOp):
     block_shape = operand_def(TENSOR)
     paddings = operand_def(TENSOR)
 
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_scale(self.input, self.output)
+
     def infer(self, x: TensorInfo, block_shape: TensorInfo, paddings: TensorInfo) -> TensorInfo:
         if (blocks := _blocks(x, block_shape, paddings, "paddings")) is None or x.shape is None:
             return self.like(x, x.shape and (None,) * len(x.shape))
@@ -78,6 +82,10 @@ class BatchToSpaceNdOp(LayoutOp):
     input = operand_def(TENSOR)
     block_shape = operand_def(TENSOR)
     crops = operand_def(TENSOR)
+
+    def verify_types(self) -> None:
+        super().verify_types()
+        self.require_one_scale(self.input, self.output)
 
     def infer(self, x: TensorInfo, block_shape: TensorInfo, crops: TensorInfo) -> TensorInfo:
         if (blocks := _blocks(x, block_shape, crops, "crops")) is None or x.shape is None:

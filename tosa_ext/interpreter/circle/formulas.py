@@ -12,7 +12,9 @@ from tosa_ext.kernels.quantized.fake import nudged_levels
 
 @KERNELS.kernel(circle.AddNOp)
 def add_n(op: circle.AddNOp, *inputs: Array) -> Array:
-    return reduce(np.add, inputs)
+    """Each partial sum saturates, as that of `add` does."""
+    bounds = np.finfo(np.float32) if inputs[0].dtype.kind == "f" else np.iinfo(np.int32)
+    return reduce(lambda total, x: np.clip(total + x, bounds.min, bounds.max), inputs)
 
 
 @KERNELS.kernel(circle.Atan2Op)

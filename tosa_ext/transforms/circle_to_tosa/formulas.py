@@ -1,7 +1,7 @@
 """Elementwise formulas, and ops on the sequences along an axis."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 from xdsl.dialects.builtin import f32
@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.fake import nudged_levels
+from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.circle_to_tosa.integers import sum_overflows
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.inexact import Inexactness
@@ -24,7 +25,7 @@ PATTERNS = PatternSet()
 
 @PATTERNS.add(circle.AddNOp)
 def _add_n(op: circle.AddNOp, build: Lowering, *inputs: Operand) -> SSAValue:
-    return reduce(partial(add, build), (x.value for x in inputs))
+    return reduce(lambda total, x: activated(build, add(build, total, x), "NONE"), (x.value for x in inputs))
 
 
 @PATTERNS.add(circle.Atan2Op)
@@ -34,15 +35,13 @@ def _atan2(op: circle.Atan2Op, build: Lowering, y: Operand, x: Operand) -> SSAVa
 
 @PATTERNS.add(circle.FakeQuantOp)
 def _fake_quant(op: circle.FakeQuantOp, build: Lowering, x: Operand) -> SSAValue:
-    low, high, step = nudged_levels(op.min, op.max, op.num_bits, op.narrow_range)
+    low, high, step = map(float, nudged_levels(op.min, op.max, op.num_bits, op.narrow_range))
     # Unlike a clamp, this takes NaN to the lowest level, as the runtime does.
-    inside = build.elementwise(
-        tosa.MinimumOp, select(build, greater(build, x.value, float(low)), x.value, float(low)), float(high)
-    )
-    steps = mul(build, sub(build, inside, float(low)), float(1 / step))
+    inside = build.elementwise(tosa.MinimumOp, select(build, greater(build, x.value, low), x.value, low), high)
+    steps = mul(build, sub(build, inside, low), 1 / step)
     below = build.emit(tosa.FloorOp, steps)
     nearest = select(build, greater(build, 0.5, sub(build, steps, below)), below, add(build, below, 1))
-    return add(build, mul(build, nearest, float(step)), float(low))
+    return add(build, mul(build, nearest, step), low)
 
 
 @PATTERNS.add(circle.RopeOp)
