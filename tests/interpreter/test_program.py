@@ -166,3 +166,49 @@ def test_running_leaves_the_process_and_the_module_as_they_were():
     tosa_ext.compile(module)(image(1), image(2))
     assert everything() == before
     assert not any(key.startswith("_tosa_ext") for keys in before[-1] for key in keys)
+
+
+def test_an_error_of_preparing_ahead_waits_for_its_turn():
+    module = tosa_ext.parse("""func.func @main(%x: tensor<?xi32>) -> (tensor<?xi32>, tensor<4xi32>) {
+      %c = "circle.pseudo_const"() {value = dense<4> : tensor<1xi32>} : () -> tensor<1xi32>
+      %y = circle.div %x, %x : (tensor<?xi32>, tensor<?xi32>) -> tensor<?xi32>
+      %z = circle.reshape %x, %c : (tensor<?xi32>, tensor<1xi32>) -> tensor<4xi32>
+      return %y, %z : tensor<?xi32>, tensor<4xi32>
+    }""")
+    with pytest.raises(tosa_ext.Error, match=r"circle\.div"):
+        tosa_ext.run(module, np.int32([0, 1, 2]))
+    program = tosa_ext.compile(module)
+    with pytest.raises(tosa_ext.Error, match=r"circle\.reshape"):
+        program(np.int32([1, 2, 3]))
+    assert lists(program(np.int32([1, 2, 3, 4]))) == [[1, 1, 1, 1], [1, 2, 3, 4]]
+
+
+def test_a_limit_that_changes_between_runs_is_read_again(monkeypatch):
+    module = tosa_ext.parse(SCALE)
+    assert tosa_ext.run(module, image(1, 2), image(1))[0].size == 2
+    monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", "7")
+    with pytest.raises(tosa_ext.Error, match="is 8, over the limit of 7"):
+        tosa_ext.run(module, image(1, 2), image(1))
+
+
+def quantized_program(name, result_scale, activation="NONE"):
+    operand, result = (f"tensor<?x!quant.uniform<i8:f32, {scale}>>" for scale in (1.0, result_scale))
+    return tosa_ext.compile(
+        tosa_ext.parse(f"""func.func @main(%x: {operand}, %y: {operand}) -> {result} {{
+          %z = circle.{name} %x, %y {{fused_activation_function = "{activation}"}} : ({operand}, {operand}) -> {result}
+          return %z : {result}
+        }}""")
+    )
+
+
+def test_quantized_bytes_give_the_same_before_and_after_they_are_tabulated():
+    program, (x, y) = quantized_program("sub", 1.0, "RELU"), np.random.default_rng(0).integers(-128, 128, (2, 20_000))
+    for _ in range(3):
+        np.testing.assert_array_equal(program(x.astype(np.int8), y.astype(np.int8))[0], (x - y).clip(0, 127))
+
+
+def test_a_pair_of_bytes_that_overflows_is_an_error_only_where_it_occurs():
+    program, ones = quantized_program("mul", 2.0**-20), np.ones(70_000, np.int8)
+    assert (program(ones, ones)[0] == 127).all()
+    with pytest.raises(tosa_ext.Error, match="overflows the runtime's 32 bits"):
+        program(ones * 127, ones * 127)
