@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tosa_ext.errors import Error
 from tosa_ext.kernels import activations
+from tosa_ext.kernels.bilinear import Neighbours, interpolate
 from tosa_ext.kernels.quantized.affine import Affine
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.requantizing import requantizing, write_plainly
@@ -52,3 +53,15 @@ def test_prelu(slopes):
     x = np.float32([-np.inf, -2, 0, 1e-40, 3, 3e38, np.inf, np.nan]).repeat(2).reshape(1, 2, 4, 2)
     with np.errstate(all="ignore"):
         np.testing.assert_array_equal(activations.prelu(x.shape, alpha)(x), np.where(x >= 0, x, x * alpha), strict=True)
+
+
+@pytest.mark.parametrize("step", [1 / 16, 1 / 2, 0.3])
+def test_bilinear_bytes_are_the_sum_of_four_terms(step):
+    image = np.random.default_rng(0).integers(0, 256, (1, 5, 5, 3)).astype(np.uint8)
+    around = Neighbours.around(np.arange(-step, 4, step, np.float32), 5)
+    terms = (
+        image[:, ys][:, :, xs] * down[:, None, None] * across[:, None]
+        for xs, across in around.sides()
+        for ys, down in around.sides()
+    )
+    np.testing.assert_array_equal(interpolate(image, around, around), (sum(terms) + 0.5).astype(np.uint8))

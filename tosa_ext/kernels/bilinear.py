@@ -25,15 +25,24 @@ class Neighbours(NamedTuple):
     def sides(self) -> tuple[tuple[Array, Array], ...]:
         return (self.lower, self.unit - self.weight), (self.upper, self.weight)
 
+    def rounds_no_byte(self) -> bool:
+        """Whether the weights are integers, or so short that a byte times two of them is exact in float32."""
+        if self.weight.dtype.kind != "f":
+            return True
+        return bool((((self.weight * 64) % 1 == 0) & (abs(self.weight) <= 1)).all())
+
 
 def interpolate(image: Array, rows: Neighbours, columns: Neighbours) -> Array:
     """Computes in the type of the weights. The order of the terms is the runtime's, since it decides uint8 ties."""
     batch, _, _, channels = image.shape
     result = np.empty((batch, len(rows.lower), len(columns.lower), channels), image.dtype)
     across = [(indices, weights.repeat(channels).reshape(len(indices), -1)) for indices, weights in columns.sides()]
+    is_exact = image.dtype.kind != "f" and rows.rounds_no_byte() and columns.rounds_no_byte()
     for block in blocks(result.shape[:2], 2 * len(columns.lower) * channels):
         images, lines = (*block, slice(None), slice(None))[:2]
         weighted = [image[images].take(ys[lines], -3) * weights[lines, None, None] for ys, weights in rows.sides()]
+        if is_exact:
+            weighted = [weighted[0] + weighted[1]]  # The order is free, and this halves the work on wide lines.
         terms = (line.take(xs, -2) * weights for xs, weights in across for line in weighted)
         total = next(terms)
         for term in terms:
