@@ -102,7 +102,7 @@ def _require_one_shape(arrays: tuple[Array, ...]) -> None:
 
 
 def _require_no_overflow(op: Operation, exact: Callable[[bool], list[int]], must_fit_signed: bool = False) -> None:
-    """Where the op's flags promise none. `exact` gives the results for signed or for unsigned operands."""
+    """Raise `Error` on an overflow that the flags rule out. `exact` gives the signed or the unsigned results."""
     flags = str(op.get_attr_or_prop("overflowFlags"))
     for signed, must_fit in ((True, must_fit_signed or "nsw" in flags), (False, "nuw" in flags)):
         bounds = _range(op.results[0], signed)
@@ -171,7 +171,7 @@ def integer_to_float(op: Operation, x: Array) -> Array:
 
 
 def _rounded_to_odd(number: int) -> int:
-    """To the 53 bits of an f64, in the way that leaves the rounding to a narrower float unchanged."""
+    """Integers cut to the 53 bits of an f64, with the last bit set if any is lost, so later rounding is unchanged."""
     spare = max(0, number.bit_length() - 53)
     return (number >> spare | bool(number % (1 << spare))) << spare
 

@@ -36,7 +36,7 @@ RUNNING: ContextVar[Executor] = ContextVar("executor")
 """The executor of the run in progress."""
 
 _SHORT_RUN = 1024
-"""numpy copies broadcast operands to a buffer if their runs are shorter than this. Its default makes that a loss."""
+"""numpy copies broadcast operands to a buffer if their runs are shorter than this. With its default it is slower."""
 
 
 class Executor:

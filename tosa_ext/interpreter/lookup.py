@@ -44,7 +44,7 @@ class KernelLookup:
             raise Error(op.why_not_runnable() if isinstance(op, TensorOp) else "cannot be run")
         owner, kernels = found
         if owner is not type(op) and isinstance(op, TensorOp):
-            # A kernel for a whole family, such as the constants, knows each op as it was first defined.
+            # A kernel for a whole family, such as the constants, was written for each op before any amendment.
             ancestor = owner if issubclass(owner, TensorOp) and "PROPS" in vars(owner) else op.ORIGINAL
             if ignored := _parts_beyond(op, ancestor):
                 raise Error(
@@ -62,7 +62,7 @@ class KernelLookup:
 
 
 def _dialect(cls: type[Operation], op_type: type[Operation]) -> str:
-    """The base of a family has no name, and counts as part of the op's dialect."""
+    """The dialect of one of an op's classes. A base class without a name counts as part of the op's own dialect."""
     name = getattr(cls, "name", None)
     return (name if isinstance(name, str) else op_type.name).partition(".")[0]
 

@@ -60,7 +60,8 @@ def _by_lines(
 ) -> Array:
     """numpy is fast only on long runs of memory, so a whole line of pixels, with their channels, is one axis.
 
-    `einsum` adds the taps row by row, as LiteRT does. A hybrid layer that follows turns on the last bit of the sums.
+    `einsum` adds the taps row by row, as LiteRT does. Keep that order: a hybrid layer quantizes the sums, so
+    their last bit can change its results.
     """
     padded, result = padding(image), np.empty(output.shape, output.writer.dtype)
     weights = centered(filter.weights, filter.weight_zero, output.work)

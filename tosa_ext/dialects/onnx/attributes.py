@@ -117,7 +117,7 @@ def proposed_property(cls: type[TensorOp], key: str, value: Any) -> Attribute:
 
 
 def python_value(proto: AttributeProto) -> Any:
-    """Of an attribute that is no tensor and no graph."""
+    """The value of an attribute that is no tensor and no graph."""
     value = helper.get_attribute_value(proto)
     if proto.type == AttributeProto.TYPE_PROTO:
         return read_type(value).type()

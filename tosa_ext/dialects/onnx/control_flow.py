@@ -45,7 +45,7 @@ def _declared(region: Region) -> list[TensorInfo]:
 
 
 def _entered(analysis: Analysis, region: Region, arguments: Sequence[TensorInfo]) -> list[TensorInfo]:
-    """What the region yields."""
+    """Follow the region, and return what is known of the values that it yields."""
     _check_arguments(region, arguments)
     for argument, info in zip(region.block.args, arguments, strict=True):
         analysis.known[argument] = symbolic(info, TensorInfo.of_type(argument.type).shape)
@@ -190,7 +190,7 @@ class LoopOp(GraphOp):
         ]
 
     def _rounds(self, count: TensorInfo | None, condition: TensorInfo | None, going_on: TensorInfo) -> int | None:
-        """Their number, if no condition can end the loop early."""
+        """The number of rounds, if no condition can end the loop early."""
         kept = yielded(self.body)[0]
         while isinstance(kept.owner, OnnxOp) and kept.owner.OP_TYPE == "Identity":
             kept = kept.owner.operands[0]

@@ -55,7 +55,7 @@ def _size(op: OnnxOp, operands: _Operands, results: Sequence[TensorInfo]) -> lis
 
 
 def _arrays(operands: _Operands) -> list[Array | None] | None:
-    """In the library's types; None unless all are known."""
+    """The operands' contents in the library's types; None unless all are known."""
     arrays: list[Array | None] = []
     for info in operands:
         array = None if info is None else known_array(info)
@@ -139,7 +139,7 @@ def _divided(a: Size, b: Size) -> Size | None:
 
 
 def _equal(a: Size, b: Size) -> bool | None:
-    """No size is negative. Exporters ask so of each size for an Expand."""
+    """An unknown size never equals a negative number. Exporters compare each size with -1 before an Expand."""
     return True if a == b else False if any(isinstance(size, int) and size < 0 for size in (a, b)) else None
 
 

@@ -132,7 +132,7 @@ class GraphBuilder:
         return cls.create(operands=operands, result_types=types, properties=properties, regions=regions)
 
     def _property(self, attribute: AttributeProto) -> Attribute:
-        """Nodes share equal attributes, and so what is remembered of them."""
+        """Equal attributes become one object, so that `remembered` serves all of the nodes that have them."""
         key = attribute.SerializeToString()
         if key not in self._properties:
             self._properties[key] = KINDS[attribute.type].wrap(self._value(attribute))

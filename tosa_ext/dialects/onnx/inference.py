@@ -67,7 +67,7 @@ def _constraints(schema: OpSchema) -> tuple[list[tuple[str, str]], list[str], di
 
 
 def may_give_sizes(op: OnnxOp, position: int, info: TensorInfo) -> bool:
-    """The interpreter runs a rule again whenever contents that it has read change, so no more are read than needed."""
+    """Whether the operand's contents can decide a shape. The interpreter reruns a rule when what it read changes."""
     if op.OP_TYPE in _SIZED_BY_ANY_OPERAND or (op.OP_TYPE, position) == ("OneHot", 1):
         return is_small(info)
     if position == 0 or len(info.shape or ()) > 1:

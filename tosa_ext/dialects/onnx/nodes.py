@@ -1,4 +1,4 @@
-"""Finding one's way among a graph's nodes."""
+"""The names, subgraphs and order of a graph's nodes."""
 
 import graphlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ def node_name(node: NodeProto) -> str:
 
 
 def subgraphs(node: NodeProto) -> Iterator[tuple[str, GraphProto]]:
-    """Each with the name of its attribute."""
+    """The node's subgraphs, each with the name of its attribute."""
     for attribute in node.attribute:
         for graph in [attribute.g] if attribute.HasField("g") else attribute.graphs:
             yield attribute.name, graph

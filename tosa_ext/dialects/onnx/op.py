@@ -52,7 +52,7 @@ class OnnxOp(TensorOp, FollowsSizes):
         return self.schema.since_version
 
     def position(self, name: str) -> int | None:
-        """That of the operand which this version's definition calls `name`; None if it is absent."""
+        """The index of the operand that this version's definition calls `name`; None if it is absent."""
         pairs = enumerate(zip(self.schema.inputs, self.operands, strict=False))
         return next((at for at, (formal, value) in pairs if formal.name == name and is_present(value)), None)
 

@@ -36,7 +36,7 @@ class Scaling:
 
 
 def attribute(op: OnnxOp, key: str) -> Any:
-    """Upsample has few of Resize's attributes."""
+    """An attribute of a Resize, or of an Upsample, which lacks most of them."""
     return getattr(op, key, None)
 
 

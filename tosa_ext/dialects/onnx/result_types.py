@@ -20,7 +20,7 @@ from tosa_ext.limits import OverLimit
 
 
 class TypeFinder:
-    """An `Analysis` that finds element types too. The file's notes serve only where no rule has an answer."""
+    """An `Analysis` that finds element types too. `notes`, the types that the file states, fill only the gaps."""
 
     def __init__(
         self, notes: Mapping[SSAValue, TypeProto], reshaped: bool = False, in_force: InForce | None = None
@@ -60,7 +60,7 @@ class TypeFinder:
         self.known.update(zip(op.results, results, strict=True))
 
     def tolerates(self, op: Operation, error: Error) -> bool:
-        """Exporters guard a node with an If if it fits only some shapes."""
+        """An error in a branch can wait, since exporters put a node under an If when it fits only some shapes."""
         return error.place is None and not isinstance(error, OverLimit) and _is_in_branch(op)
 
     def results_of(self, op: TensorOp) -> Sequence[TensorInfo]:

@@ -51,7 +51,7 @@ def with_overhang(op: OnnxOp, window: Window, length: int) -> Window:
 
 
 def windows_of(op: OnnxOp, space: Sequence[int], kernel: Sequence[int]) -> Sequence[Window]:
-    """Those of a convolution or a pool over axes of these lengths."""
+    """The windows of a convolution or a pool over axes of these lengths."""
 
     def windows() -> Sequence[Window]:
         pairs = zip(stated_windows(op, kernel), space, strict=True)

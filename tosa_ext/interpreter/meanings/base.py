@@ -36,12 +36,12 @@ def meaning(*op_types: type[Operation], on: Covers = lambda op: True) -> Callabl
 
 
 def spec_rows(names: str) -> Covers:
-    """Those of the spec's rows of types in which the first operand has one of these."""
+    """A test that an op's types are a row of the spec, and that its first operand has one of these types."""
     return lambda op: stored_type(op.operands[0]) in names.split() and bool(op.matching_rows())
 
 
 def keeping(names: str) -> Covers:
-    """The first operand has one of these types, and the result the same."""
+    """A test that an op's first operand has one of these types, and its result the same."""
     return lambda op: stored_type(op.operands[0]) == stored_type(op.results[0]) in names.split()
 
 
@@ -88,7 +88,7 @@ def apply_min(a: Values, b: Values, ignore_nan: bool) -> Values:
 
 
 def greatest(x: Values, ignore_nan: bool) -> Values:
-    """Along the last axis."""
+    """The maximum along the last axis."""
     return reduce(lambda a, b: apply_max(a, b, ignore_nan), np.moveaxis(x, -1, 0)) if is_float(x) else x.max(-1)
 
 

@@ -51,7 +51,7 @@ def patches(image: Values, windows: Sequence[Window], transposed: bool = False) 
 
 
 def centered(x: Values, zero_point: Values) -> Values:
-    """Only integers have a zero point."""
+    """The values minus their zero point, which only integers have."""
     return x if is_float(x) else wide(x) - wide(zero_point[0])
 
 

@@ -21,14 +21,14 @@ def relu(op: onnx.OnnxOp, x: Array) -> Array:
 
 @KERNELS.kernel(onnx.ConstantOfShapeOp)
 def filled(op: onnx.OnnxOp, shape: Array) -> Array:
-    """Models without their weights make each of them so, and the library takes longer to start than to fill one."""
+    """A model saved without weights makes each with this op, and the library's kernel is slow to set up."""
     value = remembered(op, "value", lambda: np.float32(0) if op.value is None else op.value.array().reshape(()))
     return np.full(shape.tolist(), value)
 
 
 @KERNELS.kernel(onnx.BatchNormalizationOp)
 def batch_normalization(op: onnx.OnnxOp, x: Array, *parameters: Array) -> Any:
-    """Before version 14 the library takes a `momentum` for a sign of training."""
+    """Before version 14 the library wrongly assumes training whenever the node states a `momentum`."""
     is_training, is_spatial, epsilon = remembered(op, "modes", lambda: (op.training_mode, op.spatial != 0, op.epsilon))
     if is_training:
         return library_kernel(op, x, *parameters)

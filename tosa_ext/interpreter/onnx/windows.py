@@ -26,7 +26,7 @@ from tosa_ext.shapes.windows import Window
 
 
 def _convolving(op: onnx.OnnxOp, image: ArrayType, weights: Array, writer: SumWriter | None = None) -> PreparedKernel:
-    """For images with the channels last."""
+    """Chooses the shared kernel, for images with the channels last."""
     windows, groups = windows_of(op, image.shape[1:-1], weights.shape[2:]), image.shape[-1] // max(weights.shape[1], 1)
     if 0 in image.shape or 0 in weights.shape:
         sums = np.zeros(output_shape(image, windows, len(weights)), image.dtype)

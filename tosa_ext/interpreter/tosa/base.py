@@ -59,7 +59,7 @@ def elementwise_kernel(*op_types: type[tosa.TosaOp], inputs: int = 1) -> Callabl
 
 
 def check_scratch(elements: int, dtype: DTypeLike) -> None:
-    """A working copy in a wider type is a tensor like any other."""
+    """A working copy in a wider type must keep to the limit on a tensor's size too."""
     limits.TENSOR_BYTES.check(elements * np.dtype(dtype).itemsize)
 
 
@@ -76,7 +76,7 @@ def as_working_float(x: Array) -> Array:
 
 
 def rounded_once(x: Array, dtype: np.dtype[Any]) -> Array:
-    """Floats, in another float type."""
+    """Floats converted to another float type, with a single rounding."""
     if x.itemsize == 8 and dtype.itemsize < 4 and dtype != np.float16:
         # ml_dtypes goes by way of f32. An inexact f32 is made odd, so that it cannot fall on a tie of the next step.
         near = x.astype(np.float32)

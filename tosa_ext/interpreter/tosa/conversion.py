@@ -35,7 +35,7 @@ def cast(op: tosa.CastOp, x: Array) -> Array:
 
 
 def _as_f64(x: Array) -> Array:
-    """Integers that round to a narrow float as these do. Bits that f64 would drop leave one bit as their trace."""
+    """The integers in f64, with the last bit set if any is lost, so that they round to a narrow float as before."""
     if x.itemsize == 8:
         low = x & 2047
         x = np.where(np.abs(x.astype(np.float64)) < 2.0**53, x, (x - low) | (np.minimum(low, 1) << 11))

@@ -51,7 +51,7 @@ def _divided(sums: Array, counts: Array) -> Array:
 
 
 def _check_partial_sums(values: Array, down: Window, across: Window) -> None:
-    """The spec adds a window up row by row, and no partial sum may overflow. The least is the negation's greatest."""
+    """The spec adds a window up row by row, and no partial sum may overflow. Negated values give the least sums."""
     rows = window_sum(values, [Window(1), across], np.int64)
     for sign in 1, -1:
         within_rows = _highest_sums(sign * values, sign * values, across, axis=2)
@@ -71,7 +71,7 @@ def max_pool2d(op: tosa.MaxPool2dOp, image: Array) -> Array:
     values = comparable(image, op.nan_mode)
     greatest = window_max(values, op.windows(), op.nan_mode == tosa.NanMode.IGNORE)
     if not is_integer(values) and holds_negative_zero(values):
-        # Of equal values, the spec keeps the first. The rank of a zero falls with its place, and is odd for -0.0.
+        # Of equal values, the spec keeps the first. Earlier zeros get higher ranks, and -0.0 an odd one.
         check_scratch(values.size, np.int64)
         ranks = 2 * np.arange(values.size, 0, -1).reshape(values.shape) + np.signbit(values)
         first = window_max(ranks * (values == 0), op.windows())
