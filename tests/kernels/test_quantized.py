@@ -52,7 +52,9 @@ def test_prelu(slopes):
     alpha = np.float32(slopes)
     x = np.float32([-np.inf, -2, 0, 1e-40, 3, 3e38, np.inf, np.nan]).repeat(2).reshape(1, 2, 4, 2)
     with np.errstate(all="ignore"):
-        np.testing.assert_array_equal(activations.prelu(x.shape, alpha)(x), np.where(x >= 0, x, x * alpha), strict=True)
+        result, expected = activations.prelu(x.shape, alpha)(x), np.where(x >= 0, x, x * alpha)
+    np.testing.assert_array_equal(result, expected, strict=True)
+    np.testing.assert_array_equal(np.signbit(result)[x == -2], np.signbit(expected)[x == -2])
 
 
 @pytest.mark.parametrize("step", [1 / 16, 1 / 2, 0.3])

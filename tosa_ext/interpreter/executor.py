@@ -160,7 +160,7 @@ class Executor:
             else:
                 for key, value in zip(step.results, results, strict=True):
                     frame[key] = value
-            results = value = None
+            results, value = (), None  # Or they would keep the arrays alive through the next op.
             for key in step.dead:
                 frame[key] = None
         outputs = [frame[key] for key in yielded]

@@ -54,7 +54,7 @@ class _WatchedInfo(TensorInfo):
         self._array, self.was_read = value, False
 
     @property
-    def value(self) -> Any:  # type: ignore[override]
+    def value(self) -> Any:
         self.was_read = True
         return self._array
 

@@ -52,7 +52,8 @@ def gelu(x: Array, approximate: bool) -> Array:
 
 def prelu(shape: tuple[int, ...], alpha: Array) -> PreparedKernel:
     """`where(x >= 0, x, x * alpha)`, which as it stands is slow, since the processor cannot predict its branches."""
-    if not is_surely_finite(alpha):
+    if not (is_surely_finite(alpha) and alpha.all()):
+        # The faster ways would make NaN of 0 times an infinity, or lose the sign of a zero.
         return lambda x: np.where(x >= 0, x, x * alpha)
     is_per_channel = alpha.shape[-1:] == (alpha.size,) == shape[-1:] and alpha.ndim <= len(shape)
     zero, infinity = alpha.dtype.type(0), alpha.dtype.type(np.inf)
@@ -62,12 +63,12 @@ def prelu(shape: tuple[int, ...], alpha: Array) -> PreparedKernel:
 
     def larger_of_two(x: Array) -> Array:
         product = np.asarray(x * slopes())
-        return np.maximum(product, x, out=product)
+        np.maximum(product, x, out=product)
+        return product
 
     def sum_of_two(x: Array) -> Array:
         result: Array = x.clip(-infinity, zero) * slopes()
         result += x.clip(zero, infinity)
         return result
 
-    # A slope of 0 would make NaN of an infinite x.
-    return larger_of_two if alpha.all() and alpha.max(initial=1) <= 1 else sum_of_two
+    return larger_of_two if alpha.max(initial=1) <= 1 else sum_of_two

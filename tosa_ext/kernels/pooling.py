@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from tosa_ext import limits
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.patches import check_steps, packed
+from tosa_ext.kernels.patches import Index, check_steps, packed
 from tosa_ext.shapes.windows import Window
 
 
@@ -60,7 +60,8 @@ def _pool(image: Array, windows: Sequence[Window], reduction: _Reduction) -> Arr
 
 
 def _by_taps(image: Array, axis: int, window: Window, shape: tuple[int, ...], reduction: _Reduction) -> Array:
-    (combine, initial, dtype), outer_axes = reduction, (slice(None),) * axis
+    combine, initial, dtype = reduction
+    outer_axes: Index = (slice(None),) * axis
     taps = list(window.taps(image.shape[axis], shape[axis]))
 
     def covered(read: slice) -> Array:
@@ -80,7 +81,8 @@ def _by_taps(image: Array, axis: int, window: Window, shape: tuple[int, ...], re
 
 
 def _by_windows(image: Array, axis: int, window: Window, shape: tuple[int, ...], reduction: _Reduction) -> Array:
-    (combine, initial, dtype), outer_axes = reduction, (slice(None),) * axis
+    combine, initial, dtype = reduction
+    outer_axes: Index = (slice(None),) * axis
     pooled = np.empty(shape, dtype)
     for output in range(shape[axis]):
         start = output * window.stride - window.before

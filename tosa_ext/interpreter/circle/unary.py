@@ -54,7 +54,9 @@ def clamp(op: circle.UnaryOp, x: ArrayType) -> PreparedKernel:
 
 @KERNELS.kernel(circle.LeakyReluOp)
 def leaky_relu(op: circle.LeakyReluOp, x: Array) -> Array:
-    return _apply(op, x, lambda x: activations.prelu(x.shape, np.array(op.alpha, x.dtype))(x))
+    if 0 < op.alpha <= 1:  # The same, and several times as fast.
+        return _apply(op, x, lambda x: np.maximum(x * op.alpha, x))
+    return _apply(op, x, lambda x: np.where(x > 0, x, x * op.alpha))
 
 
 @KERNELS.kernel(circle.GeluOp)

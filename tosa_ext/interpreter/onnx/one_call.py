@@ -1,6 +1,6 @@
 """Common operators that are one call of numpy. The library takes longer to set such a kernel up than to run it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
@@ -25,7 +25,7 @@ def _unsqueeze(op: onnx.OnnxOp, x: Array, axes: Array | None = None) -> Array:
     return np.expand_dims(x, op.axes if axes is None else axes.ravel().tolist())
 
 
-_CALLS: Mapping[type[Operation], Callable[..., Any]] = {
+_CALLS: Mapping[type[Operation], Any] = {
     onnx.AddOp: lambda op, a, b: a + b,
     onnx.ConcatOp: lambda op, *parts: np.concatenate(parts, op.axis),
     onnx.GatherOp: lambda op, x, indices: x.take(indices, op.axis),

@@ -49,7 +49,7 @@ def _floats_are_exact(largest_bias: int, least_exponent: int, target: Affine) ->
     Counted in its last bit, a mantissa is below 2**31, so terms of up to 2**22 times that are exact. They are made of
     the bias, and of the result and the zero point, each of which is at most the range divided by `2**exponent`.
     """
-    span = 2 ** (8 * target.dtype.itemsize) + 2
+    span = (1 << 8 * target.dtype.itemsize) + 2
     return largest_bias + (2 * span << -least_exponent) < 2**22
 
 
