@@ -43,8 +43,8 @@ class Quantization:
         bits: int, signed: bool, scales: Array, zero_points: Array | int, sizes: Sequence[int]
     ) -> Quantization:
         """`scales` has the tensor's rank, and `sizes` gives a block's length along each axis."""
-        pairs = (tuple(each.ravel().tolist()) for each in np.broadcast_arrays(scales, zero_points))
-        return Quantization(bits, signed, *pairs, axis=0, blocks=Blocks(scales.shape, tuple(enumerate(sizes))))
+        flat, zeros = (tuple(each.ravel().tolist()) for each in np.broadcast_arrays(scales, zero_points))
+        return Quantization(bits, signed, flat, zeros, axis=0, blocks=Blocks(scales.shape, tuple(enumerate(sizes))))
 
     def __post_init__(self) -> None:
         require(0 < self.bits <= 64, f"a quantized type stores 1 to 64 bits, got {self.bits}")

@@ -56,4 +56,4 @@ def _logarithm(x: Array) -> Array:
     numerator = high_mul(offset, rest) + high_mul(high_mul(offset, square), CUBIC)
     excess = high_mul(mean, CONSTANT + offset + high_mul(square, QUADRATIC)) + high_mul(offset, LINEAR)
     inverse, _ = fixed_point.reciprocal(excess + 2**31)
-    return 2 * (high_mul(power, LOG_2) + high_mul(rounding_shift(numerator, 6), inverse))
+    return np.asarray(2 * (high_mul(power, LOG_2) + high_mul(rounding_shift(numerator, 6), inverse)))

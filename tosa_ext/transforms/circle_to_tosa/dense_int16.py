@@ -54,8 +54,9 @@ def int16_layer(
     upper = add(build, product(build.cast(shifted(build, wide, 8), i8), high), shifted(build, low_sums, 8))
     lower = _low_bits(build, low_sums, 8)
     # The sum is 256 * upper + lower. Halves go away from zero, so its size is what is scaled.
-    sizes = (where_negative(build, upper, sub(build, last, part), part) for last, part in ((-1, upper), (256, lower)))
-    size = _scaled(build, *sizes, scales=np.where(scales < _SMALLEST_SCALE, 0, scales.clip(None, _SATURATED)))
+    lower = where_negative(build, upper, sub(build, 256, lower), lower)
+    size = where_negative(build, upper, sub(build, -1, upper), upper)
+    size = _scaled(build, size, lower, np.where(scales < _SMALLEST_SCALE, 0, scales.clip(None, _SATURATED)))
     value = add(build, where_negative(build, upper, sub(build, 0, size), size), build.result.zero_point)
     bounded = build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, value, -(2**15)), 2**15 - 1)
     return build.cast(bounded, i16)

@@ -21,7 +21,9 @@ class ShapeAdvice:
         self._reached: set[Operation] = set()
         called = called_names(module)
         self._entries = {function for name, function in functions_of(module).items() if name not in called}
-        self._pending = [value for entry in self._entries for value in entry.args if _has_open_size(value)]
+        self._pending: list[SSAValue] = [
+            value for entry in self._entries for value in entry.args if _has_open_size(value)
+        ]
         self._any_open = bool(self._pending)
 
     def amended(self, op: Operation, reason: str) -> str:
