@@ -17,6 +17,7 @@ from tosa_ext.dialects.circle.base import (
     require_kind,
 )
 from tosa_ext.dialects.circle.operators import Builtin
+from tosa_ext.dialects.circle.sparse import PseudoSparseConstOp
 from tosa_ext.dialects.circle.weighted import BIAS_TYPE_ENUM, WeightedOp, bias_type_prop
 from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.errors import Error, require
@@ -47,6 +48,11 @@ class FullyConnectedOp(WeightedOp):
 
     def weight_kinds(self, input_kind: str) -> Kinds:
         return super().weight_kinds(input_kind) + (("qi16",) if input_kind == "qi16" else ())
+
+    def scales_in_float64(self) -> bool:
+        """Whether quantized sums are scaled so. Int16 weights, and sparse ones for int8, have a multiplier."""
+        is_sparse = isinstance(self.weights.owner, PseudoSparseConstOp) and kind_of(element_type(self.input)) == "qi8"
+        return not is_sparse and kind_of(element_type(self.weights)) != "qi16"
 
     def subtracts_weight_zero_point(self) -> bool:
         quant = quantization_of(element_type(self.weights))

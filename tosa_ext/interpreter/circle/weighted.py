@@ -62,12 +62,12 @@ def _float_writer(op: circle.WeightedOp, dtype: np.dtype[Any], bias: Array | Non
 
 def _quantized_writer(op: circle.WeightedOp, scales: Scales, bias: Array | None) -> SumWriter:
     offsets = np.zeros(1, np.int64) if bias is None else bias.ravel().astype(np.int64)
-    target, is_dense = scales.target, isinstance(op, circle.FullyConnectedOp)
+    target = scales.target
     bounds = stored_bounds(op.fused_activation_function, target)
     scaled: Callable[[Array], Array]
-    if is_dense and scales.rhs.dtype != np.int16:
+    if isinstance(op, circle.FullyConnectedOp) and op.scales_in_float64():
         scaled = partial(scaling.dense_rounded, scales=scaling.product_scales(*scales))
-    elif is_dense or (target.dtype == np.int16 and sums_are_wide(op)):
+    elif target.dtype == np.int16 and (isinstance(op, circle.FullyConnectedOp) or sums_are_wide(op)):
         scaled = scaling.product_multiplier(*scales).times_wide
     else:
         return requantizing(offsets, scaling.product_multiplier(*scales), target, bounds)

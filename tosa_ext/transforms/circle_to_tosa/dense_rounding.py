@@ -49,4 +49,5 @@ def _wrongly_rounded(scale: Array, mantissa: int, shift: int, target: Affine, la
     halves = np.arange(*target.range) - target.zero + 0.5
     sums = np.clip(np.rint(halves / scale)[:, None] + _NEARBY, -largest, largest).astype(np.int64)
     scaled = (sums * mantissa + (1 << shift >> 1)) >> shift
-    return np.unique(sums[target.stored(scaled) != target.stored(dense_rounded(sums, scale))])
+    wrong = sums[target.stored(scaled) != target.stored(dense_rounded(sums, scale))]
+    return np.array(sorted(set(wrong.tolist())), np.int64)

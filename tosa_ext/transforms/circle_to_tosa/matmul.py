@@ -10,6 +10,7 @@ from tosa_ext.dialects.base import info_of
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.matmul import magnitude
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX
+from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import product_multiplier, product_scales
 from tosa_ext.shapes import element_count
 from tosa_ext.transforms.builder import dims_of
@@ -46,7 +47,9 @@ def _fully_connected(
         value = int16_layer(build, x, weights, bias, scales, product)
     else:
         value = weighted_sums(build, x, weights, bias, lambda own: product(x.value, own))
-        if scales is not None:
+        if scales is not None and not op.scales_in_float64():
+            value = stored(build, value, Multiplier.of(scales))
+        elif scales is not None:
             offset = 0 if bias is None else INT32_MAX if bias.constant is None else magnitude(bias.constant)
             value = _rounded_exactly(build, value, scales, min(255 * 255 * depth + offset, INT32_MAX))
     return activated(build, build.reshape(value, build.result.dims), op.fused_activation_function)
