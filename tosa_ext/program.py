@@ -41,7 +41,7 @@ class Program:
         self._executor.state.clear()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy has the state, and prepares all else anew. A variable's op, as a key, travels as its position."""
+        """A copy keeps the state, and prepares everything else anew. An op that is a key is saved as its position."""
         module, state = self._executor.module, self._executor.state
         variables = {position: state[op] for position, op in enumerate(module.walk()) if op in state}
         others = {key: value for key, value in state.items() if not isinstance(key, Operation)}

@@ -40,7 +40,7 @@ def reading_file(path: Path) -> Iterator[BinaryIO]:
 def read_array(path: Path, wanted: np.dtype[Any] | None = None) -> Array:
     """The array in a .npy file. bf16 and fp8, which the format cannot name, may come as float32 or as raw bytes."""
     with reading_file(path) as stream:
-        return _narrowed(_read_npy(stream), wanted)
+        return _from_float32(_read_npy(stream), wanted)
 
 
 @contextmanager
@@ -62,7 +62,7 @@ def read_member(path: Path, key: str, wanted: np.dtype[Any]) -> Array:
     """One array of an .npz file."""
     with _archive(path) as archive, archive.open(f"{key}.npy") as stream:
         try:
-            return _narrowed(_read_npy(stream), wanted)
+            return _from_float32(_read_npy(stream), wanted)
         except Error as error:
             raise Error(f"in {quoted(key)}: {error.message}") from None
 
@@ -105,12 +105,12 @@ def _read_npy(stream: IO[bytes]) -> Array:
     return np.frombuffer(data, dtype).reshape(shape, order="F" if fortran_order else "C")
 
 
-def _is_foreign(dtype: np.dtype[Any]) -> bool:
+def _numpy_lacks(dtype: np.dtype[Any]) -> bool:
     return dtype.type.__module__ != "numpy"
 
 
-def _narrowed(array: Array, dtype: np.dtype[Any] | None) -> Array:
-    if array.dtype != np.float32 or dtype is None or not _is_foreign(dtype):
+def _from_float32(array: Array, dtype: np.dtype[Any] | None) -> Array:
+    if array.dtype != np.float32 or dtype is None or not _numpy_lacks(dtype):
         return array
     with np.errstate(all="ignore"):
         narrow = array.astype(dtype)
@@ -119,9 +119,9 @@ def _narrowed(array: Array, dtype: np.dtype[Any] | None) -> Array:
     return narrow
 
 
-def _widened(array: Array) -> Array:
+def _as_numpy_type(array: Array) -> Array:
     """bf16 and fp8 as float32, which holds each of their values."""
-    return array.astype(np.float32) if _is_foreign(array.dtype) else array
+    return array.astype(np.float32) if _numpy_lacks(array.dtype) else array
 
 
 @contextmanager
@@ -131,14 +131,14 @@ def writing_arrays(name: str) -> Iterator[Callable[[str, Array], None]]:
 
         def add(key: str, array: Array) -> None:
             with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
-                npy.write_array(member, _widened(array), allow_pickle=False)
+                npy.write_array(member, _as_numpy_type(array), allow_pickle=False)
 
         yield add
 
 
 def format_array(array: Array) -> list[str]:
     """A line for each row, with dimensions of size 1 passed over; or, for a big array, its ends and its range."""
-    array = _widened(array)
+    array = _as_numpy_type(array)
     if array.size <= _SHOWN_IN_FULL:
         rows = np.atleast_1d(array.squeeze())
         return [_row(row) for row in rows.reshape(-1, rows.shape[-1])] if array.size else []

@@ -116,7 +116,7 @@ def _keys_for(function: FuncOp, path: Path, keys: list[str]) -> list[str]:
     count = len(function.args)
     if set(keys) == set(unnamed := [f"arr_{index}" for index in range(count)]):
         return unnamed
-    # A value's first key is its own name, and a later one that of an output that it also is.
+    # An input that is also an output has two keys, and the first is its name as an input.
     key_of = {value: key for key, value in reversed(TensorNames(function).keys.items())}
     names = [key_of[argument] for argument in function.args]
     if set(keys).issuperset(names):

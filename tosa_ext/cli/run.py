@@ -61,10 +61,8 @@ def main(arguments: Sequence[str]) -> int:
     with suppress(Error):  # A pass may be what makes the function.
         source_types = entry_function(module, options.entry).function_type.inputs.data
     job.workbench.apply(module, job.passes)
-    one_function = (
-        options.entry or options.calls or options.input or options.output or options.trace or options.random is not None
-    )
-    if not one_function and (tests := tests_of(module)):
+    for_one_function = options.entry, options.calls, options.input, options.output, options.trace
+    if not any(for_one_function) and options.random is None and (tests := tests_of(module)):
         return run_tests(job.workbench, module, tests)
 
     function = entry_function(module, options.entry)
@@ -130,6 +128,5 @@ def _described(function: FuncOp, results: Sequence[Any], label: str) -> Iterator
         if (info := array_info(type)) is None:
             yield f"{label}result {index}: {type}\n  {result!r}"
         else:
-            yield "\n  ".join(
-                [f"{label}result {index}: {tensor_type(result.shape, info.element)}", *format_array(result)]
-            )
+            heading = f"{label}result {index}: {tensor_type(result.shape, info.element)}"
+            yield "\n  ".join([heading, *format_array(result)])

@@ -15,22 +15,22 @@ from xdsl.traits import (
 
 def only_computes(op: Operation) -> bool:
     """Whether the op's results depend on its operands alone, and it does nothing else."""
-    return not _holds_structure(op) and not any(True for _ in _effects(op))
+    return not _is_terminator_or_symbol(op) and not any(True for _ in _effects(op))
 
 
 def is_dead(op: Operation) -> bool:
     """Whether nothing uses the op, and it at most reads memory or allocates its own."""
-    if any(result.first_use for result in op.results) or _holds_structure(op):
+    if any(result.first_use for result in op.results) or _is_terminator_or_symbol(op):
         return False
     return all(effect is not None and _is_unobservable(effect, op) for effect in _effects(op))
 
 
-def _holds_structure(op: Operation) -> bool:
+def _is_terminator_or_symbol(op: Operation) -> bool:
     return op.has_trait(IsTerminator) or op.has_trait(SymbolOpInterface)
 
 
 def _effects(op: Operation) -> Iterator[EffectInstance | None]:
-    """Those of the op and of all within it; None for an op that does not state its own."""
+    """The effects of the op and of all ops within it. None stands for an op that does not declare its effects."""
     for inner in op.walk() if op.regions else (op,):
         if inner.get_trait(RecursiveMemoryEffect):
             continue

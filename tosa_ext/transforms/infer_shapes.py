@@ -1,4 +1,4 @@
-"""`infer-shapes`."""
+"""The `infer-shapes` pass, and the analysis that it shares with the lowerings."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def infer_shapes(module: ModuleOp, in_force: InForce) -> None:
 
 
 def _fold(module: ModuleOp, analysis: "ShapeAnalysis", in_force: InForce) -> None:
-    """Put constants in the place of the ops that give them, and remove the constants that only fed those."""
+    """Replace the ops whose results are known by constants, and remove the constants that only they used."""
     folding = (op for op in module.walk() if isinstance(op, TensorOp) and type(op).folded is not TensorOp.folded)
     folds = [(op, op.folded(*map(analysis.info, op.operands))) for op in folding if in_force.keeps_meaning(op)]
     for op, constants in folds:
@@ -150,7 +150,7 @@ class ShapeAnalysis:
                         self.known[result] = with_entries(info, tuple(islice(remaining, count)))
 
     def _entries(self, op: TensorOp, operands: Sequence[TensorInfo | None]) -> Sequence[Size | None] | None:
-        """A proposal's kernel says what its op computes, so shape arithmetic needs no second rule from it."""
+        """The known contents of the op's results. For a proposal's op they come from its kernel."""
         by_proposal = any(isinstance(op, each) for each in self._in_force.redefined)
         if by_proposal and all(_is_short_list(self.known[result]) for result in op.results):
             arrays = [None if info is None else _contents(info) for info in operands]
@@ -158,7 +158,7 @@ class ShapeAnalysis:
                 results = self._in_force.evaluate(op, arrays)
                 if results is not None:
                     return tuple(entry for array in results for entry in array.ravel().tolist())
-        # The rule that an op inherits is about another kernel, or knows nothing of an added attribute.
+        # A built-in rule does not hold for an op that a proposal has given another kernel or a further attribute.
         inherited = type(op).infer_entries.__module__.startswith("tosa_ext.")
         return None if inherited and not self._in_force.keeps_meaning(op) else op.infer_entries(*operands)
 
@@ -174,7 +174,7 @@ class ShapeAnalysis:
         """Widen the carried shapes until the body keeps them; most loops need one round."""
         condition, body = op.regions
         carried = self._shapes(op.operands)
-        # An outer loop's next round only widens, so go on from the last. Starting over would double at each depth.
+        # Shapes only widen, so start from this loop's last answer. Starting anew would be exponential in the nesting.
         carried = list(map(join, carried, self._carried.get(op, carried)))
         while True:
             self._learn(body.block.args, carried)

@@ -43,9 +43,9 @@ class _Inliner:
             self._measure(function)
 
     def run(self) -> None:
-        # The others go once they are inlined. To expand those too would be quadratic in a chain of calls.
+        # Calls are expanded only in the functions that stay. Expanding all would be quadratic in a chain of calls.
         kept = {each for each in self._sizes if each not in self._inlinable or each.sym_visibility != _PRIVATE}
-        kept.update(callee for each in self._sizes for call, callee in self._calls(each) if _refuses(call))
+        kept.update(callee for each in self._sizes for call, callee in self._calls(each) if _has_no_inline(call))
         limits.INLINED_OPS.check(sum(self._sizes[function] - sum(1 for _ in function.walk()) for function in kept))
         for function in [each for each in self._sizes if each in kept]:
             pending = self._inlined_calls(function)
@@ -57,10 +57,12 @@ class _Inliner:
         return [(call, self._functions[call.callee.root_reference.data]) for call in calls]
 
     def _inlined_calls(self, op: Operation) -> list[tuple[CallOp, FuncOp]]:
-        return [(call, callee) for call, callee in self._calls(op) if callee in self._inlinable and not _refuses(call)]
+        return [
+            (call, callee) for call, callee in self._calls(op) if callee in self._inlinable and not _has_no_inline(call)
+        ]
 
     def _measure(self, root: FuncOp) -> None:
-        """Callees first. A function that is met again on the way to its callees is recursive, and stays."""
+        """Find each function's size after inlining, callees first. A recursive function is marked as not inlinable."""
         path = {} if root in self._sizes else {root: iter(self._calls(root))}
         while path:
             function, calls = next(reversed(path.items()))
@@ -76,20 +78,24 @@ class _Inliner:
 
 
 def _symbol_table_of(op: Operation) -> Operation | None:
-    """What holds the function that holds the op."""
+    """The module around the op's function."""
     parent = op.parent_op()
     while parent is not None and not isinstance(parent, FuncOp | ModuleOp):
         parent = parent.parent_op()
     return parent.parent_op() if isinstance(parent, FuncOp) else parent
 
 
-def _refuses(op: CallOp | FuncOp) -> bool:
+def _has_no_inline(op: CallOp | FuncOp) -> bool:
     return "no_inline" in op.attributes
 
 
 def _can_inline(function: FuncOp) -> bool:
-    """What an unknown op, a symbol or an affine op means may depend on the function that holds it."""
-    if _refuses(function) or len(function.body.blocks) != 1 or not isinstance(function.body.block.last_op, ReturnOp):
+    """Not if it holds an unknown op, a symbol or an affine op, whose meaning may depend on the function around it."""
+    if (
+        _has_no_inline(function)
+        or len(function.body.blocks) != 1
+        or not isinstance(function.body.block.last_op, ReturnOp)
+    ):
         return False
     return not any(
         isinstance(op, UnregisteredOp) or op.has_trait(SymbolOpInterface) or op.dialect_name() == "affine"

@@ -27,9 +27,11 @@ class SymbolDcePass(ModulePass):
 
 
 def unused_symbols(root: ModuleOp) -> list[Operation]:
-    """Inner ones come before the modules that hold them."""
+    """The symbols that can be removed. Those in a nested module come before that module."""
     modules = [op for op in root.walk() if isinstance(op, ModuleOp)]
-    tables = {module: {name: op for op in module.ops if (name := _text(op, "sym_name"))} for module in modules}
+    tables = {
+        module: {name: op for op in module.ops if (name := _string_attribute(op, "sym_name"))} for module in modules
+    }
     live: set[Operation] = set()
     pending: list[Operation] = [root]
     while pending:
@@ -37,24 +39,26 @@ def unused_symbols(root: ModuleOp) -> list[Operation]:
             continue
         live.add(op)
         if isinstance(op, ModuleOp):
-            pending += [inner for inner in op.ops if not _may_go(inner, root)]
+            pending += [inner for inner in op.ops if not _is_removable(inner, root)]
         else:
             pending += [inner for region in op.regions for block in region.blocks for inner in block.ops]
         for path in _references(op):
             pending += _symbols_along(path, op, tables)
-    return [op for module in reversed(modules) for op in module.ops if op not in live and _may_go(op, root)]
+    return [op for module in reversed(modules) for op in module.ops if op not in live and _is_removable(op, root)]
 
 
-def _text(op: Operation, key: str) -> str | None:
+def _string_attribute(op: Operation, key: str) -> str | None:
     value = op.get_attr_or_prop(key)
     return value.data if isinstance(value, StringAttr) else None
 
 
-def _may_go(op: Operation, root: ModuleOp) -> bool:
-    """A `nested` symbol may be used from the module around its own, which we see unless that is around the root."""
+def _is_removable(op: Operation, root: ModuleOp) -> bool:
+    """Whether all uses of the symbol are within `root`. A `nested` one can also be used by a module around that."""
     hidden = ("private", "nested") if root.parent is None else ("private",)
     unused = not any(result.first_use for result in op.results)
-    return unused and _text(op, "sym_name") is not None and _text(op, "sym_visibility") in hidden
+    return (
+        unused and _string_attribute(op, "sym_name") is not None and _string_attribute(op, "sym_visibility") in hidden
+    )
 
 
 def _references(op: Operation) -> Iterator[list[str]]:

@@ -275,6 +275,10 @@ def test_check_catches_a_lowering_that_loses_state(name):
     assert "MISMATCH" in str(tosa_ext.check(module, without_write(module, -1)))
 
 
+def test_check_does_not_confuse_variables_of_one_name():
+    assert tosa_ext.check(parse(PROGRAMS["names that would clash"]), "circle-to-tosa").passed
+
+
 def test_check_compares_wide_state_that_no_result_shows():
     text = """func.func @main(%x: tensor<3xi16>) -> tensor<3xi16> {
         %old = circle.read_variable_tensor {tensor_name = "s"} : () -> tensor<3xi16>

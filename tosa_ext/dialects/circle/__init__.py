@@ -18,6 +18,7 @@ from tosa_ext.dialects.circle.images import *
 from tosa_ext.dialects.circle.joins import *
 from tosa_ext.dialects.circle.layout import *
 from tosa_ext.dialects.circle.logic import *
+from tosa_ext.dialects.circle.lstm import *
 from tosa_ext.dialects.circle.matmul import *
 from tosa_ext.dialects.circle.norms import *
 from tosa_ext.dialects.circle.opaque import *

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import ArrayAttr, NoneType
+from xdsl.dialects.builtin import NoneType
 from xdsl.ir import Attribute, OpResult, SSAValue
 from xdsl.irdl import var_operand_def, var_result_def
 
-from tosa_ext.dialects.base import TENSOR, TensorInfo, attr_prop, bool_prop, choice_prop, float_prop, int_prop
+from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, int_prop
 from tosa_ext.dialects.circle import recurrent_layers as layers
 from tosa_ext.dialects.circle.base import (
     CIRCLE,
@@ -22,7 +22,6 @@ from tosa_ext.dialects.circle.base import (
 )
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.circle.recurrent_layers import RecurrentLayer, T, present
-from tosa_ext.dialects.circle.recurrent_numerics import IntegerLstm, basic_lstm_scaling
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import compatible, meet, meet_dims
 
@@ -148,126 +147,13 @@ class BidirectionalSequenceRnnOp(LayeredOp):
 
     def rounds(self, steps: int) -> int:
         """LiteRT's time-major hybrid kernel repeats its work for each step, with the states carried on."""
-        return steps if self.time_major and not _is_float(self.operands[1]) else 1
+        return steps if self.time_major and not holds_floats(self.operands[1]) else 1
 
     def verify_layers(self, passes: Sequence[RecurrentLayer[SSAValue]]) -> None:
         super().verify_layers(passes)
-        if (aux := passes[0].aux_input) is not None and (self.time_major or not _is_float(self.operands[1])):
+        if (aux := passes[0].aux_input) is not None and (self.time_major or not holds_floats(self.operands[1])):
             shapes = (TensorInfo.of_type(each.type).shape for each in (aux, self.operands[0]))
             require(compatible(*shapes), "the runtime misreads an auxiliary input that is not as deep as the input")
-
-
-class AnyLstmOp(LayeredOp):
-    cell_clip = float_prop(default=0.0)
-    proj_clip = float_prop(default=0.0)
-    intermediates = attr_prop(ArrayAttr, "a list of tensor types", default=None)
-    """The types of the operator's intermediate tensors, whose scales the integer kernel computes with."""
-
-    OPERAND_COUNTS: ClassVar[tuple[int, ...]] = (20, 24)
-    STATES: ClassVar[tuple[int, ...]] = (18, 19)
-
-    def layers(self, operands: Sequence[T | None]) -> list[RecurrentLayer[T]]:
-        return [layers.lstm_layer(operands[0], operands[1:18], operands[18:20], operands[20:])]
-
-    def verify_layers(self, passes: Sequence[RecurrentLayer[SSAValue]]) -> None:
-        require(self.cell_clip >= 0 and self.proj_clip >= 0, "cell_clip and proj_clip must not be negative")
-        require(all(map(TENSOR.verifies, self.intermediates or ())), "intermediates must be a list of tensor types")
-        super().verify_layers(passes)
-        require(self.fused_activation_function != "NONE", "with no activation, the runtime's LSTM reads stale memory")
-        if not _is_float(self.operands[0]):
-            require(self.fused_activation_function == "TANH", "an integer LSTM's activation must be TANH")
-            self.integer_scaling()
-
-    def integer_scaling(self) -> IntegerLstm:
-        (layer,) = self.layers(self.present_operands())
-        return IntegerLstm(layer, tuple(self.intermediates or ()), self.results[0], (self.cell_clip, self.proj_clip))
-
-
-@CIRCLE.op
-class UnidirectionalSequenceLstmOp(AnyLstmOp):
-    """An LSTM over a sequence: float, hybrid, or integer with 8- or 16-bit activations."""
-
-    name = "circle.unidirectional_sequence_lstm"
-    OPERATOR = Builtin(
-        "UNIDIRECTIONAL_SEQUENCE_LSTM", "UnidirectionalSequenceLSTMOptions", not_stored=("intermediates",)
-    )
-    time_major = bool_prop(default=False)
-    diagonal_recurrent_tensors = bool_prop(default=False)
-    """Only a note: as in the runtime, the rank of the recurrent weights decides."""
-
-    TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qi16")
-
-
-@CIRCLE.op
-class BidirectionalSequenceLstmOp(AnyLstmOp):
-    """Two LSTMs over a sequence, the second from its end."""
-
-    name = "circle.bidirectional_sequence_lstm"
-    OPERATOR = Builtin("BIDIRECTIONAL_SEQUENCE_LSTM", "BidirectionalSequenceLSTMOptions", not_stored=("intermediates",))
-    time_major = bool_prop(default=True)
-    merge_outputs = bool_prop(default=False)
-
-    OPERAND_COUNTS: ClassVar[tuple[int, ...]] = (48,)
-    STATES: ClassVar[tuple[int, ...]] = (35, 36, 37, 38)
-
-    def layers(self, operands: Sequence[T | None]) -> list[RecurrentLayer[T]]:
-        x, aux = operands[0], operands[39]
-        backward_input = x
-        if aux is not None and operands[41] is None:
-            # An auxiliary input without weights feeds the backward pass.
-            backward_input, aux = aux, None
-        return [
-            layers.lstm_layer(x, operands[1:18], operands[35:37], (), aux, operands[40:44]),
-            layers.lstm_layer(backward_input, operands[18:35], operands[37:39], (), aux, operands[44:], True),
-        ]
-
-
-@CIRCLE.op
-class LstmOp(AnyLstmOp):
-    """One step of an LSTM. The BASIC kernel's operands: input, last output, all weights, bias, cell state."""
-
-    name = "circle.lstm"
-    OPERATOR = Builtin("LSTM", "LSTMOptions", enums={"kernel_type": "LSTMKernelType"}, not_stored=("intermediates",))
-    kernel_type = choice_prop("FULL", "BASIC", default="FULL")
-
-    TYPES: ClassVar[Kinds] = (*FLOAT, "qi8", "qu8")
-    OPERAND_COUNTS: ClassVar[tuple[int, ...]] = (5, 20, 24)
-    INPUT_RANK: ClassVar[int] = 2
-
-    @property
-    def is_basic(self) -> bool:
-        return self.kernel_type == "BASIC"
-
-    def new_states(self) -> Mapping[int, OpResult]:
-        return {1: self.results[0], 4: self.results[1]} if self.is_basic else super().new_states()
-
-    def verify_types(self) -> None:
-        require(self.is_basic == (len(self.operands) == 5), "the BASIC kernel, and no other, must have 5 operands")
-        if not self.is_basic:
-            require_kind(element_type(self.operands[0]), (*FLOAT, "qi8"), "the FULL kernel's input")
-            return super().verify_types()
-        RecurrentOp.verify_types(self)
-        require(len(self.results) == 4, "the BASIC kernel must have 4 results")
-        narrow, wide, bias = (FLOAT,) * 3 if _is_float(self.operands[0]) else (("qu8",), ("qi16",), ("qi32",))
-        kinds = narrow, narrow, narrow, bias, wide, narrow, wide, narrow, wide
-        for value, expected in zip((*self.operands, *self.results), kinds, strict=True):
-            require_kind(element_type(value), expected, "each operand and result of the BASIC kernel")
-        if not _is_float(self.operands[0]):
-            basic_lstm_scaling(self.operands[3], self.results[1])
-        return None
-
-    def infer(self, *operands: TensorInfo | None) -> list[TensorInfo]:
-        if not self.is_basic:
-            return super().infer(*operands)
-        x, last, weights, bias, cell = (present(each, "an operand") for each in operands)
-        rows, size = meet(last.dims(2, "the last output"), cell.dims(2, "the cell state"), "the states") or ()
-        batch, depth = meet_dims("the batch sizes", rows, x.dims(2)[0]), x.dims(2)[1]
-        joined = None if depth is None or size is None else depth + size
-        gates = size and 4 * size
-        meet(weights.shape, (gates, joined), "the shape of the weights and the other operands' sizes")
-        meet(bias.shape, (gates,), "the shape of the bias and the other operands' sizes")
-        sizes = size, size, joined, gates
-        return [TensorInfo((batch, each), self.result_element(index)) for index, each in enumerate(sizes)]
 
 
 @CIRCLE.op
@@ -285,7 +171,7 @@ class SvdfOp(RecurrentOp):
         super().verify_types()
         x, feature, time, bias, state = self.operands
         stored = kind_of(element_type(feature))
-        if _is_float(x):
+        if holds_floats(x):
             weights = (stored,) if stored in layers.HYBRID_WEIGHTS else FLOAT
             kinds = weights, weights, FLOAT, FLOAT
         else:
@@ -342,5 +228,5 @@ class GruOp(RecurrentOp):
         return [x.with_shape((steps if self.return_sequences else 1, batch, size))]
 
 
-def _is_float(value: SSAValue) -> bool:
+def holds_floats(value: SSAValue) -> bool:
     return kind_of(element_type(value)) in FLOAT

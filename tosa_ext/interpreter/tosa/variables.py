@@ -1,4 +1,4 @@
-"""Variables. Each run starts from their initial values."""
+"""Variables. The executor's state holds those that were written; the others have their initial values."""
 
 from tosa_ext.dialects import tosa
 from tosa_ext.errors import Error, quoted

@@ -169,9 +169,12 @@ class Side:
         return op.name == "vector.print" or (isinstance(op, CallOp) and self.callee(op) is None)
 
     def _state(self, writers: dict[Any, tuple[Any, Operation | None]], suffix: str) -> Iterator[VisibleValue]:
-        for key, held in (self._initial_state | self.executor.state).items():
+        """Variables are paired by name, so those that share a name are seen only through the results."""
+        state = self._initial_state | self.executor.state
+        bearers = Counter(getattr(key, "sym_name", key) for key in {*state, *self.variables})
+        for key, held in state.items():
             name = getattr(key, "sym_name", key)
-            if isinstance(name, str) and isinstance(held, np.ndarray):
+            if isinstance(name, str) and isinstance(held, np.ndarray) and bearers[name] == 1:
                 written, op = writers.get(key, (held, None))
                 same = written.shape == held.shape and written.tobytes() == held.tobytes()
                 yield VisibleValue(f"the variable {quoted(name)}{suffix}", written if same else held, op, is_state=True)

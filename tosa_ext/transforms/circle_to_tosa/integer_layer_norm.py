@@ -9,6 +9,7 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.circle.recurrent_numerics import LayerNormScaling
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX
 from tosa_ext.transforms.conversion import Lowering, Operand
+from tosa_ext.transforms.to_tosa.fixed_point import high_mul, rounding_shift, shifted
 from tosa_ext.transforms.to_tosa.reductions import along_rows
 from tosa_ext.transforms.to_tosa.scaling import rescale
 from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select, sub
@@ -17,26 +18,9 @@ _BITS = 10
 """The mean has this many bits after the point, and each part of the variance this many more than the one below."""
 
 
-def shift_right(build: Lowering, x: SSAValue, amount: SSAValue | int, round: bool = False) -> SSAValue:
-    """With `round`, a half goes up."""
-    return build.elementwise(tosa.ArithmeticRightShiftOp, x, amount, round=round)
-
-
-def rounding_shift(build: Lowering, x: SSAValue, amount: SSAValue | int) -> SSAValue:
-    """Divides by a power of two; a half goes away from zero."""
-    nudge = shift_right(build, x, 31)
-    if isinstance(amount, SSAValue):
-        nudge = select(build, greater(build, amount, 0), nudge, 0)
-    return shift_right(build, add(build, x, nudge), amount, round=True)
-
-
-def _high_mul(build: Lowering, a: SSAValue, b: SSAValue | int) -> SSAValue:
-    return build.elementwise(tosa.MulOp, a, b, shift=31)
-
-
 def _split(build: Lowering, x: SSAValue) -> tuple[SSAValue, SSAValue]:
     """All but the lowest bits, and those."""
-    return shift_right(build, x, _BITS), build.elementwise(tosa.BitwiseAndOp, x, (1 << _BITS) - 1)
+    return shifted(build, x, _BITS), build.elementwise(tosa.BitwiseAndOp, x, (1 << _BITS) - 1)
 
 
 def _mean(build: Lowering, x: SSAValue, count: int) -> SSAValue:
@@ -54,8 +38,8 @@ def _variance(build: Lowering, x: SSAValue, mean: SSAValue, count: int) -> SSAVa
     upper, low_squares = _split(build, mul(build, x, x))
     high_squares, middle_squares = _split(build, upper)
     high, low = _split(build, mean)
-    carry = shift_right(build, part(low_squares, mul(build, low, low)), _BITS)
-    carry = shift_right(build, add(build, part(middle_squares, mul(build, mul(build, high, low), 2)), carry), _BITS)
+    carry = shifted(build, part(low_squares, mul(build, low, low)), _BITS)
+    carry = shifted(build, add(build, part(middle_squares, mul(build, mul(build, high, low), 2)), carry), _BITS)
     return add(build, part(high_squares, mul(build, high, high)), carry)
 
 
@@ -65,15 +49,15 @@ def _inverse_sqrt(build: Lowering, x: SSAValue) -> tuple[SSAValue, SSAValue]:
     def at_least_zero(value: SSAValue) -> SSAValue:
         return build.elementwise(tosa.MaximumOp, value, 0)
 
-    pairs = shift_right(build, sub(build, build.emit(tosa.ClzOp, x), 3), 1)
+    pairs = shifted(build, sub(build, build.emit(tosa.ClzOp, x), 3), 1)
     raised = build.elementwise(tosa.LogicalLeftShiftOp, x, mul(build, at_least_zero(pairs), 2))
-    normalized = select(build, greater(build, 0, pairs), shift_right(build, x, 2), raised)
-    half = shift_right(build, shift_right(build, normalized, 1), 1, round=True)
+    normalized = select(build, greater(build, 0, pairs), shifted(build, x, 2), raised)
+    half = shifted(build, shifted(build, normalized, 1), 1, round=True)
     estimate = build.scalar(1 << 28, x)
     for _ in range(5):
-        cube = mul(build, _high_mul(build, _high_mul(build, estimate, estimate), estimate), 1 << 6)
-        estimate = mul(build, sub(build, _high_mul(build, estimate, 3 << 27), _high_mul(build, half, cube)), 1 << 3)
-    root = _high_mul(build, estimate, round(math.sqrt(0.5) * 2**31))
+        cube = mul(build, high_mul(build, high_mul(build, estimate, estimate), estimate), 1 << 6)
+        estimate = mul(build, sub(build, high_mul(build, estimate, 3 << 27), high_mul(build, half, cube)), 1 << 3)
+    root = high_mul(build, estimate, round(math.sqrt(0.5) * 2**31))
     mantissa = build.elementwise(tosa.LogicalLeftShiftOp, root, at_least_zero(sub(build, pairs, 11)))
     return select(build, greater(build, x, 1), mantissa, INT32_MAX), at_least_zero(sub(build, 11, pairs))
 
@@ -84,6 +68,7 @@ def layer_norm(build: Lowering, x: SSAValue, weights: Operand, bias: Operand, sc
     variance = _variance(build, x, mean, weights.size(0))
     mantissa, shift = _inverse_sqrt(build, select(build, greater(build, variance, 0), variance, scaling.least_variance))
     centered = sub(build, mul(build, x, 1 << _BITS), mean)
-    normalized = rounding_shift(build, _high_mul(build, centered, mantissa), shift)
+    scaled = high_mul(build, centered, mantissa)
+    normalized = select(build, greater(build, shift, 0), rounding_shift(build, scaled, shift), scaled)
     weighted = add(build, mul(build, normalized, build.cast(weights.value, i32)), bias.value)
     return build.cast(rescale(build, rounding_shift(build, weighted, _BITS), scaling.multiplier, i16), i32)

@@ -13,8 +13,9 @@ from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.gate_curves import FIRST_ENTRY, GATE_INTEGER_BITS, sigmoid_table, tanh_table
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.circle_to_tosa import recurrent_parts as parts
-from tosa_ext.transforms.circle_to_tosa.integer_layer_norm import layer_norm, rounding_shift, shift_right
+from tosa_ext.transforms.circle_to_tosa.integer_layer_norm import layer_norm
 from tosa_ext.transforms.conversion import Lowering, Operand
+from tosa_ext.transforms.to_tosa.fixed_point import rounding_shift, shifted
 from tosa_ext.transforms.to_tosa.gather import take
 from tosa_ext.transforms.to_tosa.scaling import ONE, int32, rescale
 from tosa_ext.transforms.to_tosa.shorthand import add, mul, sub
@@ -102,7 +103,7 @@ def basic_integer_lstm(
     joined = build.concat([x.value, last.value], 1)
     multiplier, shift = basic_lstm_scaling(op.operands[3], op.results[1])
     sums = parts.weighted_sums(build, joined, weights.value, bias.value, (0, weights.zero_point))
-    sums = _saturated(build, shift_right(build, rescale(build, sums, multiplier), shift, round=True))
+    sums = _saturated(build, shifted(build, rescale(build, sums, multiplier), shift, round=True))
     sigmoid, tanh = sigmoid_table(), tanh_table(GATE_INTEGER_BITS)
     pairs = zip((sigmoid, tanh, sigmoid, sigmoid), parts.columns(build, sums, 4), strict=True)
     taken, new, kept, shown = (_looked_up(build, *pair) for pair in pairs)

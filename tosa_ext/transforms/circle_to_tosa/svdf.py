@@ -8,8 +8,8 @@ from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.circle.recurrent_numerics import IntegerSvdf
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX
 from tosa_ext.transforms.circle_to_tosa import recurrent_parts as parts
-from tosa_ext.transforms.circle_to_tosa.integer_layer_norm import shift_right
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
+from tosa_ext.transforms.to_tosa.fixed_point import shifted
 from tosa_ext.transforms.to_tosa.reductions import along_rows
 from tosa_ext.transforms.to_tosa.scaling import rescale, stored
 from tosa_ext.transforms.to_tosa.shorthand import add, mul, sub
@@ -43,7 +43,7 @@ def _svdf(
         return sums if offsets is None else add(build, sums, offsets)
 
     def halves(value: SSAValue) -> list[SSAValue]:
-        return [shift_right(build, value, 16), build.elementwise(tosa.BitwiseAndOp, value, 0xFFFF)]
+        return [shifted(build, value, 16), build.elementwise(tosa.BitwiseAndOp, value, 0xFFFF)]
 
     offsets = bias.value if bias else None
     if x.quant is None:

@@ -18,6 +18,7 @@ from tosa_ext.kernels import Array
 from tosa_ext.shapes import compatible, element_count
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet, SourceTensor
 from tosa_ext.transforms.conversion.variables import read_of, write_of
+from tosa_ext.transforms.to_tosa.fixed_point import shifted
 from tosa_ext.transforms.to_tosa.reductions import along_rows
 from tosa_ext.transforms.to_tosa.types import with_offset, without_offset
 
@@ -80,7 +81,7 @@ def _write_variable(op: circle.WritesVariableOp, build: Lowering, *operands: Ope
     variable, value = _variable(build, op, x), without_offset(build, x, x.value)
     if _is_held_as_bytes(x):
         column = build.cast(build.reshape(value, (element_count(x.dims), 1)), i32)
-        value = build.elementwise(tosa.ArithmeticRightShiftOp, column, _byte_shifts(build, x), round=False)
+        value = shifted(build, column, _byte_shifts(build, x))
     build.insert(write_of(variable, build.cast(value, variable.type)))
     return []
 

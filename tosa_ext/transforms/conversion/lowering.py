@@ -23,11 +23,12 @@ class SourceProgram(Protocol):
     """What a pattern can reach beyond its own op."""
 
     arguments: Sequence[Operand]
-    """Those of the function that is being lowered."""
+    """The arguments of the function that is being lowered."""
     types: TypeConverter
+    """How the source's element types are held after the conversion."""
 
     def operand(self, value: SSAValue) -> Operand:
-        """Any value of the source that has been lowered."""
+        """The operand for any value of the source that has been lowered already."""
 
     def is_built_in(self, op: Operation) -> bool:
         """Whether no proposal has changed the op's meaning or given it a pattern."""

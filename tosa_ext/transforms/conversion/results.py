@@ -22,7 +22,10 @@ def as_list(returned: Any) -> list[Lowered]:
 def check_results(
     lowered: Sequence[object], build: Lowering, before: Operation | None, source_values: Container[SSAValue]
 ) -> None:
-    """Hold a proposal's pattern to the op's results. `before` was the last op when the pattern began."""
+    """Check what a proposal's pattern returned against the op's results.
+
+    `before` was the last op when the pattern began.
+    """
     count = len(build.results)
     require(len(lowered) == count, f"its conversion returned {len(lowered)} values for {count} results")
     used = [held for held in lowered if isinstance(held, SSAValue)]
@@ -45,7 +48,7 @@ def check_results(
 
 
 def refined(value: SSAValue, info: TensorInfo, before: Operation | None) -> SSAValue:
-    """The last op of a pattern takes on the sizes that only the source's rules could tell."""
+    """The value, with the sizes that only the source's shape rule knew, if a pattern's last op defines it."""
     held = TensorInfo.of_type(value.type)
     shape = meet(held.shape, info.shape, "the shapes before and after lowering")
     op = value.owner

@@ -24,15 +24,15 @@ class EdgeRules:
         return value
 
     def outward(self, build: Builder, tensor: SourceTensor, value: SSAValue) -> SSAValue:
-        """The way back."""
+        """From the form that patterns see to the form that a value has at a function's edge."""
         return value
 
     def result(self, build: Builder, value: SSAValue, earlier: Container[SSAValue]) -> SSAValue:
-        """What a function or a region returns to give this value, after the `earlier` ones."""
+        """The value that a function or a region returns for this one; `earlier` are those that it returns already."""
         return value
 
     def finish(self, function: FuncOp) -> None:
-        """The last changes to a new function, whose unused ops are gone."""
+        """Make any last changes to a new function, after its unused ops have been removed."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ class TypeConverter:
     """How each element type of the source is held. This one changes none."""
 
     def element(self, element: Attribute) -> Attribute:
-        """It raises `Error` for a type that can't be held."""
+        """The element type after the conversion. It raises `Error` for a type that can't be held."""
         return element
 
     def offset(self, element: Attribute) -> int:

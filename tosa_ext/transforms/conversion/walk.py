@@ -1,4 +1,4 @@
-"""The walk that builds new functions beside the source's, and swaps them in only if every op was lowered."""
+"""Lowering a module op by op into new functions, which replace the old ones only if every op could be lowered."""
 
 from collections.abc import Hashable, Sequence
 
@@ -38,38 +38,44 @@ def convert_module(
             reason = f"{conversion.source_name} ops must be in a function of the outermost module"
             raise op_error(op, f"cannot be lowered: {reason}")
     functions = functions_of(module)
-    walk = _Walk(module, conversion, in_force, PatternSet(in_force.conversions.get(pass_name, {})))
+    converter = _ModuleConverter(module, conversion, in_force, PatternSet(in_force.conversions.get(pass_name, {})))
     for function in functions.values() if entry is None else [entry_function(module, entry)]:
-        walk.function(function)
-    if errors := walk.errors():
+        converter.function(function)
+    if errors := converter.errors():
         raise ErrorList(errors)
     for function in functions.values():
-        if (lowered := walk.functions.get(function)) is None:
+        if (lowered := converter.functions.get(function)) is None:
             module.body.block.erase_op(function)
         elif lowered is not function:
             Rewriter.replace_op(function, lowered)
-    Rewriter.insert_op(list(walk.variables.values()), InsertPoint.at_start(module.body.block))
+    Rewriter.insert_op(list(converter.variables.values()), InsertPoint.at_start(module.body.block))
 
 
-class _Walk:
-    def __init__(self, module: ModuleOp, conversion: Conversion, in_force: InForce, added: PatternSet) -> None:
+class _ModuleConverter:
+    def __init__(self, module: ModuleOp, conversion: Conversion, in_force: InForce, from_proposals: PatternSet) -> None:
         self.functions: dict[FuncOp, FuncOp | None] = {}
-        """None while the function is being lowered."""
+        """The new function for each old one, or None while it is being lowered."""
         self.variables: dict[Hashable, tosa.VariableOp] = {}
+        """The variables that patterns have declared."""
         self._symbols = {op.get_attr_or_prop("sym_name") for op in module.ops}
         self._conversion, self.types, self._edges = conversion, conversion.types, conversion.edges
-        self._added, self._evaluate, self._keeps_meaning = added, in_force.evaluate, in_force.keeps_meaning
-        self._named = functions_of(module)
+        self._from_proposals, self._evaluate, self._keeps_meaning = (
+            from_proposals,
+            in_force.evaluate,
+            in_force.keeps_meaning,
+        )
+        self._functions_by_name = functions_of(module)
         self._analysis = ShapeAnalysis(module, in_force)
         self._advice = ShapeAdvice(module)
         self._depth = 0
         self.arguments: Sequence[Operand] = ()
         self._body_of: Operation | None = None
+        """The op whose function body is being inlined. It gets the blame for failures in there."""
         self._operands: dict[SSAValue, Operand] = {}
         self._unchanged: set[SSAValue] = set()
-        """The values that have been found fit for an op that stays as it is."""
+        """The values whose types are known to suit an op that is copied and not lowered."""
         self._failures: list[tuple[Operation, Error, Operation | None]] = []
-        """Each with the stand-in for the op's results, if the failure is harmless unless they are used."""
+        """Each op that failed, with its error. A pure op's failure counts only if its stand-in's results are used."""
 
     def errors(self) -> list[Error]:
         alive = {op for function in self.functions.values() if function for op in function.walk()}
@@ -81,7 +87,7 @@ class _Walk:
         return self._operands[value]
 
     def is_built_in(self, op: Operation) -> bool:
-        return self._keeps_meaning(op) and not self._added.covers(op)
+        return self._keeps_meaning(op) and not self._from_proposals.covers(op)
 
     def variable(self, key: Hashable, name: str, held: TensorInfo) -> tosa.VariableOp:
         if key not in self.variables:
@@ -107,7 +113,7 @@ class _Walk:
         outer, self._body_of = self._body_of, self._body_of or body_of
         try:
             for op in body:
-                self._op(op, self._builder(build.builder.insertion_point.block, op))
+                self._lower_op(op, self._builder(build.builder.insertion_point.block, op))
         finally:
             self._body_of = outer
         return [self._operands[value] for value in last.operands]
@@ -115,7 +121,7 @@ class _Walk:
     def _builder(self, block: Block, op: Operation) -> Lowering:
         build = self._conversion.builder.at_end(block, op.location, self._evaluate)
         build.source = self
-        build.region = lambda region: Region(self._block(region.block, at_edge=False))
+        build.region = lambda region: Region(self._lower_block(region.block, at_edge=False))
         return build
 
     def function(self, function: FuncOp) -> FuncOp:
@@ -127,9 +133,9 @@ class _Walk:
             limits.NESTING.check(self._depth + 1)
             self.functions[function] = None
             self._depth += 1
-            callers = self.arguments
+            callers_arguments = self.arguments
             self.functions[function] = self._lower_function(function)
-            self.arguments = callers
+            self.arguments = callers_arguments
             self._depth -= 1
         lowered = self.functions[function]
         if lowered is None:
@@ -139,7 +145,7 @@ class _Walk:
     def _lower_function(self, function: FuncOp) -> FuncOp:
         lowered = function.clone_without_regions()
         lowered.location = function.location
-        lowered.body.add_block(self._block(function.body.block, at_edge=True))
+        lowered.body.add_block(self._lower_block(function.body.block, at_edge=True))
         if self.variables:
             access_variables_once(lowered, {each.sym_name: each for each in self.variables.values()})
         for op in list(lowered.body.walk(reverse=True)):
@@ -149,11 +155,11 @@ class _Walk:
         lowered.update_function_type()
         return lowered
 
-    def _block(self, block: Block, at_edge: bool) -> Block:
-        """A function's own arguments and results are in the edge's form; a region's are not."""
+    def _lower_block(self, block: Block, at_edge: bool) -> Block:
+        """`at_edge` is true for a function's body, whose arguments and results go through the edge rules."""
         *body, last = block.ops
         owner = block.parent_op() or last
-        new = Block(arg_types=[self._type(argument) for argument in block.args])
+        new = Block(arg_types=[self._new_type(argument) for argument in block.args])
         build = self._builder(new, owner)
         for argument, value in zip(block.args, new.args, strict=True):
             value.name_hint = argument.name_hint
@@ -167,7 +173,7 @@ class _Walk:
         if at_edge:
             self.arguments = list(map(self.operand, block.args))
         for op in body:
-            self._op(op, self._builder(new, op))
+            self._lower_op(op, self._builder(new, op))
         build = self._builder(new, last)
         results: list[SSAValue] = []
         earlier: set[SSAValue] = set()
@@ -184,12 +190,12 @@ class _Walk:
         build.insert(end.create(operands=results))
         return new
 
-    def _op(self, op: Operation, build: Lowering) -> None:
+    def _lower_op(self, op: Operation, build: Lowering) -> None:
         operands = [None if isinstance(value.type, NoneType) else self._operands[value] for value in op.operands]
         build.results = [self._tensor(result) for result in op.results]
         before = build.last_op
         try:
-            lowered = self._lower(op, build, operands)
+            lowered = self._apply_pattern(op, build, operands)
         except Mistake:
             raise
         except Error as error:
@@ -205,21 +211,24 @@ class _Walk:
             info = TensorInfo(held.shape, tensor.info.element, held) if isinstance(held, np.ndarray) else tensor.info
             self._operands[result] = Operand(info, self.types, build, value)
 
-    def _lower(self, op: Operation, build: Lowering, operands: Sequence[Operand | None]) -> Sequence[Lowered]:
+    def _apply_pattern(self, op: Operation, build: Lowering, operands: Sequence[Operand | None]) -> Sequence[Lowered]:
         before = build.last_op
-        for patterns in (self._added, *self._conversion.patterns):
-            build.is_trusted = patterns is not self._added
+        for patterns in (self._from_proposals, *self._conversion.patterns):
+            build.is_trusted = patterns is not self._from_proposals
             if (pattern := patterns.find(op)) and (returned := pattern(op, build, *operands)) is not None:
                 if not build.is_trusted:
                     check_results(as_list(returned), build, before, self._operands)
                 return as_list(returned)
         if isinstance(op, self._conversion.source_op):
             raise Error("there is no pattern for it; a proposal can add one with @proposal.conversion")
-        if isinstance(op, CallOp) and not (callee := self._named[op.callee.root_reference.data]).is_declaration:
-            return self._call(build, self.function(callee), [self._operands[value] for value in op.operands])
+        if (
+            isinstance(op, CallOp)
+            and not (callee := self._functions_by_name[op.callee.root_reference.data]).is_declaration
+        ):
+            return self._lower_call(build, self.function(callee), [self._operands[value] for value in op.operands])
         return self._copy(op, build)
 
-    def _call(self, build: Lowering, callee: FuncOp, operands: Sequence[Operand]) -> list[SSAValue]:
+    def _lower_call(self, build: Lowering, callee: FuncOp, operands: Sequence[Operand]) -> list[SSAValue]:
         inputs = [self._edges.outward(build, operand, operand.value) for operand in operands]
         # A call needs the very types that the callee declares, and inference may have refined these.
         inputs = [
@@ -245,13 +254,13 @@ class _Walk:
         return build.insert(op.clone({value: self._operands[value].value for value in used})).results
 
     def _is_converted(self, op: Operation) -> bool:
-        return isinstance(op, self._conversion.source_op) or self._added.covers(op)
+        return isinstance(op, self._conversion.source_op) or self._from_proposals.covers(op)
 
     def _tensor(self, value: SSAValue) -> SourceTensor:
         return SourceTensor(self._analysis.info(value), self.types)
 
-    def _type(self, value: SSAValue) -> Attribute:
-        """A type that can't be held is reported by the ops that use it."""
+    def _new_type(self, value: SSAValue) -> Attribute:
+        """The value's new type. One that cannot be converted stays, and the ops that use the value report it."""
         tensor = self._tensor(value)
         try:
             return tensor_type(tensor.info.shape, tensor.element) if TENSOR.verifies(value.type) else value.type
@@ -259,8 +268,8 @@ class _Walk:
             return value.type
 
     def _stand_in(self, build: Lowering, inputs: Sequence[SSAValue], failed: Sequence[SSAValue]) -> Operation:
-        """Its results take the place of values that could not be lowered, so that the walk can go on."""
-        types = [self._type(value) for value in failed]
+        """An op whose results replace values that could not be lowered, so that later errors are found too."""
+        types = [self._new_type(value) for value in failed]
         return build.insert(UnrealizedConversionCastOp.create(operands=inputs, result_types=types))
 
     def _fail(self, op: Operation, reason: str, stand_in: Operation | None = None) -> None:

@@ -18,7 +18,7 @@ def shifted(build: Builder, x: SSAValue, bits: SSAValue | int, round: bool = Fal
     return build.elementwise(tosa.ArithmeticRightShiftOp, x, bits, round=round)
 
 
-def rounding_shift(build: Builder, x: SSAValue, bits: int) -> SSAValue:
+def rounding_shift(build: Builder, x: SSAValue, bits: SSAValue | int) -> SSAValue:
     """Divides by a power of two; a half goes away from zero."""
     return shifted(build, add(build, x, shifted(build, x, 31)), bits, round=True)
 
