@@ -117,7 +117,7 @@ def _integer_bits(cell: Affine) -> int:
 
 def _limit(clip: float, affine: Affine) -> int:
     """A clip in stored integers; 0 stands for none."""
-    return int(min(np.float32(clip) / affine.scale, affine.range[1]))
+    return int(min(float(np.float32(clip) / affine.scale), affine.range[1]))
 
 
 def _intermediate(types: Sequence[Attribute], index: int) -> Affine:

@@ -111,8 +111,11 @@ def layered(op: circle.LayeredOp, *operands: Array | None) -> list[Array]:
         return _basic_lstm(*arrays) if arrays[0].dtype.kind == "f" else basic_integer_lstm(op, *arrays)
     outputs, states = [], []
     for layer, values in zip(op.layers(operands), op.layers(op.present_operands()), strict=True):
-        is_integer = isinstance(op, circle.AnyLstmOp) and layer.input.dtype.kind != "f"
-        cell = IntegerLstmCell(op, layer) if is_integer else _FloatCellKernel(op, layer, values)
+        cell: CellKernel
+        if isinstance(op, circle.AnyLstmOp) and layer.input.dtype.kind != "f":
+            cell = IntegerLstmCell(op, layer)
+        else:
+            cell = _FloatCellKernel(op, layer, values)
         output, new_states = _run_layer(op, layer, cell)
         outputs.append(output)
         states += new_states

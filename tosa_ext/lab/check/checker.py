@@ -1,13 +1,12 @@
 """Checking each function of a module against its counterpart."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
 
 from tosa_ext.dialects.base import op_error
 from tosa_ext.dialects.functions import (
@@ -136,7 +135,7 @@ def _signature(function: FuncOp) -> object:
 
 def _users_of_variables(
     workbench: Workbench, module: ModuleOp, partners: Mapping[str, str]
-) -> Mapping[Operation, list[FuncOp]]:
+) -> Mapping[Hashable, list[FuncOp]]:
     users = defaultdict(list)
     for function in public_functions(module):
         if partners.get(name := function.sym_name.data) == name:

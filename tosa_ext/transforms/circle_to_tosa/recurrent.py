@@ -117,10 +117,13 @@ def _layered(op: circle.LayeredOp, build: Lowering, *operands: Operand | None) -
     if isinstance(op, circle.LstmOp) and op.is_basic:
         given = [present(each, "an operand") for each in operands]
         return _basic_lstm(build, *given) if given[0].quant is None else basic_integer_lstm(op, build, *given)
-    outputs, states = [], []
+    outputs, states = list[SSAValue](), list[SSAValue]()
     for layer in op.layers(operands):
-        is_integer = isinstance(op, circle.AnyLstmOp) and layer.input.quant is not None
-        cell = IntegerLstmRecipe(op, build, layer) if is_integer else _FloatCellRecipe(op, build, layer)
+        cell: CellRecipe
+        if isinstance(op, circle.AnyLstmOp) and layer.input.quant is not None:
+            cell = IntegerLstmRecipe(op, build, layer)
+        else:
+            cell = _FloatCellRecipe(op, build, layer)
         output, new_states = _lower_layer(op, build, layer, cell)
         outputs.append(output)
         states += new_states
@@ -148,7 +151,7 @@ def _lower_layer(
         new = cell.step(inner, item(inner, all_shares, number), old)
         return new, new[:1]
 
-    shares = cell.input_shares(build, as_rows(layer.input), layer.aux_input and as_rows(layer.aux_input))
+    shares = cell.input_shares(build, as_rows(layer.input), as_rows(layer.aux_input) if layer.aux_input else None)
     rounds = op.rounds(steps)
     all_shares = tiled(build, build.reshape(shares, (steps, batch, dims_of(shares)[1])), (rounds, 1, 1))
     first = [build.reshape(state.value, (batch, size)) for state, size in zip(layer.states, sizes, strict=False)]

@@ -67,7 +67,7 @@ def _read_variable(op: circle.ReadsVariableOp, build: Lowering, *handle: Operand
     variable = _variable(build, op, result)
     if isinstance(op, circle.ReadVariableTensorOp):
         _initialize(variable, result, op.initial_value())
-    value = build.insert(read_of(variable)).output1
+    value: SSAValue = build.insert(read_of(variable)).output1
     if _is_held_as_bytes(result):
         unsigned = build.elementwise(tosa.BitwiseAndOp, build.cast(value, i32), 255)
         parts = build.elementwise(tosa.LogicalLeftShiftOp, unsigned, _byte_shifts(build, result))
