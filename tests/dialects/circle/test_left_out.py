@@ -5,7 +5,7 @@ from fnmatch import filter as matching
 from tools.left_out import NOT_LOWERED, NOT_OPS, PARTLY_LOWERED
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import ConstantOp, YieldOp
-from tosa_ext.formats.circle.model_file import enum_names
+from tosa_ext.formats.circle.tables import enum_names
 from tosa_ext.transforms.circle_to_tosa import own_patterns
 
 

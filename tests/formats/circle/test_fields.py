@@ -14,7 +14,8 @@ from circle_schema.v0_10 import circle
 import tosa_ext
 from tests.formats.circle import models
 from tests.formats.circle.models import Model, table
-from tosa_ext.formats.circle.fields import HARMLESS
+from tosa_ext.formats.circle.fields import HARMLESS, layouts
+from tosa_ext.formats.circle.kinds import CIRCLE_FILE, TFLITE_FILE
 from tosa_ext.formats.circle.opaque import SUBGRAPH_FIELDS, SUBGRAPH_LIST_FIELDS
 from tosa_ext.formats.circle.options import field_name
 
@@ -141,6 +142,19 @@ def slots(module, name):
         if re.fullmatch(f"{name}Add[A-Z].*", key):
             function(Recorder(), 0)
     return sorted(calls)
+
+
+@pytest.mark.parametrize(("kind", "kinds"), [(TFLITE_FILE, _TFLITE_TABLES), (CIRCLE_FILE, _CIRCLE_TABLES)])
+def test_each_field_is_read_from_its_slot_and_as_its_type(kind, kinds):
+    codes = {"Bool": "?", "Int8": "b", "Uint8": "B", "Int32": "i", "Uint32": "I", "Uint64": "Q"}
+    for name, layout in layouts(kind).items():
+        module = tflite if kind is TFLITE_FILE else getattr(circle, name)
+        for member, (slot, method, _) in zip(vars(kinds[name]()), slots(module, name), strict=True):
+            assert list(layout)[slot] == member
+            if (code := codes.get(method.removeprefix("Prepend").removesuffix("Slot"))) and layout[member]:
+                assert layout[member] == code
+            if layout[member] is None:
+                assert f"{name}.{field_name(member)}" in HARMLESS
 
 
 def test_the_tables_of_options_are_the_same_in_both_schemas_but_for_added_fields():

@@ -14,8 +14,8 @@ from tests.oracles.litert import OneOp, Tensor, constant
 from tests.shared import ROOT, shared_file
 from tosa_ext import proposal as api
 from tosa_ext.dialects.circle import CIRCLE
-from tosa_ext.formats.circle.model_file import enum_names
 from tosa_ext.formats.circle.options import check_operator
+from tosa_ext.formats.circle.tables import enum_names
 from tosa_ext.proposal import circle
 
 PIPELINE = "circle-to-tosa,lower-resize-modes,tosa-validate"

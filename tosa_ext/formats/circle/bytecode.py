@@ -6,7 +6,8 @@ import numpy as np
 from flatbuffers import flexbuffers
 
 from tosa_ext.errors import require
-from tosa_ext.formats.circle.model_file import ModelFile, Table, custom_opcode
+from tosa_ext.formats.circle.model_file import ModelFile, custom_opcode
+from tosa_ext.formats.circle.tables import Table
 
 DISPATCH = custom_opcode("DISPATCH_OP")
 _OFFSET, _SIZE = "bytecode_offset", "bytecode_size"

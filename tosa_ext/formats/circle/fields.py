@@ -1,11 +1,15 @@
-"""The fields of a file's tables that the reader passes over, and finding those that no schema we know has.
+"""The fields of a file's tables, in the order of their slots, and the few that the reader passes over.
 
 The tables of options are not listed here: an op's `OPERATOR` accounts for each of their fields.
 """
 
-import struct
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from tosa_ext.formats.circle.kinds import TFLITE_FILE, FileKind
 
 HARMLESS: Mapping[str, str] = {
     "Model.version": "it numbers the schema, and differs between the two kinds of file",
@@ -18,25 +22,126 @@ HARMLESS: Mapping[str, str] = {
 }
 """Each other field shapes the module, or else makes the reader refuse the file."""
 
-DATA_FORMAT = 5
-"""The slot in a Circle subgraph, which Circle's later schemas have retired and ONE's tools still may meet."""
-EXTERNAL_BUFFER = 10
-"""The slot in a TFLite tensor. A Circle tensor has its compression there."""
-BLOCK_SHAPE = 3
-"""The slot in TFLite's blockwise quantization, which Circle's lacks."""
 
-_UNLISTED_SLOTS = {"ModelT": 2, "SubGraphT": 1, "SignatureDefT": 1, "ResizeBilinearOptionsT": 2}
-"""For each class of Circle's schema, the slots that it has no member for: retired ones, and TFLite's own."""
+@dataclass(frozen=True)
+class InnerTable:
+    name: str
+    is_list: bool = False
 
 
-def is_set(packed: Any, slot: int) -> bool:
-    """`packed` is a `flatbuffers` table."""
-    return bool(packed.Offset(4 + 2 * slot))
+@dataclass(frozen=True)
+class TableChoice:
+    """One of several tables. The field before it holds the table's number."""
+
+    tables: Mapping[int, str]
 
 
-def has_unknown_fields(packed: Any, unpacked: object, also_known: int = 0) -> bool:
-    """Whether a later schema wrote fields that ours lacks, and so would drop without a word."""
-    known = len(vars(unpacked)) + _UNLISTED_SLOTS.get(type(unpacked).__name__, 0) + also_known
-    directory = packed.Pos - struct.unpack_from("<i", packed.Bytes, packed.Pos)[0]
-    (size,) = struct.unpack_from("<H", packed.Bytes, directory)
-    return any(packed.Bytes[directory + 4 + 2 * known : directory + size])
+@dataclass(frozen=True)
+class OptionsChoice:
+    """The same for the tables of options, which the schema's union of this name lists."""
+
+    union: str
+
+
+FieldType: TypeAlias = str | np.dtype[np.generic] | InnerTable | TableChoice | OptionsChoice | None
+"""A number is its code in `struct`, and a vector its dtype. None is for a field that is not read."""
+
+TEXT = "s"
+_BYTES, _INTS, _FLOATS = np.dtype("u1"), np.dtype("<i4"), np.dtype("<f4")
+_INDICES = TableChoice({1: "Int32Vector", 2: "Uint16Vector", 3: "Uint8Vector"})
+
+
+def _list(name: str) -> InnerTable:
+    return InnerTable(name, is_list=True)
+
+
+def layouts(kind: FileKind) -> Mapping[str, Mapping[str, FieldType]]:
+    """Fields are spelled as in the schema's generated classes."""
+    is_tflite = kind is TFLITE_FILE
+    return {
+        "Model": {
+            "version": None,
+            "operatorCodes": _list("OperatorCode"),
+            "subgraphs": _list("SubGraph"),
+            "description": TEXT,
+            "buffers": _list("Buffer"),
+            "metadataBuffer": _INTS,
+            "metadata": _list("Metadata"),
+            "signatureDefs": _list("SignatureDef"),
+            "externalBufferGroups": None,
+            "externalBuffers": None,
+        },
+        "OperatorCode": {"deprecatedBuiltinCode": "b", "customCode": TEXT, "version": "i", "builtinCode": "i"},
+        "SubGraph": {
+            "tensors": _list("Tensor"),
+            "inputs": _INTS,
+            "outputs": _INTS,
+            "operators": _list("Operator"),
+            "name": TEXT,
+            # Circle's later schemas have retired this field, but older files may set it.
+            **({} if is_tflite else {"dataFormat": "b"}),
+            "debugMetadataIndex": None,
+        },
+        "Tensor": {
+            "shape": _INTS,
+            "type": "b",
+            "buffer": "I",
+            "name": TEXT,
+            "quantization": InnerTable("QuantizationParameters"),
+            "isVariable": "?",
+            "sparsity": InnerTable("SparsityParameters"),
+            "shapeSignature": _INTS,
+            "hasRank": "?",
+            "variantTensors": _list("VariantSubType"),
+            **({"externalBuffer": "I"} if is_tflite else {"compressionType": "b"}),
+        },
+        "VariantSubType": {"shape": _INTS, "type": "b", "hasRank": "?"},
+        "QuantizationParameters": {
+            "min": _FLOATS,
+            "max": _FLOATS,
+            "scale": _FLOATS,
+            "zeroPoint": np.dtype("<i8"),
+            "detailsType": "B",
+            "details": TableChoice({kind.blockwise: "BlockwiseQuantization"}),
+            "quantizedDimension": "i",
+        },
+        "BlockwiseQuantization": {"scales": "i", "zeroPoints": "i", "blockSize": "i", "blockShape": _INTS},
+        "SparsityParameters": {"traversalOrder": _INTS, "blockMap": _INTS, "dimMetadata": _list("DimensionMetadata")},
+        "DimensionMetadata": {
+            "format": "b",
+            "denseSize": "i",
+            "arraySegmentsType": "B",
+            "arraySegments": _INDICES,
+            "arrayIndicesType": "B",
+            "arrayIndices": _INDICES,
+        },
+        "Int32Vector": {"values": _INTS},
+        "Uint16Vector": {"values": np.dtype("<u2")},
+        "Uint8Vector": {"values": _BYTES},
+        "Operator": {
+            "opcodeIndex": "I",
+            "inputs": _INTS,
+            "outputs": _INTS,
+            "builtinOptionsType": "B",
+            "builtinOptions": OptionsChoice("BuiltinOptions"),
+            "customOptions": _BYTES,
+            "customOptionsFormat": None,
+            "mutatingVariableInputs": _BYTES,
+            "intermediates": _INTS,
+            "largeCustomOptionsOffset": "Q",
+            "largeCustomOptionsSize": "Q",
+            "builtinOptions2Type": "B",
+            "builtinOptions2": OptionsChoice("BuiltinOptions2"),
+            "debugMetadataIndex": None,
+        },
+        "Buffer": {"data": _BYTES, "offset": "Q", "size": "Q"},
+        "Metadata": {"name": TEXT, "buffer": "I"},
+        "SignatureDef": {
+            "inputs": _list("TensorMap"),
+            "outputs": _list("TensorMap"),
+            "signatureKey": TEXT,
+            "deprecatedTag": None,
+            "subgraphIndex": "I",
+        },
+        "TensorMap": {"name": TEXT, "tensorIndex": "I"},
+    }

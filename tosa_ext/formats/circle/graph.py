@@ -19,11 +19,12 @@ from tosa_ext.dialects.tensor_names import results_location
 from tosa_ext.errors import Error, Place, require
 from tosa_ext.formats.circle.elements import has_readable_values, type_name
 from tosa_ext.formats.circle.known_values import KnownValues
-from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
+from tosa_ext.formats.circle.model_file import ModelFile
 from tosa_ext.formats.circle.notes import as_attribute, as_attributes
 from tosa_ext.formats.circle.opaque import SCRATCH, kept_constant, kept_operator, opaque_op
 from tosa_ext.formats.circle.operators import attributes, builtin_options
 from tosa_ext.formats.circle.result_shapes import Unsupported, inferred_shapes, keeps_declared_rank, settled_shape
+from tosa_ext.formats.circle.tables import Table, entry, numbers, text
 from tosa_ext.formats.circle.tensors import ModelTensors, declared_shape
 from tosa_ext.shapes import Shape, static
 

@@ -10,8 +10,9 @@ import numpy as np
 from tosa_ext import limits
 from tosa_ext.dialects.circle import note_keys
 from tosa_ext.errors import Error, quoted
-from tosa_ext.formats.circle.model_file import ModelFile, Table, new_table, numbers, text
+from tosa_ext.formats.circle.model_file import ModelFile
 from tosa_ext.formats.circle.notes import Notes, text_or_bytes
+from tosa_ext.formats.circle.tables import Table, new_table, numbers, text
 
 _MEMORY_PLAN = "OfflineMemoryAllocation"
 """Three words of header, the last of them a count, and then an offset for each of the model's tensors."""

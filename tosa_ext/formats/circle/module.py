@@ -19,11 +19,12 @@ from tosa_ext.dialects.functions import SIGNATURE_KEY, SIGNATURES_KEY, name_attr
 from tosa_ext.errors import require
 from tosa_ext.formats.circle.graph import GraphReader
 from tosa_ext.formats.circle.metadata import model_notes
-from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
+from tosa_ext.formats.circle.model_file import ModelFile
 from tosa_ext.formats.circle.notes import as_attributes
 from tosa_ext.formats.circle.operators import op_types_in
 from tosa_ext.formats.circle.signatures import signature_notes
 from tosa_ext.formats.circle.state import variable_tensor_names
+from tosa_ext.formats.circle.tables import Table, entry, numbers, text
 from tosa_ext.formats.circle.tensors import ModelTensors
 from tosa_ext.formats.circle.versions import OperatorUse, needed_version
 from tosa_ext.shapes import Shape, join

@@ -10,9 +10,10 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.circle import note_keys
 from tosa_ext.errors import require
 from tosa_ext.formats.circle.bytecode import bytecode_of
-from tosa_ext.formats.circle.model_file import ModelFile, Table, numbers, text
+from tosa_ext.formats.circle.model_file import ModelFile
 from tosa_ext.formats.circle.notes import as_attribute
 from tosa_ext.formats.circle.options import fields_of, table_name
+from tosa_ext.formats.circle.tables import Table, numbers, text
 
 SCRATCH = "scratch tensor"
 CONSTANT_SUFFIX = " constant"

@@ -13,9 +13,10 @@ from tosa_ext.dialects.circle.operators import Builtin, Custom, declaring_class
 from tosa_ext.errors import Error, quoted, require, suggestion
 from tosa_ext.formats.circle.custom_options import custom_options
 from tosa_ext.formats.circle.elements import type_name
-from tosa_ext.formats.circle.model_file import ModelFile, Table, custom_opcode, enum_names, text
+from tosa_ext.formats.circle.model_file import ModelFile, custom_opcode
 from tosa_ext.formats.circle.options import check_operator, default_fields, enum_of, fields_of, holds, table_name
 from tosa_ext.formats.circle.result_shapes import Unsupported
+from tosa_ext.formats.circle.tables import Table, enum_names, text
 from tosa_ext.shapes import element_count, static
 
 _FOR_INT16_ONLY = ("pot_scale_int16", "quantized_bias_type")

@@ -12,7 +12,7 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import Prop
 from tosa_ext.dialects.circle.operators import Builtin, Custom, declaring_class
 from tosa_ext.errors import Error, require, suggestion
-from tosa_ext.formats.circle.model_file import Table, enum_names, new_table, schema
+from tosa_ext.formats.circle.tables import Table, enum_names, new_table, schema
 
 _COMMON_ENUMS = {"fused_activation_function": "ActivationFunctionType", "padding": "Padding"}
 

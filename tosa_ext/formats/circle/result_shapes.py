@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo, attach, info_of
 from tosa_ext.errors import Error
-from tosa_ext.formats.circle.model_file import Table
+from tosa_ext.formats.circle.tables import Table
 from tosa_ext.formats.circle.tensors import declared_shape
 from tosa_ext.limits import OverLimit
 from tosa_ext.mistakes import Mistake

@@ -13,8 +13,8 @@ from xdsl.dialects.func import FuncOp
 
 from tosa_ext.dialects.functions import SIGNATURE_KEY, SIGNATURES_KEY
 from tosa_ext.errors import Error, quoted, require
-from tosa_ext.formats.circle.model_file import Table, entry, new_table, numbers, text
 from tosa_ext.formats.circle.notes import NO_NOTES, Notes
+from tosa_ext.formats.circle.tables import Table, entry, new_table, numbers, text
 
 _SIDES = ("inputs", "outputs")
 

@@ -10,8 +10,8 @@ from xdsl.ir import Attribute
 from tosa_ext import limits
 from tosa_ext.dialects import circle
 from tosa_ext.errors import Error, require
-from tosa_ext.formats.circle.model_file import Table, enum_numbers, new_table, numbers
 from tosa_ext.formats.circle.notes import Notes
+from tosa_ext.formats.circle.tables import Table, enum_numbers, new_table, numbers
 from tosa_ext.kernels import Array
 
 _DENSE, _COMPRESSED = 0, 1

@@ -9,7 +9,8 @@ from xdsl.ir import Block, Operation, SSAValue
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import op_error
 from tosa_ext.errors import quoted
-from tosa_ext.formats.circle.model_file import ModelFile, Table, text
+from tosa_ext.formats.circle.model_file import ModelFile
+from tosa_ext.formats.circle.tables import Table, text
 
 Writes: TypeAlias = Sequence[circle.WriteVariableTensorOp]
 

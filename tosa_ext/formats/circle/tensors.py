@@ -16,9 +16,10 @@ from tosa_ext.dialects.base import DenseAttr, tensor_type
 from tosa_ext.dialects.quant import Quantization, UniformType, quantization_of
 from tosa_ext.errors import Error, require
 from tosa_ext.formats.circle.elements import element_named, unpacked
-from tosa_ext.formats.circle.model_file import ModelFile, Table, entry, numbers, text
+from tosa_ext.formats.circle.model_file import ModelFile
 from tosa_ext.formats.circle.notes import as_attributes
 from tosa_ext.formats.circle.sparsity import sparse_layout, stored_count
+from tosa_ext.formats.circle.tables import Table, entry, numbers, text
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Shape, format_shape, static
 
@@ -33,8 +34,10 @@ class ModelTensors:
     def element(self, tensor: Table, others: Sequence[Table]) -> Attribute:
         """`others` are the subgraph's tensors, among which blockwise quantization has its scales."""
         if tensor not in self._elements:
+            require(not getattr(tensor, "externalBuffer", 0), "external buffers are not supported")
+            require(not tensor.compressionType, "compressed tensors are not supported")
             stored, parameters = self._stored(tensor), tensor.quantization
-            is_blockwise = parameters is not None and parameters.details is not None
+            is_blockwise = parameters is not None and parameters.detailsType
             self._elements[tensor] = self._blockwise(tensor, others) if is_blockwise else quantized(stored, tensor)
         return self._elements[tensor]
 
@@ -80,6 +83,9 @@ class ModelTensors:
     def _blockwise(self, tensor: Table, others: Sequence[Table]) -> Attribute:
         """The runtime cuts the last axis into blocks."""
         blocks, stored, shape = tensor.quantization.details, self._stored(tensor), tuple(numbers(tensor.shape))
+        require(blocks is not None, "MX, multi-axis and custom quantization are not supported")
+        has_shape = numbers(getattr(blocks, "blockShape", None))
+        require(not has_shape, "blockwise quantization is supported with a block_size, and not with a block_shape")
         require(isinstance(stored, IntegerType), f"blockwise quantization needs integers, got {stored}")
         if not shape or blocks.blockSize < 1 or shape[-1] % blocks.blockSize or min(shape) < 1:
             raise Error(f"blocks of {blocks.blockSize} elements do not fit the shape {format_shape(shape)}")

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from tosa_ext.formats.circle.kinds import FileKind
-from tosa_ext.formats.circle.model_file import Table, numbers
 from tosa_ext.formats.circle.options import fields_of
+from tosa_ext.formats.circle.tables import Table, numbers
 
 
 @dataclass(frozen=True)

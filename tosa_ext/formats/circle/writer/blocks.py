@@ -17,10 +17,10 @@ from tosa_ext.dialects.functions import NAME_KEY
 from tosa_ext.dialects.value_names import name_of
 from tosa_ext.errors import Error, require
 from tosa_ext.formats.circle.known_values import KnownValues
-from tosa_ext.formats.circle.model_file import Table, numbers
 from tosa_ext.formats.circle.notes import NO_NOTES, Notes
 from tosa_ext.formats.circle.opaque import CONSTANT_SUFFIX, SCRATCH
 from tosa_ext.formats.circle.state import values_in_variable_tensors
+from tosa_ext.formats.circle.tables import Table, numbers
 from tosa_ext.formats.circle.writer.operands import runtime_operands
 from tosa_ext.formats.circle.writer.operators import READ_AGAIN, OperatorForm, builtin_form, custom_form, opaque_form
 from tosa_ext.formats.circle.writer.subgraph import Subgraph

@@ -21,9 +21,9 @@ from tosa_ext.errors import Error, quoted, require
 from tosa_ext.formats.circle.bytecode import with_bytecode
 from tosa_ext.formats.circle.kinds import FileKind
 from tosa_ext.formats.circle.metadata import add_metadata, with_associated_files
-from tosa_ext.formats.circle.model_file import Table, new_table
 from tosa_ext.formats.circle.notes import NO_NOTES, Notes
 from tosa_ext.formats.circle.signatures import in_file_order, signature_tables
+from tosa_ext.formats.circle.tables import Table, new_table
 from tosa_ext.formats.circle.writer.blocks import BlockWriter, writing
 from tosa_ext.formats.circle.writer.packing import Buffers, packed_model
 from tosa_ext.formats.circle.writer.subgraph import OperatorCodes, Subgraph

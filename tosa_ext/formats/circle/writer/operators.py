@@ -20,11 +20,12 @@ from tosa_ext.errors import Error, quoted, require, suggestion
 from tosa_ext.formats.circle.bytecode import DISPATCH, bytecode_place
 from tosa_ext.formats.circle.elements import type_name
 from tosa_ext.formats.circle.kinds import TFLITE_FILE, FileKind
-from tosa_ext.formats.circle.model_file import Table, custom_opcode, enum_numbers, new_table
+from tosa_ext.formats.circle.model_file import custom_opcode
 from tosa_ext.formats.circle.notes import Notes
 from tosa_ext.formats.circle.opaque import SUBGRAPH_FIELDS, SUBGRAPH_LIST_FIELDS
 from tosa_ext.formats.circle.operators import custom_attributes
 from tosa_ext.formats.circle.options import default_fields, enum_of, field_name
+from tosa_ext.formats.circle.tables import Table, enum_numbers, new_table
 
 READ_AGAIN = "read the model again with this version of tosa-ext"
 _FIRST_CIRCLE_TABLE = 200

@@ -7,7 +7,7 @@ from typing import Any
 import flatbuffers
 
 from tosa_ext.errors import Error
-from tosa_ext.formats.circle.model_file import Table, new_table, schema
+from tosa_ext.formats.circle.tables import Table, new_table, schema
 
 _ALIGNMENT = 16
 """The schema asks for it, since runtimes use constants where they lie in the file."""

@@ -10,7 +10,8 @@ from tosa_ext.dialects.base import TensorInfo, tensor_type
 from tosa_ext.errors import Error, quoted, require, suggestion
 from tosa_ext.formats.circle.elements import type_name
 from tosa_ext.formats.circle.kinds import TFLITE_FILE, FileKind
-from tosa_ext.formats.circle.model_file import LONG_OPCODE, Table, custom_opcode, enum_numbers, new_table
+from tosa_ext.formats.circle.model_file import LONG_OPCODE, custom_opcode
+from tosa_ext.formats.circle.tables import Table, enum_numbers, new_table
 from tosa_ext.formats.circle.versions import OperatorUse, needed_version
 from tosa_ext.formats.circle.writer.operators import OperatorForm
 from tosa_ext.formats.circle.writer.packing import Buffers

@@ -11,9 +11,9 @@ from tosa_ext.dialects.quant import Quantization, quantization_of
 from tosa_ext.errors import Error, require
 from tosa_ext.formats.circle.elements import packed, type_name
 from tosa_ext.formats.circle.kinds import FileKind
-from tosa_ext.formats.circle.model_file import Table, new_table, numbers
 from tosa_ext.formats.circle.notes import NO_NOTES, Notes
 from tosa_ext.formats.circle.sparsity import sparsity_table
+from tosa_ext.formats.circle.tables import Table, new_table, numbers
 from tosa_ext.formats.circle.tensors import declared_shape, quantized, shape_and_signature
 from tosa_ext.formats.circle.writer.packing import Buffers
 from tosa_ext.kernels import Array

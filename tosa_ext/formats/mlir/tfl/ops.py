@@ -117,7 +117,7 @@ class TflConverter:
 
 
 def _builtin_names() -> Sequence[str]:
-    from tosa_ext.formats.circle.model_file import enum_names
+    from tosa_ext.formats.circle.tables import enum_names
 
     return list(enum_names("BuiltinOperator").values())
 
