@@ -227,6 +227,12 @@ def test_a_size_that_depends_on_data_is_lowered_only_for_constants():
     assert_runs_and_lowers(module, [], [i32([7, 5]), i32([0, 1, 0])])
 
 
+def test_suppression_with_no_places_is_refused():
+    module, _ = one_op("non_max_suppression_v4", *_BOXES, constant(0), f32(0.5), f32(0), results="i32 i32")
+    with pytest.raises(tosa_ext.Error, match="no empty tensors"):
+        tosa_ext.transform(module, PIPELINE)
+
+
 def test_text_in_which_they_are_opaque_still_opens():
     text = """func.func @main(%x: tensor<2xf32>) -> tensor<2x!circle.opaque<"COMPLEX64">> {
       %y = circle.opaque %x {op_name = "RFFT2D"} : (tensor<2xf32>) -> tensor<2x!circle.opaque<"COMPLEX64">>

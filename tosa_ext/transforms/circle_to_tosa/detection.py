@@ -80,6 +80,7 @@ def _non_max_suppression(
     overlap_limit, score_limit = (build.reshape(number.value, ()) for number in numbers[:2])
     corners = [build.elementwise(each, *_halves(build, boxes.value)) for each in (tosa.MinimumOp, tosa.MaximumOp)]
     areas, (count,) = _area(build, *corners), most.ints("max_output_size")
+    require(count, "TOSA has no empty tensors")
 
     def drops(build: Lowering, best: SSAValue, taken: SSAValue) -> SSAValue:
         return build.elementwise(tosa.GreaterEqualOp, _overlaps(build, corners, areas, best), overlap_limit)

@@ -63,7 +63,7 @@ def _bitcast(op: circle.BitcastOp, build: Lowering, x: Operand) -> SSAValue:
     require("f" not in (old.kind, new.kind), "TOSA cannot reach the bits of a float")
     require(old.itemsize <= 4, "TOSA has no i64")
     value, narrow = to_i32(build, x), 8 * min(old.itemsize, new.itemsize)
-    places = np.arange(0, 8 * max(old.itemsize, new.itemsize), narrow, np.int32)
+    places = np.arange(0, 8 * max(old.itemsize, new.itemsize), narrow, dtype=np.int32)
     if old.itemsize > new.itemsize:
         value = build.elementwise(tosa.LogicalRightShiftOp, build.reshape(value, (*x.dims, 1)), build.const(places))
     elif old.itemsize < new.itemsize:

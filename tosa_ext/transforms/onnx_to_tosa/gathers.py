@@ -73,7 +73,7 @@ def _gather_elements(op: onnx.OnnxOp, build: Lowering, x: Operand, indices: Oper
 def _row_positions(build: Lowering, indices: Operand, sizes: Sequence[int]) -> SSAValue:
     """The row that each tuple of indices names, once axes of these sizes are one."""
     require(len(sizes) == indices.size(-1) > 0, "each tuple must have from one index to as many as there are axes")
-    return row_positions(build, _indices(build, indices, np.array(sizes)), sizes)
+    return row_positions(build, _indices(build, indices, np.array(sizes)), tuple(sizes))
 
 
 @PATTERNS.lowers("GatherND")

@@ -32,6 +32,7 @@ from tosa_ext.transforms.onnx_to_tosa.windows import as_image, from_image, image
 from tosa_ext.transforms.to_tosa.lookups import wide_table
 from tosa_ext.transforms.to_tosa.scaling import ONE, int32, rescale
 from tosa_ext.transforms.to_tosa.shorthand import add, mul, sub
+from tosa_ext.transforms.to_tosa.statistics import reduced
 
 _MOST_DEPTH = 16
 _BYTES = np.arange(-128, 128)
@@ -255,7 +256,7 @@ def _averaged(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     axes, (centered, scale) = reductions.reduced_axes(op, _given(path, op)), path.centered(op.operands[0])
     count = math.prod(map(operands[0].size, axes))
     require(count < 2**23, _NOT_POSSIBLE)
-    sums = reductions.reduced(build, tosa.ReduceSumOp, centered, axes)
+    sums = reduced(build, tosa.ReduceSumOp, centered, axes)
     return build.reshape(path.finished(sums, scale / count), build.source.operand(value).dims)
 
 
