@@ -8,7 +8,7 @@ NOT_OPS = {
         "They are lookups from early text models. luci lacks them, and they have not been written here."
     ),
     "MULTINOMIAL RANDOM_STANDARD_NORMAL RANDOM_UNIFORM": "Their results are random, and TOSA has no such op.",
-    "ATTENTION RUN_MODEL": "They are onert's alone: one writes a cache into its inputs, and one runs another file.",
+    "ATTENTION RUN_MODEL": "They are onert's own: one keeps a cache of keys and values, and one runs another file.",
     "REDUCE_WINDOW STABLEHLO_*": (
         "They are StableHLO's ops, which luci lacks and LiteRT runs only in part. `STABLEHLO_COMPOSITE` is supported."
     ),

@@ -41,6 +41,8 @@ def test_every_op_with_a_kernel_has_models():
     only_in_circle = "rms_norm instance_norm rope bcq_fully_connected bcq_gather"
     tested_apart = "local_response_normalization rfft2d real imag complex_abs"
     stateful = {
-        op.name.removeprefix("circle.") for op in CIRCLE.ops if op.__module__.endswith(("variables", "recurrent"))
+        op.name.removeprefix("circle.")
+        for op in CIRCLE.ops
+        if op.__module__.endswith(("variables", "recurrent", "lstm"))
     }
     assert untested - stateful == set(f"{structural} {only_in_circle} {tested_apart}".split())
