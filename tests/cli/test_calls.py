@@ -1,6 +1,7 @@
 """Several calls in one command. The program returns a running sum, so each result is known by arithmetic."""
 
 from pathlib import Path
+from zipfile import ZIP_LZMA, ZipFile
 
 import numpy as np
 import pytest
@@ -33,6 +34,8 @@ def files(tmp_path, monkeypatch):
         np.save(f"a{call}", A[call])
         np.save(f"b{call}", B[call])
         np.savez(f"both{call}", b=B[call], a=A[call])
+    with ZipFile("lzma.npz", "w", ZIP_LZMA) as archive:
+        archive.write("a0.npy")
     np.savez("stacked", a=A, b=B)
     np.savez("numbered", **{f"call{n + 1}/arr_{at}": x[n] for n in (2, 0, 1) for at, x in enumerate((A, B))})
     np.savez("gap", **{f"call{n}/arr_{at}": A[0] for n in (1, 3) for at in (0, 1)})
@@ -92,6 +95,7 @@ def test_check_takes_a_sequence_and_run_replays_a_counterexample(capsys):
         ("sums.mlir --input gap.npz", "call 3 follows 1"),
         ("sums.mlir --calls 2 --input stacked.npz", "asks for 2 calls, but the inputs are for 3"),
         ("sums.mlir --input a0.npy b0.npy a1.npy b.npy", "in call 2, "),
+        ("plain.mlir --input lzma.npz", "stored or deflated"),
         ("plain.mlir --input a0.npy a1.npy", "takes 1 input"),
     ],
 )

@@ -6,11 +6,10 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
-from lzma import LZMAError
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any, BinaryIO
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
@@ -48,8 +47,11 @@ def _archive(path: Path) -> Iterator[ZipFile]:
     with reading_file(path) as stream:
         try:
             with ZipFile(stream) as archive:
+                # zipfile puts no bound on the memory that the other methods take.
+                is_plain = all(member.compress_type in (ZIP_STORED, ZIP_DEFLATED) for member in archive.infolist())
+                require(is_plain, "the members of an .npz file must be stored or deflated, as numpy writes them")
                 yield archive
-        except (BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError, ValueError, OverflowError) as error:
+        except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError) as error:
             raise Error(f"this is not an .npz file, as numpy.savez writes: {str(error)[:200]}") from None
 
 
