@@ -21,9 +21,15 @@ def cpu_time(call: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def least_of(*timers: Callable[[], float], rounds: int) -> list[float]:
-    """The least time that each timer gives. They take turns, so that a busy spell slows all alike."""
-    times = [[timer() for timer in timers] for _ in range(rounds)]
+def least_of(*timers: Callable[[], float], rounds: int, seconds: float = 0) -> list[float]:
+    """The least time that each timer gives. They take turns, so that a busy spell slows all alike.
+
+    After the `rounds` they go on until `seconds` have passed, since a few quick rounds may all fall in one such spell.
+    """
+    times: list[list[float]] = []
+    end = time.monotonic() + seconds
+    while len(times) < rounds or time.monotonic() < end:
+        times.append([timer() for timer in timers])
     return [min(own) for own in zip(*times, strict=True)]
 
 

@@ -20,7 +20,7 @@ from tosa_ext.kernels import Array
 FLOAT = ("blazeface_full_f16", "conformer_f32", "hand_recrop_f32")
 QUANTIZED = ("yolo_fastest_i8", "movenet_i8", "deeplabv3_u8")
 
-_ROUNDS = 7
+_ROUNDS, _SECONDS = 5, 8
 
 
 def model_path(name: str) -> Path:
@@ -69,6 +69,7 @@ def _first_and_later(name: str) -> tuple[Figure, Figure]:
         lambda: cpu_time(lambda: program(*inputs)),
         lambda: cpu_time(lambda: litert.invoke(runtime, *inputs)),
         rounds=_ROUNDS,
+        seconds=_SECONDS,
     )
     return Figure(f"{name}, first run; LiteRT", first, peer), Figure(f"{name}, later runs; LiteRT", later, peer)
 

@@ -32,6 +32,9 @@ def _beside_runtime(name: str) -> Figure:
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     assert_close(tosa_ext.run(load(), *feeds.values()), session.run(None, feeds))
     ours, peer = least_of(
-        lambda: first_run_time(load, list(feeds.values())), lambda: cpu_time(lambda: session.run(None, feeds)), rounds=5
+        lambda: first_run_time(load, list(feeds.values())),
+        lambda: cpu_time(lambda: session.run(None, feeds)),
+        rounds=3,
+        seconds=4,
     )
     return Figure(f"{name}, first run; ONNX Runtime", ours, peer)
