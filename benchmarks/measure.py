@@ -75,8 +75,9 @@ print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "
 
 
 def usage_of(command: Sequence[str | Path]) -> Usage:
-    report = subprocess.check_output([sys.executable, "-S", "-c", _LAUNCHER, *command])
-    return Usage(*map(float, report.split()))
+    done = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *command], capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr.decode()
+    return Usage(*map(float, done.stdout.split()))
 
 
 def best_usages(*commands: Sequence[str | Path], rounds: int) -> list[Usage]:
