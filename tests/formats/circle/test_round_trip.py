@@ -110,6 +110,7 @@ def opaque_model():
     )
     model.input("list", [], "VARIANT", variantTensors=[table("VariantSubType", shape=[2, -1], type=2, hasRank=True)])
     model.graph.inputs.append(model.sparse(np.float32([[0, 1], [2, 0]]), [0, 1], [False, True]))
+    model.signature("key", {}, {"inner": custom.intermediates[0]})
     for name in ("unused", "comparator"):
         model.subgraph()
         model.graph.name = name

@@ -11,6 +11,7 @@ from tests.formats.circle.copies import assert_same_bits, by_way_of_text, descri
 from tests.formats.circle.models import Model, spoil, table
 from tests.oracles import litert
 from tests.transforms.circle_to_tosa.comparing import PIPELINE, run_lowered
+from tosa_ext.cli import main
 
 
 def assert_handled(model, folder, *inputs, kernels=litert.REFERENCE):
@@ -74,6 +75,14 @@ def test_other_operators_get_a_dense_copy(tmp_path):
     text = tosa_ext.to_text(models.sparse_layer().load(tmp_path)).replace("circle.densify", "circle.neg")
     (result,) = litert.run(saved(tosa_ext.parse(text), tmp_path), np.eye(2, 3, dtype=np.float32))
     assert result.tolist() == [[0, -2], [-1, 0]]
+
+
+def test_text_without_the_data_still_parses(tmp_path, capsys):
+    (path := tmp_path / "model.tflite").write_bytes(models.sparse_layer().content())
+    assert main(["opt", str(path), "--mlir-elide-elementsattrs-if-larger=2"]) == 0
+    module = tosa_ext.parse(capsys.readouterr().out)
+    with pytest.raises(tosa_ext.Error, match="elided"):
+        saved(module, tmp_path)
 
 
 @pytest.mark.parametrize(

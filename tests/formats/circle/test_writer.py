@@ -180,6 +180,11 @@ def test_a_cut_model_keeps_the_names_of_what_is_left(tmp_path):
     litert.assert_agrees([results["left"], results["p"]], [_X.T[:, :1] + 10, _X.T[:, 1:] + 20])
 
 
+def test_a_former_output_leaves_the_signature(tmp_path):
+    runtime = litert.interpreter(saved(models.annotated().load(tmp_path, to="left"), tmp_path))
+    assert runtime.get_signature_list()["serving"]["outputs"] == ["left"]
+
+
 def test_an_edited_type_overrules_the_notes(tmp_path):
     model = Model()
     unused = models.table("QuantizationParameters", scale=[0.5], zeroPoint=[1])

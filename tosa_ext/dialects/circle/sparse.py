@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, i32
+from xdsl.dialects.builtin import ArrayAttr, IntegerAttr, TensorType, i32
 from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, result_def
 
@@ -46,8 +46,9 @@ class PseudoSparseConstOp(ConstantOp, CircleOp):
         shape, stored = static(TensorInfo.of_type(self.output.type).shape), self.value.type.element_type
         if shape is None:
             raise Error("a sparse constant must have a static shape")
-        if any(isinstance(each, DenseAttr) and each.is_elided for each in self._parts()):
-            raise Error("needs the data of its values and indices, which the file leaves out")
+        for part in self._parts():
+            if isinstance(part, DenseAttr) and part.is_elided:
+                return DenseAttr(TensorType(stored, shape), part.data)
         values = self.value.array()
         limits.TENSOR_BYTES.check(extent(shape) * values.itemsize)
         flat = np.zeros(math.prod(shape), values.dtype)

@@ -23,7 +23,7 @@ class _TensorsByName:
     """The inputs or the outputs of a subgraph come before its other tensors of the same name."""
 
     def __init__(self, subgraph: Table, side: str) -> None:
-        self.edge: list[int] = list(dict.fromkeys(numbers(getattr(subgraph, side))))
+        self.edge: dict[int, None] = dict.fromkeys(numbers(getattr(subgraph, side)))
         self.bearers: dict[str, list[int]] = defaultdict(list)
         self.references: dict[int, list[Any]] = {}
         for index in dict.fromkeys([*self.edge, *range(len(subgraph.tensors or ()))]):
@@ -47,6 +47,7 @@ def signature_notes(subgraph: Table, signatures: Sequence[tuple[int, Table]], in
             listed = {pair.tensorIndex for pair in pairs}
             omitted = [["", *tensors.references[index]] for index in tensors.edge if index not in listed]
             note[f"omitted_{side}"] = omitted or None
+            note[f"inner_{side}"] = [text(pair.name) for pair in pairs if pair.tensorIndex not in tensors.edge] or None
         notes.append(note)
     return notes
 
@@ -72,7 +73,9 @@ def signature_tables(function: FuncOp, subgraph: Table, index: int) -> list[tupl
 
 
 def _tensor_maps(note: Notes, side: str, tensors: _TensorsByName) -> list[Table]:
-    pairs = _pairs(note, side, tensors)
+    # A cut may leave a former output inside the graph. It stays in the signature only if the model had it so.
+    inner = {name.data for name in note.items(f"inner_{side}", StringAttr, "names")}
+    pairs = [(name, index) for name, index in _pairs(note, side, tensors) if index in tensors.edge or name in inner]
     covered = {index for _, index in (*pairs, *_pairs(note, f"omitted_{side}", tensors))}
     taken = {name for name, _ in pairs}
     for index in (index for index in tensors.edge if index not in covered):

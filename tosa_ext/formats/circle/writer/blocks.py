@@ -207,8 +207,8 @@ class BlockWriter:
 def _captured(op: Operation) -> list[SSAValue]:
     """The values from outside that the op's regions use, but for constants."""
     inside = [inner for region in op.regions for inner in region.walk()]
-    own = {value for inner in inside for value in inner.results}
-    own.update(value for inner in (op, *inside) for region in inner.regions for value in region.block.args)
+    own: set[SSAValue] = {value for inner in inside for value in inner.results}
+    own.update(value for block in op.walk_blocks() for value in block.args)
     used = dict.fromkeys(value for inner in inside for value in inner.operands if value not in own)
     return [value for value in used if not isinstance(value.owner, ConstantOp | circle.NoValueOp)]
 

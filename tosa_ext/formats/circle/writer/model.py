@@ -17,6 +17,7 @@ from tosa_ext.dialects.base.control_flow import yielded
 from tosa_ext.dialects.circle import note_keys
 from tosa_ext.dialects.functions import SIGNATURE_KEY, SIGNATURES_KEY, called_names, functions_of, public_functions
 from tosa_ext.dialects.tensor_names import output_names
+from tosa_ext.dialects.verifier import verify
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.formats.circle.bytecode import with_bytecode
 from tosa_ext.formats.circle.kinds import FileKind
@@ -31,12 +32,15 @@ from tosa_ext.formats.circle.writer.subgraph import OperatorCodes, Subgraph
 
 class ModelWriter:
     def __init__(self, module: ModuleOp, kind: FileKind) -> None:
+        verify(module)
         for op in module.ops:
             if not isinstance(op, FuncOp):
                 raise op_error(op, f"cannot be written: a {kind.suffix} file holds only functions of Circle ops")
         self._module, self._kind, self._functions = module, kind, functions_of(module)
         self._public = sorted(public_functions(module), key=lambda function: function.sym_name.data != "main")
         require(self._public, "the module has no public function to write")
+        called = called_names(module)
+        self._uncalled = [function for name, function in self._functions.items() if name not in called]
         versions = Notes(module.attributes).inner(note_keys.VERSIONS)
         self._codes = OperatorCodes(kind, {code: versions.integer(code) or 1 for code in versions.entries})
         self._buffers = Buffers()
@@ -54,9 +58,7 @@ class ModelWriter:
 
     def contents(self) -> bytes:
         """The entry is the first subgraph. A private function that is called has no subgraph of its own."""
-        called = called_names(self._module)
-        uncalled = [function for name, function in self._functions.items() if name not in called]
-        for function in (*self._public, *uncalled):
+        for function in (*self._public, *self._uncalled):
             self.function_index(function.sym_name.data)
         for function in self._written:
             with writing(function):
@@ -111,9 +113,7 @@ class ModelWriter:
     def _kept_numbers(self) -> dict[FuncOp, int]:
         """A custom op's bytes may number a subgraph, so one that the reader named by its number keeps that."""
         total = sum(len(op.regions) for op in self._module.body.walk())
-        matches = {
-            function: re.fullmatch("subgraph_([1-9][0-9]{0,8})", name) for name, function in self._functions.items()
-        }
+        matches = {each: re.fullmatch("subgraph_([1-9][0-9]{0,8})", each.sym_name.data) for each in self._uncalled}
         kept = {function: int(match[1]) for function, match in matches.items() if match and int(match[1]) < total}
         return {**kept, self._public[0]: 0}
 

@@ -70,8 +70,9 @@ class TensorList:
         if not size or list(counts) != [*shape[:-1], shape[-1] / size]:
             raise Error("the format has blockwise quantization only with whole blocks along the last axis")
         with np.errstate(over="ignore"):
-            scales = np.array(quant.scales, np.float32).astype(np.float16).reshape(counts)
-        require(np.array_equal(scales.ravel(), np.float32(quant.scales)), "the scales of blocks must be f16 numbers")
+            stated = np.array(quant.scales, np.float32).reshape(counts)
+            scales = stated.astype(np.float16)
+        require(np.array_equal(scales, stated), "the scales of blocks must be f16 numbers")
         blocks = new_table("BlockwiseQuantization", blockSize=size, zeroPoints=-1)
         blocks.scales = self.constant(noted.text("scale_name") or f"{tensor.name}/scales", scales)
         if any(quant.zero_points) or noted.text("zero_point_name") is not None:
