@@ -27,7 +27,7 @@ def operators(content, subgraph=0):
     """The name and version of each."""
     model, names = tables(content), {number: name for name, number in vars(schema.BuiltinOperator).items()}
     codes = [model.operatorCodes[operator.opcodeIndex] for operator in model.subgraphs[subgraph].operators]
-    return [(names.get(code.builtinCode, code.builtinCode), code.version) for code in codes]
+    return [(names.get(max(code.builtinCode, code.deprecatedBuiltinCode)), code.version) for code in codes]
 
 
 def _plain(value):
