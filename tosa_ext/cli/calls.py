@@ -51,6 +51,12 @@ def read_calls(
     return [FunctionCall(function, inputs) for arrays in given for inputs in _unstacked(function, arrays)]
 
 
+def first_called(paths: Sequence[Path]) -> str | None:
+    """The name of the function that an archive's first call is for, if its keys give one."""
+    matches = map(_CALL_KEY.fullmatch, archive_keys(paths[0]) if len(paths) == 1 and is_archive(paths[0]) else ())
+    return next((match["function"] for match in matches if match and int(match["number"]) == 1), None)
+
+
 def repeated_calls(calls: Sequence[FunctionCall], count: int) -> Iterable[FunctionCall]:
     require(len(calls) in (1, count), f"--calls asks for {count} calls, but the inputs are for {len(calls)}")
     return calls if len(calls) == count else repeat(calls[0], count)

@@ -15,7 +15,7 @@ from xdsl.ir import Attribute
 
 from tosa_ext import limits
 from tosa_ext.cli.arrays import format_array, writing_arrays
-from tosa_ext.cli.calls import FunctionCall, read_calls, repeated_calls
+from tosa_ext.cli.calls import FunctionCall, first_called, read_calls, repeated_calls
 from tosa_ext.cli.inputs import add_input
 from tosa_ext.cli.job import parse_job
 from tosa_ext.cli.usage import CommandParser
@@ -65,7 +65,7 @@ def main(arguments: Sequence[str]) -> int:
     if not any(for_one_function) and options.random is None and (tests := tests_of(module)):
         return run_tests(job.workbench, module, tests)
 
-    function = entry_function(module, options.entry)
+    function = entry_function(module, options.entry or first_called(options.input))
     executor, is_piped = job.workbench.executor(module), "-" in (options.output, options.trace)
     executor.output = sys.stderr if is_piped else sys.stdout
     executor.require_runnable(function)

@@ -1,5 +1,7 @@
 """Branches, loops, calls and state."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -156,12 +158,13 @@ def test_state_is_followed_from_call_to_call():
     assert "in call 2" in str(prove(accumulator("%r"), accumulator("%k0")))
 
 
-def test_state_passes_between_functions():
-    def pair(stored):
-        setter = module(f"%r = tosa.add %x, %k0 : {BINARY}\ntosa.variable_write @v, {stored} : {T}", name="set")
-        return module(f"%r = tosa.variable_read @v : {T}", f"tosa.variable @v = dense<0> : {T}\n{setter}", "get")
+def setter_and_getter(stored):
+    setter = module(f"%r = tosa.add %x, %k0 : {BINARY}\ntosa.variable_write @v, {stored} : {T}", name="set")
+    return module(f"%r = tosa.variable_read @v : {T}", f"tosa.variable @v = dense<0> : {T}\n{setter}", "get")
 
-    assert_refuted(pair("%x"), pair("%y"), calls=2)
+
+def test_state_passes_between_functions():
+    assert_refuted(setter_and_getter("%x"), setter_and_getter("%y"), calls=2)
 
 
 @pytest.mark.parametrize(
@@ -191,3 +194,25 @@ def test_a_saved_counterexample_tells_its_calls_apart(tmp_path):
     assert main(["prove", *map(str, files), "--counterexample", str(tmp_path / "bad.npz")]) == 1
     with np.load(tmp_path / "bad.npz") as saved:
         assert list(saved) == ["call1/arr_0", "call1/arr_1", "call2/arr_0", "call2/arr_1"]
+
+
+def test_a_counterexample_that_calls_two_functions_replays(tmp_path, capsys):
+    files, found = [str(tmp_path / "first.mlir"), str(tmp_path / "second.mlir")], str(tmp_path / "bad.npz")
+    for file, stored in zip(files, ("%x", "%y"), strict=True):
+        Path(file).write_text(setter_and_getter(stored))
+    assert main(["prove", *files, "--calls", "2", "--counterexample", found]) == 1
+    with np.load(found) as saved:
+        written = [saved["call1@set/arr_0"].item(), saved["call1@set/arr_1"].item()]
+    for file, value in zip(files, written, strict=True):
+        assert main(["run", file, "--input", found]) == 0
+        assert capsys.readouterr().out.split()[-1] == str(value)
+
+
+def test_values_that_saturate_on_the_samples_are_still_paired():
+    type = "tensor<1xf16>"
+    calls = "\n".join(f"%x{n + 1} = call @twice(%x{n}) : ({type}) -> {type}" for n in range(40))
+    text = f"""func.func private @twice(%x: {type}) -> {type} {{
+      %y = tosa.add %x, %x : ({type}, {type}) -> {type}
+      return %y : {type} }}
+    func.func @main(%x0: {type}) -> {type} {{ {calls} return %x40 : {type} }}"""
+    assert tosa_ext.prove(tosa_ext.parse(text), "inline")

@@ -90,7 +90,9 @@ def archive_keys(calls: Sequence[Call]) -> list[str]:
     """The key of each input in an `.npz` file, as `run --input` reads them."""
     if len(calls) == 1:
         return [f"arr_{index}" for index in range(len(calls[0].inputs))]
-    return [f"call{number}/arr_{index}" for number, call in enumerate(calls, 1) for index in range(len(call.inputs))]
+    names = [call.first.sym_name.data for call in calls]
+    prefixes = [f"call{number}" + f"@{name}" * (len(set(names)) > 1) for number, name in enumerate(names, 1)]
+    return [f"{prefix}/arr_{i}" for prefix, call in zip(prefixes, calls, strict=True) for i in range(len(call.inputs))]
 
 
 def _contents(array: Array) -> str:

@@ -67,6 +67,8 @@ class PiecewiseProof:
         self._by_checksum: dict[Hashable, list[SSAValue]] = defaultdict(list)
         self._unproved: set[Operation] = set()
         """The second function's ops that are not yet known to be defined."""
+        self._last_match = -1
+        """The position of the first function's op that a value of the second was last proved equal to."""
 
     def prove(self) -> None:
         first, second, inputs = self._call
@@ -93,6 +95,9 @@ class PiecewiseProof:
     def _is_second(self, op: Operation) -> bool:
         return op.parent_op() is self._call.second
 
+    def _position(self, value: SSAValue) -> int:
+        return self._order[value.op] if isinstance(value, OpResult) else -1
+
     def _alias(self, value: SSAValue) -> _Alias:
         return self._aliases.get(value) or _Alias(value)
 
@@ -115,6 +120,10 @@ class PiecewiseProof:
             for earlier in self._by_checksum.get((self._seen.shapes[value], type_change.source, checksum), ())
             if is_second or type_change.source == type_change.target
         ]
+        if len(candidates) > _MOST_CANDIDATES:
+            # Saturated values all look alike. A rewrite keeps the order of the ops, so try those after the last match.
+            candidates.sort(key=lambda pair: self._position(pair[0]) <= self._last_match)
+            candidates = candidates if is_second else []
         for earlier, type_change in () if is_result else candidates[:_MOST_CANDIDATES]:
             try:
                 if not self._proves(earlier, value, type_change, _SHARE if is_second else _SHARE_WITHIN_THE_FIRST):
@@ -125,6 +134,7 @@ class PiecewiseProof:
                 # Record the piece as open, and assume it, so that the later pieces can still be tried.
                 self.open.append((self._title(earlier, value), str(cause)))
             self._join(value, earlier, type_change)
+            self._last_match = self._position(earlier) if is_second else -1
             return
         if not is_second:
             self._index_by_checksum(value)

@@ -143,7 +143,8 @@ class _Prover:
             listed = f"{sizes[0]}..{sizes[-1]}" if isinstance(sizes, range) and sizes.step == 1 else str(list(sizes))
             parts.append(f"each ? is in {listed}" + (f" ({refused} choices leave it undefined)" if refused else ""))
         if has_state:
-            parts.append(f"for the first {settings.calls} calls from the initial state")
+            beginning = ", if they begin with this function" if len(self._pairs) > 1 else ""
+            parts.append(f"for the first {settings.calls} calls from the initial state{beginning}")
         if assumptions.loops:
             parts.append(f"only where each loop ends within {settings.iterations} iterations")
         if assumptions.unknown_functions:

@@ -16,6 +16,7 @@ from tosa_ext.lab.rfc import readme
 from tosa_ext.lab.rfc.examples import RunExample, run_example, vector_files
 from tosa_ext.lab.rfc.operators import proposed_ops
 from tosa_ext.lab.rfc.spec_xml import spec_xml
+from tosa_ext.transforms.inline import InlinePass
 from tosa_ext.workbench import Workbench
 
 MARK = "<!-- Written by tosa-ext rfc, which replaces this file, tosa.xml and vectors/ when it is run again. -->"
@@ -45,9 +46,10 @@ def make_rfc(workbench: Workbench, module: ModuleOp, passes: Sequence[ModulePass
     paragraphs = [MARK, f"# Proposal: {readme.escaped(', '.join(op.op_type.name for op in ops))}"]
     paragraphs += [paragraph for op in ops for paragraph in readme.operator_section(op)]
     paragraphs += ["## Examples", "The results are those of the proposal's kernels."]
+    inlined = workbench.transformed(lowered or module, [InlinePass()])
     for number, function in enumerate(functions):
         example = run_example(workbench, module, function)
-        vectors = _add_vectors(rfc, workbench, lowered or module, example, number)
+        vectors = _add_vectors(rfc, workbench, inlined, example, number)
         paragraphs += readme.example_section(example, lowered, vectors)
     paragraphs += readme.evidence_section(",".join(each.name for each in passes), rfc.verdicts)
     rfc.files["README.md"] = "\n\n".join(paragraphs).encode(errors="replace") + b"\n"

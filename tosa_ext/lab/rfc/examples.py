@@ -12,12 +12,11 @@ from xdsl.dialects.func import FuncOp
 
 from tosa_ext import formats
 from tosa_ext.dialects.base import TensorInfo, dtype_of
-from tosa_ext.dialects.functions import NAME_KEY, entry_function, functions_of, input_names
-from tosa_ext.errors import Error
+from tosa_ext.dialects.functions import NAME_KEY, entry_function, input_names
+from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.inputs import random_array
 from tosa_ext.kernels import Array
 from tosa_ext.lab.pinned_inputs import pinned_inputs
-from tosa_ext.transforms.inline import InlinePass
 from tosa_ext.transforms.input_shapes import fix_input_shapes
 from tosa_ext.workbench import Workbench
 
@@ -62,7 +61,7 @@ def _candidates(function: FuncOp) -> Iterator[Sequence[Array]]:
 
 
 def vector_files(workbench: Workbench, lowered: ModuleOp, example: RunExample) -> dict[str, bytes]:
-    """`Error` if the lowered function is not legal TOSA."""
+    """The calls in `lowered` must be inlined. It raises `Error` if the example's function is not legal TOSA."""
     graph = workbench.encoded(_alone(workbench, lowered, example), _GRAPH)
     written = entry_function(workbench.read(formats.recognized(_GRAPH, graph)))
     signature = written.function_type
@@ -88,14 +87,10 @@ def vector_files(workbench: Workbench, lowered: ModuleOp, example: RunExample) -
 
 
 def _alone(workbench: Workbench, module: ModuleOp, example: RunExample) -> ModuleOp:
-    """The example's function, with its calls inlined and the shapes of its inputs."""
-    if example.name not in functions_of(module):
-        raise Error("the lowering drops the function")
-    result = module.clone()
-    workbench.apply(result, [InlinePass()])
-    for other, function in functions_of(result).items():
-        if other != example.name:
-            result.body.block.erase_op(function)
+    """A module of the example's function, with the shapes of its inputs, and of the variables."""
+    ops = [op for op in module.ops if not isinstance(op, FuncOp) or op.sym_name.data == example.name]
+    require(any(isinstance(op, FuncOp) for op in ops), "the lowering drops the function")
+    result = ModuleOp([op.clone() for op in ops], module.attributes)
     fix_input_shapes(result, {index: x.shape for index, x in enumerate(example.inputs)}, workbench.in_force)
     return result
 

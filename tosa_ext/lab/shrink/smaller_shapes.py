@@ -107,7 +107,7 @@ def _cropped(specimen: Specimen, axes: Axes, parts: Sequence[slice]) -> Specimen
 def _cropped_element(value: SSAValue, axis: int, part: slice) -> Attribute | None:
     """A type may have a scale for each index along the axis."""
     quantization = quantization_of(element_type(value))
-    if quantization is None or quantization.axis != axis:
+    if quantization is None or quantization.blocks or quantization.axis != axis:
         return None
     return UniformType(
         replace(quantization, scales=quantization.scales[part], zero_points=quantization.zero_points[part])
