@@ -269,6 +269,7 @@ _BLOCKWISE = table("QuantizationParameters", detailsType=2, details=table("Block
         (models.dense_layer, "subgraphs.0.tensors.1.externalBuffer", 1, "external buffers"),
         (models.dense_layer, "subgraphs.0.tensors.1.quantization", _BLOCKWISE, "blockwise"),
         (models.dense_layer, "subgraphs.0.tensors.1.externalBuffer", 256, "external buffers"),
+        (models.sparse_layer, "subgraphs.0.tensors.0.shape", [2, -1], "negative size"),
         (models.annotated, "signatureDefs.0.subgraphIndex", 2, "subgraph 2"),
         (models.annotated, "signatureDefs.0.inputs.0.tensorIndex", 9, "tensor 9"),
         (models.composite, "subgraphs.1.inputs", [0], "1 inputs is given 2"),

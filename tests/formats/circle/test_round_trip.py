@@ -21,7 +21,7 @@ from tests.oracles import litert
 from tests.shared import shared_file
 from tosa_ext.formats.circle.writer import packing
 
-_CASES = [case for case in one_ops.cases() if case[0] != "detection_postprocess" and case[1] != "qi2"]
+_CASES = [case for case in one_ops.cases() if case[0] != "detection_postprocess"]
 """LiteRT leaves a part of the detections unwritten, so their bits differ from run to run."""
 
 

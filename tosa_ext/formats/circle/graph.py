@@ -25,7 +25,7 @@ from tosa_ext.formats.circle.opaque import SCRATCH, kept_constant, kept_operator
 from tosa_ext.formats.circle.operators import attributes, builtin_options
 from tosa_ext.formats.circle.result_shapes import Unsupported, inferred_shapes, keeps_declared_rank, settled_shape
 from tosa_ext.formats.circle.tables import Table, entry, numbers, text
-from tosa_ext.formats.circle.tensors import ModelTensors, declared_shape
+from tosa_ext.formats.circle.tensors import ModelTensors, declared_shape, stored_shape
 from tosa_ext.shapes import Shape, static
 
 ABSENT = -1
@@ -74,8 +74,8 @@ class GraphReader:
 
     def value(self, index: int) -> SSAValue:
         if (name := self._variable_name(index)) is not None:
-            # The runtime gives a variable tensor the sizes of `shape`, even where its signature leaves them open.
-            type = tensor_type(tuple(numbers(self._tensor(index).shape)), self._declared(index).element)
+            with self._about([index]):
+                type = tensor_type(stored_shape(self._tensor(index)), self._declared(index).element)
             read = self._insert(circle.ReadVariableTensorOp.make(tensor_name=name, result_types=[type]), [index])
             return self._with_notes(read, [index]).results[0]
         if index not in self._values:

@@ -52,7 +52,7 @@ class ModelTensors:
         layout = sparse_layout(tensor.sparsity)
         values = self.values(tensor, (stored_count(layout),))
         require(values is not None, "a sparse tensor lacks its values")
-        type = tensor_type(tuple(numbers(tensor.shape)), element)
+        type = tensor_type(stored_shape(tensor), element)
         op = circle.PseudoSparseConstOp.create(
             result_types=[type], properties=as_attributes(layout | {"value": values})
         )
@@ -154,6 +154,13 @@ def declared_shape(tensor: Table) -> Shape:
     if len(signature) not in (0, len(shape)) or min(shape + signature, default=0) < -1:
         raise Error(f"the shape {shape} and its signature {signature[:40]} do not make sense")
     return tuple(None if dim == -1 else dim for dim in signature or shape)
+
+
+def stored_shape(tensor: Table) -> tuple[int, ...]:
+    """For a tensor that has its sizes from the start, whatever its signature leaves open."""
+    shape = tuple(numbers(tensor.shape))
+    require(min(shape, default=0) >= 0, f"the shape {format_shape(shape)} must not have a negative size")
+    return shape
 
 
 def shape_and_signature(shape: Shape) -> tuple[list[int], list[int]]:

@@ -42,7 +42,7 @@ class ModelWriter:
         called = called_names(module)
         self._uncalled = [function for name, function in self._functions.items() if name not in called]
         versions = Notes(module.attributes).inner(note_keys.VERSIONS)
-        self._codes = OperatorCodes(kind, {code: versions.integer(code) or 1 for code in versions.entries})
+        self._codes = OperatorCodes({code: versions.integer(code) or 1 for code in versions.entries})
         self._buffers = Buffers()
         self._subgraphs: dict[int, Subgraph] = {}
         self._written: list[FuncOp] = []

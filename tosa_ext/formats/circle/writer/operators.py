@@ -49,6 +49,8 @@ class OperatorForm:
     bytecode: bytes | None = None
 
     def operator(self, kind: FileKind) -> Table:
+        if kind is TFLITE_FILE and enum_numbers("BuiltinOperator").get(self.opcode, 0) < 0:
+            raise Error(f"only Circle has {self.opcode}; write a .circle file")
         operator = new_table("Operator")
         if self.custom_bytes is not None:
             operator.customOptions = np.frombuffer(self.custom_bytes, np.uint8)

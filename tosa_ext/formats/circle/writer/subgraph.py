@@ -7,9 +7,9 @@ from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects.base import TensorInfo, tensor_type
-from tosa_ext.errors import Error, quoted, require, suggestion
+from tosa_ext.errors import Error, quoted, suggestion
 from tosa_ext.formats.circle.elements import type_name
-from tosa_ext.formats.circle.kinds import TFLITE_FILE, FileKind
+from tosa_ext.formats.circle.kinds import FileKind
 from tosa_ext.formats.circle.model_file import LONG_OPCODE, custom_opcode
 from tosa_ext.formats.circle.tables import Table, enum_numbers, new_table
 from tosa_ext.formats.circle.versions import OperatorUse, needed_version
@@ -22,9 +22,9 @@ from tosa_ext.shapes import static
 class OperatorCodes:
     """As converters do, all operators of one name share a code, with the highest version that any of them needs."""
 
-    def __init__(self, kind: FileKind, least_versions: Mapping[str, int]) -> None:
+    def __init__(self, least_versions: Mapping[str, int]) -> None:
         self.tables: list[Table] = []
-        self._kind, self._least_versions = kind, least_versions
+        self._least_versions = least_versions
         self._indices: dict[tuple[str, int | None], int] = {}
 
     def index(self, form: OperatorForm, use: OperatorUse) -> int:
@@ -43,7 +43,6 @@ class OperatorCodes:
             number, custom = known["CUSTOM"], opcode.removeprefix(custom_opcode(""))
         elif opcode in known:
             number = known[opcode]
-            require(number >= 0 or self._kind is not TFLITE_FILE, f"only Circle has {opcode}; write a .circle file")
         elif unknown != opcode and unknown.removeprefix("-").isdecimal() and len(unknown) < 10 and int(unknown) > -128:
             number = int(unknown)
         else:
