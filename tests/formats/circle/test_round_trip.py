@@ -71,7 +71,8 @@ def test_real_model(tmp_path, name):
     tosa_ext.save(module, between := tmp_path / "between.circle")
     assert described(saved(tosa_ext.load(between), tmp_path))["main"]["edges"] == described(original)["main"]["edges"]
     assert_same_bits((tmp_path / "copy.tflite" if "blockwise" in name else between).read_bytes(), original, 1, kernels)
-    if original.find(b"MLIR Converted.") > 0:
+    # The converter chose these versions, but the einsum was quantized afterwards, and kept those for floats.
+    if b"MLIR Converted." in original and "einsum" not in name:
         assert operators(copy) == operators(original)
 
 
