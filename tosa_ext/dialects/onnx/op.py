@@ -41,9 +41,9 @@ class OnnxOp(TensorOp, FollowsSizes):
 
     @property
     def schema(self) -> OpSchema:
-        schema = find_schema(self.OP_TYPE, self.opset) if self.opset <= NEWEST_OPSET else None
+        schema = find_schema(self.OP_TYPE, opset) if (opset := self.opset) <= NEWEST_OPSET else None
         if schema is None:
-            raise Error(f"is not in opset {self.opset}; the onnx package knows those up to {NEWEST_OPSET}")
+            raise Error(f"is not in opset {opset}; the onnx package knows those up to {NEWEST_OPSET}")
         return schema
 
     @property

@@ -5,10 +5,12 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import onnx
+from xdsl.ir import Attribute
 from xdsl.irdl import traits_def
 from xdsl.traits import Pure
 
 from tosa_ext.dialects.base import TensorInfo
+from tosa_ext.dialects.base.identity_cache import cached_by_identity
 from tosa_ext.dialects.base.symbolic import Analysis, SymbolicInfo
 from tosa_ext.dialects.onnx.attributes import KINDS, kind_of, schema_prop
 from tosa_ext.dialects.onnx.folding import with_contents
@@ -69,18 +71,27 @@ class OperatorOp(OnnxOp):
         return self.OP_TYPE in _MOVING
 
 
+@cached_by_identity
+def _spelling(element: Attribute) -> str:
+    """It is quicker to hash and to compare than the type itself."""
+    return str(element)
+
+
 def _question(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> Hashable | None:
     """All that a shape rule reads beyond the attributes; None if it may read an unknown size."""
     question: list[Hashable] = [tuple(map(is_present, op.results))]
     for position, info in enumerate(operands):
+        if info is None:
+            question.append(None)
+            continue
         contents = None
-        if info is not None and may_give_sizes(op, position, info):
+        if may_give_sizes(op, position, info):
             if (array := known_array(info)) is None and (info.entries or getattr(info, "terms", None)):
                 return None
             contents = None if array is None else array.tobytes()
-        if info is not None and static(info.shape) is None:
+        if info.shape is None or None in info.shape:
             return None
-        question.append(info and (info.shape, info.element, contents))
+        question.append((info.shape, _spelling(info.element), contents))
     return tuple(question)
 
 

@@ -87,7 +87,7 @@ def element_name(element: Attribute) -> str:
 
 
 def is_unknown(info: TensorInfo | None) -> bool:
-    return info is not None and isinstance(info.element, UnsupportedType) and info.element == UNKNOWN
+    return info is not None and type(info.element) is UnsupportedType and info.element == UNKNOWN
 
 
 def library_array(array: Array, element: Attribute) -> Array:

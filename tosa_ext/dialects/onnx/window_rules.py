@@ -6,21 +6,31 @@ from typing import Any
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.base.symbolic import sizes_of
 from tosa_ext.dialects.onnx.op import OnnxOp
-from tosa_ext.dialects.onnx.windows import padded, stated_windows, transposed_window, with_overhang
+from tosa_ext.dialects.onnx.windows import padded, stated_windows, transposed_window, windows_of, with_overhang
 from tosa_ext.errors import Error, require
 from tosa_ext.shapes import format_shape, meet_dims, static
 from tosa_ext.shapes.symbols import Size, SymbolicSize, as_sizes
 from tosa_ext.shapes.windows import Window
 
 
-def _slid(op: OnnxOp, window: Window, size: Size) -> Size | None:
+def _slid(op: OnnxOp, kernel: Sequence[int], space: Sequence[Size]) -> list[Size | None]:
+    """The number of windows along each axis of space."""
+    known = [size for size in space if isinstance(size, int)]
+    if len(known) == len(space):  # The kernel asks for the same windows, and finds them remembered.
+        return list(map(_window_count, windows_of(op, known, kernel), known))
+    return [_slid_along(op, *pair) for pair in zip(stated_windows(op, kernel), space, strict=True)]
+
+
+def _slid_along(op: OnnxOp, window: Window, size: Size) -> Size | None:
     if isinstance(size, SymbolicSize):
         keeps = op.auto_pad.startswith("SAME") or window.travel(1) == 0
         return size if keeps and window.stride == 1 else None
-    window = with_overhang(op, padded(op, window, size), size)
-    require(
-        window.travel(size) >= 0 or not size, f"has a window of {window.extent}, which does not fit a size of {size}"
-    )
+    return _window_count(with_overhang(op, padded(op, window, size), size), size)
+
+
+def _window_count(window: Window, size: int) -> int:
+    if size and window.travel(size) < 0:
+        raise Error(f"has a window of {window.extent}, which does not fit a size of {size}")
     return window.output_length(size)
 
 
@@ -29,7 +39,7 @@ def pool(op: OnnxOp, x: TensorInfo) -> Sequence[Size | None] | None:
     require(windows, "kernel_shape must not be empty")
     sizes = sizes_of(x) or as_sizes(x.dims(len(windows) + 2))
     x.dims(len(windows) + 2)
-    return [*sizes[:2], *(_slid(op, window, size) for window, size in zip(windows, sizes[2:], strict=True))]
+    return [*sizes[:2], *_slid(op, op.kernel_shape, sizes[2:])]
 
 
 def _kernel(op: OnnxOp, x: TensorInfo, weights: TensorInfo) -> tuple[int, ...] | None:
@@ -61,7 +71,7 @@ def convolution(op: OnnxOp, *operands: Any) -> Sequence[Size | None] | None:
     require((outputs or 0) % op.group == 0, f"cannot divide {outputs} output channels into {op.group} groups")
     _check_bias(op.argument("B", operands), outputs)
     sizes = sizes_of(x) or as_sizes((batch, channels, *space))
-    return [sizes[0], outputs, *(_slid(op, *pair) for pair in zip(stated_windows(op, kernel), sizes[2:], strict=True))]
+    return [sizes[0], outputs, *_slid(op, kernel, sizes[2:])]
 
 
 def transposed_convolution(
