@@ -17,7 +17,7 @@ from tosa_ext.dialects.value_names import set_name, written_name
 
 
 class Module(ModuleOp):
-    """To xDSL it is any other `builtin.module`."""
+    """A `builtin.module` that can be pickled and deep-copied. xDSL treats it as any other."""
 
     def __deepcopy__(self, memo: dict[int, object]) -> "Module":
         return self.clone()

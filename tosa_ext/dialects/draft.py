@@ -1,6 +1,6 @@
-"""How the TOSA 1.1 draft comes in. It is a proposal that is loaded on first need, and lies beneath all others.
+"""How the TOSA 1.1 draft comes in. It is a proposal that is loaded on first need, and that all others override.
 
-An op of TOSA 1.0 takes the draft's class only if it cannot do without, so a 1.0 program is untouched by it.
+An op of TOSA 1.0 takes the draft's class only if 1.0 would refuse it, so a valid 1.0 program is never changed.
 """
 
 import sys
@@ -17,13 +17,13 @@ from tosa_ext.dialects.base.op_set import define_op
 from tosa_ext.errors import Error
 
 _MODULE = "tosa_ext.draft"
-_WIDER_SHAPES = "tosa.matmul"
-_WIDER_RULES = {_WIDER_SHAPES, "tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d"}
-"""These may need the draft's rules though they have none of its types."""
+_MATMUL = "tosa.matmul"
+_OPS_WITH_WIDER_RULES = {_MATMUL, "tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d"}
+"""These may need the draft even with the types of TOSA 1.0. A matmul may need it for its shapes alone."""
 
 
 def draft() -> Any:
-    """Its `Proposal`."""
+    """The draft's `Proposal`, which this call loads."""
     return import_module(_MODULE).proposal
 
 
@@ -65,19 +65,19 @@ def as_drafted(op: Any) -> Any:
 
 def apply_draft(module: Operation) -> None:
     """Give the draft's class to each op that breaks a rule of TOSA 1.0 which the draft has changed."""
-    any_op = loaded_draft() is not None
+    is_loaded = loaded_draft() is not None
     for op in module.walk():
-        if (op.name in _WIDER_RULES or (any_op and op.name.startswith("tosa."))) and _needs_draft(op):
+        if (op.name in _OPS_WITH_WIDER_RULES or (is_loaded and op.name.startswith("tosa."))) and _needs_draft(op):
             op.__class__ = drafted_class(type(op))
 
 
 def inferred_by_either_version(op: TensorOp, operands: Sequence[TensorInfo | None]) -> Sequence[TensorInfo]:
-    """Sizes that inference has only now found may be right by the draft's rule alone."""
+    """Apply the shape rule of TOSA 1.0, or else the draft's, which may be the only one to allow newly found sizes."""
     try:
         return op.inferred_shapes(operands)
     except Error as error:
         with suppress(Error):
-            if op.name == _WIDER_SHAPES:
+            if op.name == _MATMUL:
                 view: TensorOp = as_drafted(op)
                 return view.inferred_shapes(operands)
         raise error
@@ -85,7 +85,7 @@ def inferred_by_either_version(op: TensorOp, operands: Sequence[TensorInfo | Non
 
 def _needs_draft(op: Any) -> bool:
     has_row = _has_row(op)
-    if has_row and op.name != _WIDER_SHAPES:
+    if has_row and op.name != _MATMUL:
         return False
     if (passed := _checks_passed(op)) == 2 or (view := as_drafted(op)) is op:
         return False

@@ -25,7 +25,7 @@ def check_form(op: Operation) -> None:
     if not isinstance(op, IRDLOperation):
         return
     definition = op.get_irdl_definition()
-    # What an older version of the op had explains the rest.
+    # An attribute of an older version of the op comes first, since it explains any other fault.
     for key, hint in getattr(op, "ATTRIBUTE_HINTS", {}).items():
         require(key not in op.attributes and key not in op.properties, hint)
     _check_count("operand", definition.operands, len(op.operands))

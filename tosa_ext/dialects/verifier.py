@@ -35,7 +35,7 @@ def verify(module: ModuleOp) -> None:
 def _verify_symbol_table(table: Operation) -> None:
     verifier = _Verifier()
     ops = [op for region in table.regions for block in region.blocks for op in block.ops]
-    # What a function's body can refer to comes first, so that no rule meets a malformed op.
+    # Symbols are checked before the bodies that refer to them, so that no rule meets a malformed op.
     _for_each(ops, verifier.declare)
     _for_each([op for op in ops if isinstance(op, FuncOp)], verifier.check)
 
@@ -110,7 +110,7 @@ class _Verifier:
     def _check_regions(self, op: Operation) -> None:
         if not op.regions:
             return
-        # The trait itself: TOSA's control flow has a subclass of it, only to keep xDSL's passes from hoisting.
+        # A subclass of the trait does not count: TOSA's control flow has one only to stop xDSL's passes hoisting.
         if isolated := IsolatedFromAbove() in op.traits:
             self._outside.append(self._visible)
             self._visible = set()
@@ -177,7 +177,7 @@ def _check_own_rules(op: Operation) -> None:
         if isinstance(op, TensorOp):
             if not isinstance(error, VerifyException):
                 raise
-            # Only now, since it repeats xDSL's checks to put them in plain words.
+            # This repeats xDSL's checks to put the fault in plain words, so it runs only after one has failed.
             check_form(op)
         # xDSL's rules also refuse an op by failing an assertion.
         reason = str(error) if isinstance(error, VerifyException) else f"is refused by xDSL's verifier: {error!r}"

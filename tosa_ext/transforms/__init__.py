@@ -41,7 +41,8 @@ RESERVED = (
     "cse",
     "dce",
 )
-"""A proposal's pass may have any other name, and then comes first: a new pass here must not break a proposal."""
+"""The names that a proposal's pass cannot take. With any other name it overrides ours, so that adding a built-in pass
+never breaks a proposal."""
 
 _LONGEST_MESSAGE = 300
 

@@ -73,7 +73,7 @@ class _PipelineReader:
         return self._match(re.compile(re.escape(punctuation))) is not None
 
     def is_at_end(self) -> bool:
-        """It moves past any spaces."""
+        """Move past any spaces, and tell whether the text ends there."""
         space = _SPACE.match(self._text, self._position)
         assert space
         self._position = space.end()

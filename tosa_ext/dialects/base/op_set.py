@@ -179,7 +179,7 @@ def _verifier(cls: type[OpT], definition: OpDef, own_rules: Callable[[OpT], None
 
 
 def _asks_only_for_a_class(field: Any) -> bool:
-    """For an operand or a result. Any other field, such as a region, asks for more."""
+    """Whether the field is an operand or a result whose constraint looks only at the class of its type."""
     if not isinstance(field, _VALUE_FIELDS):
         return False
     constraint: Any = field.param

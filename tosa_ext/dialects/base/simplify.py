@@ -37,11 +37,11 @@ class SimplifiableOp(TensorOp, HasFolderInterface):
     traits = traits_def(Pure(), _Simplifies())
 
     def is_identity(self) -> bool:
-        """Whether the result is the first operand, bit for bit, whatever that holds, if it has that type."""
+        """Whether the result always equals the first operand, bit for bit, provided that both have one type."""
         return False
 
     def unchanged_operand(self) -> SSAValue | None:
-        """The same, for an op whose result may be any of its operands."""
+        """The operand that the result always equals, if there is one. It need not be the first."""
         return self.operands[0] if self.is_identity() else None
 
     def could_stand_for_result(self, operand: SSAValue) -> bool:
@@ -56,7 +56,7 @@ class SimplifiableOp(TensorOp, HasFolderInterface):
         return not all(getattr(type(self), method).__module__.startswith("tosa_ext.") for method in methods)
 
     def is_as_defined(self) -> bool:
-        """Whether the op is what its first class defines. What is true of that need not be of a derived op."""
+        """Whether the op has its original name and no added attribute, so that the built-in rules hold for it."""
         return self.name == self.ORIGINAL.name and not self.added_attributes()
 
     def fold(self) -> Sequence[SSAValue | Attribute] | None:

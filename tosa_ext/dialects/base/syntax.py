@@ -13,8 +13,8 @@ from tosa_ext.dialects.base.properties import EnumAttr, Prop
 from tosa_ext.errors import suggestion
 
 
-def parse_attributes(parser: Parser, props: Mapping[str, Prop[Any]], foreign: Mapping[str, str]) -> dict[str, Any]:
-    """An optional `{...}`, in which an enumeration's case may stand bare. `foreign` keys get their hint as an error."""
+def parse_attributes(parser: Parser, props: Mapping[str, Prop[Any]], hints: Mapping[str, str]) -> dict[str, Any]:
+    """An optional `{...}`, in which an enumeration's case may stand bare. A key in `hints` is refused with its hint."""
     entries: dict[str, Attribute] = {}
 
     def parse_entry() -> None:
@@ -22,8 +22,8 @@ def parse_attributes(parser: Parser, props: Mapping[str, Prop[Any]], foreign: Ma
         key = parser.expect(parser.parse_optional_identifier_or_str_literal, "expected an attribute name")
         if key in entries:
             parser.raise_error(f"duplicate attribute '{key}'", start)
-        if key in foreign:
-            parser.raise_error(foreign[key], start)
+        if key in hints:
+            parser.raise_error(hints[key], start)
         enum = props[key].enum if key in props else None
         if parser.parse_optional_punctuation("=") is None:
             entries[key] = UnitAttr()

@@ -39,7 +39,7 @@ _DIMENSION = re.compile(rf"([0-9]++|\?){SPACE.pattern}x{SPACE.pattern}")
 _OPAQUE_NAME = re.compile(r"<\s*+([\w$.]*+)")
 _VERBATIM_BUILTINS = ("sparse", "opaque")
 _LAYOUT_BUILTINS = ("affine_map", "affine_set", "strided")
-_PARAMETERS = ("builtin.int", "builtin.float_data", "builtin.signedness")
+_BUILTIN_PARAMETERS = ("builtin.int", "builtin.float_data", "builtin.signedness")
 _LONGEST_ALIAS = 2**20
 
 
@@ -47,7 +47,7 @@ class AttributeParser(OpenParser):
     def __init__(self, context: Context, source: Source) -> None:
         super().__init__(context, "")
         self.source = source
-        self._seen: dict[str, Any] = {}
+        self._parsed_by_text: dict[str, Any] = {}
         self._depth = self._deepest = 0
         self._max_depth = limits.NESTING.value
         self._alias_extents: dict[str, tuple[int, int]] = {}
@@ -56,7 +56,7 @@ class AttributeParser(OpenParser):
         """Within an alias's definition: the length of the aliases that it has used so far."""
         self.in_xdsl_op = False
         """Whether the op that is being read is one of xDSL's, which needs xDSL's attributes."""
-        self._types_open = 0
+        self._open_types = 0
 
     def start(self) -> None:
         lexer = Lexer(Input(self.source.text, self.source.name))
@@ -82,31 +82,31 @@ class AttributeParser(OpenParser):
             self.raise_error(error.message, position)
 
     def parse_optional_type(self) -> TypeAttribute | None:
-        self._types_open += 1
+        self._open_types += 1
         try:
-            return self._remembered(_REPEATED_TYPE, super().parse_optional_type)
+            return self._parse_once(_REPEATED_TYPE, super().parse_optional_type)
         finally:
-            self._types_open -= 1
+            self._open_types -= 1
 
     def parse_function_type(self) -> FunctionType:
-        return self._remembered(_REPEATED_SIGNATURE, super().parse_function_type)
+        return self._parse_once(_REPEATED_SIGNATURE, super().parse_function_type)
 
     def parse_optional_attribute(self) -> Attribute | None:
-        return self._remembered(_REPEATED_ATTRIBUTE, super().parse_optional_attribute)
+        return self._parse_once(_REPEATED_ATTRIBUTE, super().parse_optional_attribute)
 
-    def _remembered(self, pattern: re.Pattern[str], parse: Callable[[], T]) -> T:
+    def _parse_once(self, pattern: re.Pattern[str], parse: Callable[[], T]) -> T:
         """Parse each spelling once: a model repeats a few types thousands of times."""
         text = self.source.text
         match = pattern.match(text, self.pos) if self._expansion is None else None
-        if match and match[0] in self._seen:
+        if match and match[0] in self._parsed_by_text:
             self.move_to(match.end())
-            known: T = self._seen[match[0]]
+            known: T = self._parsed_by_text[match[0]]
             return known
         with self.nested():
             parsed = parse()
         # A bracket in a comment or a string can end the match in the wrong place.
         if match and match.end() <= self.pos and SPACE.fullmatch(text, match.end(), self.pos):
-            self._seen[match[0]] = parsed
+            self._parsed_by_text[match[0]] = parsed
         return parsed
 
     def parse_ranked_shape(self) -> tuple[list[int], Attribute]:
@@ -154,19 +154,22 @@ class AttributeParser(OpenParser):
         if (
             known is None
             or issubclass(known, UnregisteredAttr)
-            or (name.startswith("builtin.") and name not in _PARAMETERS)
+            or (name.startswith("builtin.") and name not in _BUILTIN_PARAMETERS)
         ):
             refuse_retired(name)
             return self._parse_verbatim(start, is_type)
         return self._parse_with_xdsl(start, parse, is_type) if is_from_xdsl(known) else parse()
 
     def _parse_with_xdsl(self, start: int, parse: Callable[[], Attribute | None], is_type: bool) -> Attribute:
-        """What xDSL cannot read is kept as it was written. So is what it would print otherwise, if no op needs it."""
+        """Keep the text as it was written if xDSL cannot read it, or would print it differently.
+
+        An attribute that an op of xDSL's, a type or an alias needs is parsed even if it then prints differently.
+        """
         try:
             attribute = parse()
-            is_needed = self.in_xdsl_op or self._types_open or self._expansion is not None
+            is_needed = self.in_xdsl_op or self._open_types or self._expansion is not None
             if attribute is not None and (
-                is_needed or _squeezed(self.source.text[start : self.pos]) == _squeezed(str(attribute))
+                is_needed or _without_spaces(self.source.text[start : self.pos]) == _without_spaces(str(attribute))
             ):
                 return attribute
         except (Error, RecursionError, MemoryError):
@@ -214,7 +217,7 @@ def is_from_xdsl(kind: type) -> bool:
     return kind.__module__.startswith(("xdsl.", "tosa_ext.dialects.supplements."))
 
 
-def _squeezed(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return SPACE.sub("", text)
 
 

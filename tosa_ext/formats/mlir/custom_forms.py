@@ -19,34 +19,34 @@ def has_custom_form(op: Operation) -> bool:
 
 
 def is_always_complete(op: Operation) -> bool:
-    """The forms that need no trial, and that most of a large file is made of."""
+    """Whether the op's custom form is known to state everything, so that it needs no trial."""
     if isinstance(op, TensorOp) and not op.regions:
         return type(op).print is TensorOp.print or _is_built_in(type(op))
     return isinstance(op, ModuleOp)
 
 
 def _is_built_in(op_type: type[TensorOp]) -> bool:
-    """Its form is tested, and may leave out an attribute that follows from the others."""
+    """A built-in op's form is covered by tests, and may leave out an attribute that follows from the others."""
     return op_type.__module__.startswith("tosa_ext.dialects.")
 
 
-class Printed:
-    """What one op's custom form has printed or looked at."""
+class CustomFormTrial:
+    """Prints one op's custom form, and notes which parts of the op it prints or looks at."""
 
     def __init__(self, op: Operation) -> None:
         self.ops: set[Operation] = set()
         self.values: set[SSAValue] = set()
         self.keys: set[str] = set()
         self._op = op
-        self._twin = object.__new__(type(op))
-        """The op's twin, which notes each attribute that is looked up in it."""
+        self._watched_op = object.__new__(type(op))
+        """A copy of the op that notes each attribute which is looked up in it."""
         watched = {name: _WatchedEntries(getattr(op, name), self.keys) for name in ("properties", "attributes")}
-        vars(self._twin).update(vars(op), **watched)
+        vars(self._watched_op).update(vars(op), **watched)
 
     def try_form(self, printer: Printer) -> bool:
         """Print the custom form, and say whether it was complete."""
         try:
-            self._twin.print(printer)
+            self._watched_op.print(printer)
         except (AssertionError, AttributeError, LookupError, NotImplementedError, TypeError, ValueError):
             # Some of xDSL's forms count on more than its verifiers check.
             if isinstance(self._op, TensorOp):
@@ -64,7 +64,7 @@ class Printed:
             self.values.issuperset(op.operands)
             and all(key in self.keys or _is_implied(op, key, value) for key, value in entries)
             and all(self.values.issuperset(block.args) for block in blocks)
-            and all(inner in self.ops or _is_bare_end(inner) for block in blocks for inner in block.ops)
+            and all(inner in self.ops or _is_empty_terminator(inner) for block in blocks for inner in block.ops)
         )
 
 
@@ -90,7 +90,7 @@ def _is_implied(op: Operation, key: str, value: Attribute) -> bool:
     return key in _IMPLIED_BY_THE_LISTS or (definition is not None and definition.default_value == value)
 
 
-def _is_bare_end(op: Operation) -> bool:
+def _is_empty_terminator(op: Operation) -> bool:
     """A terminator that says nothing, which the forms of xDSL's ops leave out and put back."""
     is_empty = not (op.operands or op.successors or op.regions or op.properties or op.attributes)
     return is_empty and op.get_trait(IsTerminator) is not None and not isinstance(op.parent_op(), TensorOp)

@@ -21,7 +21,7 @@ from tosa_ext.dialects.base.locations import inner_names, op_name
 from tosa_ext.dialects.unregistered import NAME_ATTRIBUTE
 from tosa_ext.dialects.value_names import name_of
 from tosa_ext.formats.mlir.attribute_printer import AttributePrinter
-from tosa_ext.formats.mlir.custom_forms import Printed, has_custom_form, is_always_complete
+from tosa_ext.formats.mlir.custom_forms import CustomFormTrial, has_custom_form, is_always_complete
 
 _VALUE_NAME = re.compile(r"[a-zA-Z$._-][a-zA-Z0-9$._-]*")
 
@@ -50,8 +50,8 @@ class _Printer(AttributePrinter):
         super().__init__(stream, generic, elide_above)
         self._all_locations = debuginfo
         self._names: dict[SSAValue, str] = {}
-        self._printed: Printed | None = None
-        """What the custom form that is on trial has printed so far."""
+        self._trial: CustomFormTrial | None = None
+        """Set while a custom form is being tried, to note what it prints."""
         self._incomplete: set[Operation] = set()
         self._taken: set[str] = set()
         self._next_number: Counter[str] = Counter()
@@ -63,12 +63,12 @@ class _Printer(AttributePrinter):
         if op.results:
             self.print_list(op.results, self.print_ssa_value)
             self.print_string(" = ")
-        around, self._printed = self._printed, None
+        outer_trial, self._trial = self._trial, None
         if self.print_generic_format or not has_custom_form(op) or not self._print_custom_form(op):
             self._print_generic_form(op)
-        if around is not None:
-            around.ops.add(op)
-        self._printed = around
+        if outer_trial is not None:
+            outer_trial.ops.add(op)
+        self._trial = outer_trial
         self._print_location(op.location)
         if isinstance(op, FuncOp):
             self._taken, self._next_number = outer
@@ -90,20 +90,20 @@ class _Printer(AttributePrinter):
             return True
         if op in self._incomplete:
             return False
-        outer, self.stream = self.stream, (trial := StringIO())
-        self._printed = printed = Printed(op)
-        is_complete = printed.try_form(self)
-        self.stream, self._printed = outer, None
+        outer, self.stream = self.stream, (text := StringIO())
+        self._trial = trial = CustomFormTrial(op)
+        is_complete = trial.try_form(self)
+        self.stream, self._trial = outer, None
         if not is_complete:
             self._incomplete.add(op)
             return False
         outer.write(op.name.removeprefix(prefix))
-        outer.write(trial.getvalue())
+        outer.write(text.getvalue())
         return True
 
     def print_identifier_or_string_literal(self, string: str | StringAttr) -> None:
-        if self._printed is not None and isinstance(string, str):
-            self._printed.keys.add(string)
+        if self._trial is not None and isinstance(string, str):
+            self._trial.keys.add(string)
         super().print_identifier_or_string_literal(string)
 
     def print_op_attributes(self, attributes: Mapping[str, Attribute], **options: Any) -> bool:
@@ -171,8 +171,8 @@ class _Printer(AttributePrinter):
         name = self._names.get(value)
         if name is None:
             name = self._names[value] = self._new_name(value)
-        if self._printed is not None:
-            self._printed.values.add(value)
+        if self._trial is not None:
+            self._trial.values.add(value)
         self.stream.write(f"%{name}")
         return name
 

@@ -60,7 +60,7 @@ class VariableTensors:
 
 
 def _new_states(op: Operation) -> dict[int, SSAValue]:
-    """None for a malformed op, which the verifier will refuse."""
+    """By the position of each state operand. It is empty for a malformed op, which the verifier will refuse."""
     if not isinstance(op, circle.RecurrentOp) or len(op.operands) not in op.OPERAND_COUNTS:
         return {}
     try:
