@@ -34,7 +34,7 @@ def lazy_dataclass_methods() -> Iterator[None]:
     `_create_fn` is the private step that compiles one. Python 3.13 has no such step, and there this does nothing.
     """
     internals = vars(dataclasses)
-    create = internals.get("_create_fn")
+    create: Any = internals.get("_create_fn")
     internals["_create_fn"] = partial(_lazy_method, create)
     try:
         yield

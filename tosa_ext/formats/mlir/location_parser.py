@@ -34,7 +34,8 @@ class LocationParser(AttributeParser):
 
     def parse_trailing_location(self) -> LocationAttr | None:
         """The location of an op or an argument, to be passed to `locate`."""
-        if self.token.kind != MLIRTokenKind.BARE_IDENT or not self.parse_optional_keyword("loc"):
+        kind = self.token.kind
+        if kind != MLIRTokenKind.BARE_IDENT or not self.parse_optional_keyword("loc"):
             return None
         with self.in_parens():
             if self.token.kind != MLIRTokenKind.HASH_IDENT:

@@ -129,7 +129,7 @@ class _Parser(ConstantParser, FunctionParser):
             _keep_dropped_entries(op, self._dictionaries)
         return op
 
-    def _parse_tfl_op(self, name: str, is_generic: bool) -> UnknownOp:
+    def _parse_tfl_op(self, name: str, is_generic: bool) -> Operation:
         """TFLite's custom form is `tfl.add %a, %b {...} : type`, or else the generic form without its quotes.
 
         A composite has its name before its operands, and a function type.
@@ -142,10 +142,12 @@ class _Parser(ConstantParser, FunctionParser):
             attributes = self.parse_optional_attr_dict() | named | {NAME_ATTRIBUTE: StringAttr(name)}
             self.parse_punctuation(":", " and the op's type")
             start, types = self.pos, self.parse_comma_separated_list(self.Delimiter.NONE, self.parse_type)
+            inputs: Sequence[Attribute]
+            outputs: Sequence[Attribute]
             if name == "tfl.yield":
                 inputs, outputs = types, []
             elif len(types) == 1 and isinstance(types[0], FunctionType):
-                inputs, outputs = list(types[0].inputs), list(types[0].outputs)
+                inputs, outputs = types[0].inputs.data, types[0].outputs.data
             else:
                 inputs, outputs = types * len(operands), types
             resolved = self.resolve_operands(operands, inputs, start)

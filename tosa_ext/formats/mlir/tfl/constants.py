@@ -37,10 +37,11 @@ def stored_values(value: Attribute, result: Attribute) -> Attribute:
         return value
     dense, quantization = own_dense(value), quantization_of(element)
     written = dense.type.element_type
-    is_respelled = quantization and isinstance(written, IntegerType) and written.bitwidth == quantization.bits
-    if not is_respelled or written == stored or dense.is_elided:
+    if quantization is None or written == stored or dense.is_elided:
         return dense
-    spare = 8 * dtype_of(stored).itemsize - written.bitwidth
+    if not isinstance(written, IntegerType) or written.bitwidth != quantization.bits:
+        return dense
+    spare = 8 * dtype_of(stored).itemsize - quantization.bits
     elements = dense.distinct_elements().view(dtype_of(stored)) << spare >> spare
     return DenseAttr.of_elements(TensorType(stored, dense.type.shape), elements)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from xdsl.context import Context
@@ -140,7 +141,7 @@ def _circle_op(op: Operation, op_type: type[TensorOp], entries: Mapping[str, Att
     return op_type.from_parsed(operands, types, attributes, [op.detach_region(region) for region in op.regions])
 
 
-def _opaque(op: Operation, **details: object) -> Operation:
+def _opaque(op: Operation, **details: Any) -> Operation:
     require(not op.regions, "cannot have regions")
     return circle.OpaqueOp.make(*op.operands, result_types=op.result_types, **details)
 
