@@ -63,3 +63,12 @@ func.func @no_initializer() {
   "tfl.call_once"() {session_init_function = "absent"} : () -> ()
   return
 }
+
+// -----
+
+func.func @variable_from_outside_a_loop() {
+  %go = "tfl.pseudo_const"() {tfl.is_variable, value = dense<true> : tensor<i1>} : () -> tensor<i1>
+  // expected-error @+1 {{uses a variable tensor from outside it, which is not supported}}
+  "tfl.while"() ({ "tfl.yield"(%go) : (tensor<i1>) -> () }, { "tfl.yield"() : () -> () }) : () -> ()
+  return
+}

@@ -6,6 +6,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.errors import require
+from tosa_ext.formats.mlir.tfl.state import VARIABLE_MARK
 
 
 def complete_branches(op: Operation) -> None:
@@ -44,6 +45,9 @@ def isolate_loop(loop: Operation) -> list[SSAValue]:
     for block, own_uses in zip(blocks, uses, strict=True):
         arguments = {value: block.insert_arg(value.type, len(block.args)) for value in carried}
         for value, places in own_uses.items():
+            is_marked = isinstance(value.owner, Operation) and VARIABLE_MARK in value.owner.attributes
+            is_state = any(isinstance(user, circle.RecurrentOp) and at in user.STATES for user, at in places)
+            require(not is_marked and not is_state, "uses a variable tensor from outside it, which is not supported")
             inner = arguments.get(value) or _copied_into(block, value)
             for user, position in places:
                 user.operands[position] = inner

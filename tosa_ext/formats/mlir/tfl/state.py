@@ -11,7 +11,7 @@ from tosa_ext.dialects.quant import quantization_of
 from tosa_ext.dialects.value_names import name_of
 from tosa_ext.errors import require
 
-_MARK = "tfl.is_variable"
+VARIABLE_MARK = "tfl.is_variable"
 
 
 class VariableTensors:
@@ -31,7 +31,7 @@ class VariableTensors:
     def _convert_constant(self, op: circle.PseudoConstOp, value: SSAValue) -> None:
         uses = list(value.uses)
         states = [use for use in uses if use.index in _new_states(use.operation)]
-        if _MARK in op.attributes:
+        if VARIABLE_MARK in op.attributes:
             self._use_variable(op, uses)
         elif states:
             require(len(states) == len(uses), "is the state of a recurrent op, so no other op may use it")
