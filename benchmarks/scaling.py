@@ -16,8 +16,8 @@ from tests.shared import ROOT
 from tosa_ext import cli
 
 _MOST_GROWTH = 12
-_ROUNDS, _MOST_ROUNDS = 1, 4
-"""A command gets the further rounds while it is near its target, since noise only ever adds time."""
+_MOST_ROUNDS = 3
+"""A command is timed again while it is near its target or past it, since noise only ever adds time."""
 
 _LOWER = "-p circle-to-tosa,lower-resize-modes"
 _ON_ANY_FILE = ("opt", "info", "run --random 0")
@@ -47,7 +47,7 @@ _MORE_OPS: Mapping[str, _Job] = {
         programs.resizes, 20, ".mlir", [f"{name} -p lower-resize-modes" for name in ("opt", "check", "prove")]
     ),
     "5 examples": _Job(programs.examples, 5, ".mlir", ["rfc --load PROPOSAL -p lower-resize-modes --out OUT"]),
-    "20 calls": _Job(programs.calls, 20, ".mlir", (*_ON_CIRCLE, "opt -p inline,symbol-dce")),
+    "20 calls": _Job(programs.calls, 20, ".mlir", (*_ON_CIRCLE, "opt -p inline,symbol-dce", "prove -p inline")),
     "20 branches": _Job(programs.regions, 20, ".mlir", (*_ON_CIRCLE, "opt -p canonicalize", "opt -o OUT.tflite")),
     "50 ops in .tflite": _Job(partial(model_files.tflite, elements=8), 50, ".tflite", (*_ON_CIRCLE, *_WRITING)),
     "10 ops in .tflite": _Job(partial(model_files.tflite, elements=8), 10, ".tflite", [f"prove {_LOWER}"]),
@@ -67,14 +67,14 @@ _MORE_DATA: Mapping[str, _Job] = {
 def more_ops() -> Iterator[Figure]:
     figures = [_time(*pair) for pair in _pairs(_MORE_OPS)]
     yield from figures
-    yield worst_of("ten times the ops, in the command that grows most; the small job", figures, _MOST_GROWTH)
+    yield worst_of("ten times the ops; the small job", figures, _MOST_GROWTH)
 
 
 def more_data() -> Iterator[Figure]:
     times, peaks = zip(*((_time(*pair), _peak(*pair)) for pair in _pairs(_MORE_DATA)), strict=True)
     yield from (*times, *peaks)
-    work = "ten times the weights (4 to 40 MB) or pixels, in the command that grows most; the small job"
-    yield from (worst_of(work, figures, _MOST_GROWTH) for figures in (times, peaks))
+    yield worst_of("ten times the weights (4 to 40 MB) or the pixels; the small job", times, _MOST_GROWTH)
+    yield worst_of("the same, in memory", peaks, _MOST_GROWTH)
 
 
 def _pairs(jobs: Mapping[str, _Job]) -> Iterator[tuple[str, Callable[[], None], Callable[[], None]]]:
@@ -105,7 +105,7 @@ def _run(command: str, path: Path) -> None:
 
 def _time(work: str, large: Callable[[], None], small: Callable[[], None]) -> Figure:
     larges, smalls = list[float](), list[float]()
-    while len(larges) < _ROUNDS or (len(larges) < _MOST_ROUNDS and min(larges) > 10 * min(smalls)):
+    while not larges or (len(larges) < _MOST_ROUNDS and min(larges) > (_MOST_GROWTH - 1) * min(smalls)):
         for call, times in (small, smalls), (large, larges), (small, smalls):
             _collect()
             times.append(cpu_time(call))

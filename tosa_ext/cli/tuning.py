@@ -6,7 +6,7 @@ import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,7 +17,9 @@ _OUR_PACKAGES = ("xdsl.", "tosa_ext.")
 _SCHEMA_PACKAGE = "circle_schema.v0_10.circle"
 
 
+@cache
 def tune_memory() -> None:
+    """It acts once in a process."""
     # Imports and IR make many objects and little garbage, so collect rarely, and not at all on the way out.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
