@@ -39,7 +39,7 @@ _OTHERS = [
     "wake_word_i8.tflite",
 ]
 """They have state, quantize on the fly, or need more to run or lower; the tests of those subjects cover that."""
-_QUICK = ("lstm_i8", "micro_speech_i8", "sdpa_composite", "tico_dyn_linear", "while_f32")
+_QUICK = ("lstm_i8", "tico_dyn_linear", "while_f32")
 
 
 def every_model():
@@ -50,7 +50,8 @@ def every_model():
 
 def kernels_for(name):
     """LiteRT's reference kernels lack blockwise weights and MediaPipe's custom op."""
-    return litert.OPTIMIZED if name.startswith(("qwen", "selfie")) else litert.REFERENCE
+    special = {"qwen_fc_blockwise.tflite": litert.OPTIMIZED, "selfie_custom_f16.tflite": litert.WITH_DELEGATES}
+    return special.get(name, litert.REFERENCE)
 
 
 def inputs_for(path, seed=0):

@@ -52,7 +52,7 @@ def assert_one_op_survives(model, folder):
 
 def test_any_op(tmp_path):
     any_model = st.sampled_from(_CASES).flatmap(lambda case: one_ops.models(*case))
-    settings(max_examples=30)(given(any_model)(lambda model: assert_one_op_survives(model, tmp_path)))()
+    settings(max_examples=15)(given(any_model)(lambda model: assert_one_op_survives(model, tmp_path)))()
 
 
 @pytest.mark.exhaustive

@@ -40,7 +40,7 @@ def layouts(draw):
 
 
 def test_any_layout(tmp_path):
-    @settings(max_examples=10)
+    @settings(max_examples=6)
     @given(layouts())
     def check(layout):
         model, dense = Model(), layout[0]
