@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import cast
 
-from xdsl.dialects.builtin import ArrayAttr, FusedLoc, NameLoc, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, FusedLoc, NameLoc, NoneAttr, StringAttr
 from xdsl.ir import BlockArgument, OpResult, SSAValue
 
 from tosa_ext.dialects.base import name_location, place_of
-from tosa_ext.dialects.tensor_names import results_location
 from tosa_ext.errors import Error, Place
 
 NODE_NUMBER_KEY = "tosa_ext.node_number"
@@ -20,9 +19,10 @@ NODE_COUNT_KEY = "tosa_ext.node_count"
 
 def node_location(name: str, outputs: Sequence[str]) -> NameLoc:
     """The node's name, around the names of its outputs."""
-    return (
-        name_location(name) if list(outputs) in ([name], []) else NameLoc(StringAttr(name), results_location(outputs))
-    )
+    if list(outputs) in ([name], []):
+        return name_location(name)
+    parts = list(map(name_location, outputs))
+    return NameLoc(StringAttr(name), parts[0] if len(parts) == 1 else FusedLoc(ArrayAttr(parts), NoneAttr()))
 
 
 def tensor_name(value: SSAValue) -> str:
