@@ -7,8 +7,9 @@ import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 _ABOUT_OP = re.compile(r"'([^']+)' op ")
@@ -150,3 +151,15 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """A "did you mean" tail for a message, or nothing if no known name is near."""
     near = difflib.get_close_matches(name[:100], list(known), n=1)
     return f"; did you mean '{near[0]}'?" if near else ""
+
+
+@contextmanager
+def in_file(name: str) -> Iterator[None]:
+    """Errors that name no file get this one."""
+    try:
+        yield
+    except Error as error:
+        for single in (error, *error.each()):
+            if single.place is None or single.place.file is None:
+                single.place = replace(single.place or Place(), file=name)
+        raise

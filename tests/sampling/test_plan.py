@@ -54,7 +54,9 @@ def test_all_small_resizes_are_exact_and_legal_and_nearly_all_one_op():
     assert single >= 12_003
 
 
-@pytest.mark.parametrize("sampling", SAMPLINGS)
+@pytest.mark.parametrize(
+    "sampling", [pytest.param(each, marks=() if each == "half_pixel" else pytest.mark.exhaustive) for each in SAMPLINGS]
+)
 @pytest.mark.parametrize(
     ("size", "length"),
     [(224, 7), (3000, 2999), (2, 1200), (1, 16383), (16383, 2), (16001, 13), (10007, 7919), (7, 20000), (40000, 33)],

@@ -1,15 +1,13 @@
 """Reading and writing files. A file is known by its identifier, and by its suffix only if it has none."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
-from tosa_ext.errors import Error, Place
+from tosa_ext.errors import Error, Place, in_file
 from tosa_ext.formats.mlir import Source, parse_module
 from tosa_ext.formats.mlir.printer import write_module
 from tosa_ext.formats.mlir.source import reading
@@ -35,21 +33,9 @@ def read(
     """The file's module, not yet verified. Only a format that says so applies `input_shapes`."""
     if isinstance(file, Source):
         return parse_module(context, file)
-    with reading(Path(file.name)), _naming(file.name):
+    with reading(Path(file.name)), in_file(file.name):
         module: ModuleOp = imported(file.format.reader)(file, context, input_shapes)
     return module
-
-
-@contextmanager
-def _naming(file: str) -> Iterator[None]:
-    """Errors that name no file get this one."""
-    try:
-        yield
-    except Error as error:
-        for single in (error, *error.each()):
-            if single.place is None or single.place.file is None:
-                single.place = replace(single.place or Place(), file=file)
-        raise
 
 
 def encoded(module: ModuleOp, name: str, tosa_version: Callable[[ModuleOp], str]) -> bytes:
@@ -59,7 +45,7 @@ def encoded(module: ModuleOp, name: str, tosa_version: Callable[[ModuleOp], str]
         raise Error(
             f"{Path(name).suffix} files cannot be written; for MLIR text, use a name such as out.mlir", Place(name)
         )
-    with _naming(name):
+    with in_file(name):
         data: bytes = imported(format.writer)(module, tosa_version)
     return data
 

@@ -31,7 +31,7 @@ def overlaps(box: Array, others: Array) -> Array:
 
 
 @dataclass(order=True, slots=True)
-class _Candidate:
+class _CandidateBox:
     cost: float
     """The negated score. Nothing else is compared, so that ties leave the heap in the order of the runtime's."""
     index: int = field(compare=False)
@@ -43,9 +43,9 @@ def suppressed(
     boxes: Array, scores: Array, most: int, overlap_limit: float, score_limit: float, sigma: float = 0
 ) -> tuple[list[int], list[float]]:
     """TFLite's non-max suppression: the chosen boxes' indices and their scores."""
-    boxes, heap, chosen, chosen_scores = upright(boxes), list[_Candidate](), list[int](), list[float]()
+    boxes, heap, chosen, chosen_scores = upright(boxes), list[_CandidateBox](), list[int](), list[float]()
     for index in np.flatnonzero(scores > score_limit).tolist():
-        heapq.heappush(heap, _Candidate(-scores[index].item(), index))
+        heapq.heappush(heap, _CandidateBox(-scores[index].item(), index))
     most = min(most, len(heap))
     limits.WORK.check(most * len(heap))
     while heap and len(chosen) < most:
@@ -59,7 +59,7 @@ def suppressed(
             score = np.multiply.accumulate(np.append(score, decays))[-1]
         # A chosen box goes back too. Its overlap with itself then drops it, unless it has no area.
         if score > score_limit:
-            heapq.heappush(heap, _Candidate(-score.item(), best.index, len(chosen)))
+            heapq.heappush(heap, _CandidateBox(-score.item(), best.index, len(chosen)))
         if score == -best.cost:
             chosen.append(best.index)
             chosen_scores.append(score.item())

@@ -17,7 +17,7 @@ from tosa_ext.kernels.patches import Index, check_steps, packed
 from tosa_ext.shapes.windows import Window
 
 
-class _Reduction(NamedTuple):
+class _Combining(NamedTuple):
     combine: np.ufunc
     initial: float
     dtype: DTypeLike
@@ -26,14 +26,14 @@ class _Reduction(NamedTuple):
 def window_max(image: Array, windows: Sequence[Window], ignore_nan: bool = False) -> Array:
     """With `ignore_nan`, only a window of nothing but NaN gives NaN."""
     if image.dtype.kind in "iu":
-        return _pool(image, windows, _Reduction(np.maximum, np.iinfo(image.dtype).min, image.dtype))
+        return _pool(image, windows, _Combining(np.maximum, np.iinfo(image.dtype).min, image.dtype))
     if ignore_nan:
-        return _pool(image, windows, _Reduction(np.fmax, np.nan, image.dtype))
-    return _pool(image, windows, _Reduction(np.maximum, -np.inf, image.dtype))
+        return _pool(image, windows, _Combining(np.fmax, np.nan, image.dtype))
+    return _pool(image, windows, _Combining(np.maximum, -np.inf, image.dtype))
 
 
 def window_sum(image: Array, windows: Sequence[Window], dtype: DTypeLike) -> Array:
-    return _pool(image, windows, _Reduction(np.add, 0, dtype))
+    return _pool(image, windows, _Combining(np.add, 0, dtype))
 
 
 def window_counts(shape: Sequence[int], windows: Sequence[Window]) -> Array:
@@ -47,7 +47,7 @@ def _bounds(window: Window, length: int) -> tuple[Array, Array]:
     return starts.clip(0, length), (starts + window.size).clip(0, length)
 
 
-def _pool(image: Array, windows: Sequence[Window], reduction: _Reduction) -> Array:
+def _pool(image: Array, windows: Sequence[Window], reduction: _Combining) -> Array:
     """One axis after another, and on each by taps or by windows, whichever are fewer."""
     sides = [(axis, window, window.output_length(image.shape[axis])) for axis, window in enumerate(windows, 1)]
     # Axes that shrink go first, so that nothing on the way is larger than both the image and the result.
@@ -59,7 +59,7 @@ def _pool(image: Array, windows: Sequence[Window], reduction: _Reduction) -> Arr
     return image
 
 
-def _by_taps(image: Array, axis: int, window: Window, shape: tuple[int, ...], reduction: _Reduction) -> Array:
+def _by_taps(image: Array, axis: int, window: Window, shape: tuple[int, ...], reduction: _Combining) -> Array:
     combine, initial, dtype = reduction
     outer_axes: Index = (slice(None),) * axis
     taps = list(window.taps(image.shape[axis], shape[axis]))
@@ -80,7 +80,7 @@ def _by_taps(image: Array, axis: int, window: Window, shape: tuple[int, ...], re
     return pooled
 
 
-def _by_windows(image: Array, axis: int, window: Window, shape: tuple[int, ...], reduction: _Reduction) -> Array:
+def _by_windows(image: Array, axis: int, window: Window, shape: tuple[int, ...], reduction: _Combining) -> Array:
     combine, initial, dtype = reduction
     outer_axes: Index = (slice(None),) * axis
     pooled = np.empty(shape, dtype)

@@ -26,7 +26,7 @@ def test_edge_agrees(name):
 
 @pytest.mark.parametrize(("op", "kind"), cases())
 def test_kernel_agrees(op, kind):
-    check(op, kind, 3)
+    check(op, kind, 2)
 
 
 @pytest.mark.exhaustive

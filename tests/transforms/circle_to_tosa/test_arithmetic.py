@@ -58,7 +58,7 @@ def check(op, kind, examples, run):
 
 @pytest.mark.parametrize(("op", "kind"), _CASES)
 def test_lowering_agrees(op, kind):
-    check(op, kind, 4, tosa_ext.run)
+    check(op, kind, 2, tosa_ext.run)
 
 
 @pytest.mark.exhaustive

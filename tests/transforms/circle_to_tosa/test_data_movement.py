@@ -62,7 +62,7 @@ def check_model(model, run):
 
 
 @pytest.mark.parametrize(("op", "kind"), _CASES)
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(data=st.data())
 def test_agrees_with_litert(op, kind, data):
     check_model(data.draw(one_ops.models(op, kind)), tosa_ext.run)

@@ -1,15 +1,12 @@
 """Where an op came from in its model: the names of its node and of its tensors are its location."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import cast
 
 from xdsl.dialects.builtin import ArrayAttr, FusedLoc, NameLoc, NoneAttr, StringAttr
 from xdsl.ir import BlockArgument, OpResult, SSAValue
 
 from tosa_ext.dialects.base import name_location, place_of
-from tosa_ext.errors import Error, Place
 
 NODE_NUMBER_KEY = "tosa_ext.node_number"
 """Where only a model's resizes are read, the attribute that gives each its place in the file."""
@@ -35,14 +32,3 @@ def tensor_name(value: SSAValue) -> str:
     parts = cast(ArrayAttr, inner.locations).data if isinstance(inner, FusedLoc) else [inner]
     own = place_of(parts[value.index]).name if len(parts) == len(value.op.results) else None
     return own or place_of(location).name or ""
-
-
-@contextmanager
-def in_file(name: str) -> Iterator[None]:
-    """Add the model's file to the place of each error."""
-    try:
-        yield
-    except Error as error:
-        for single in (error, *error.each()):
-            single.place = replace(single.place or Place(), file=name)
-        raise

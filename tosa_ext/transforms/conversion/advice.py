@@ -22,7 +22,11 @@ class ShapeAdvice:
         called = called_names(module)
         self._entries = {function for name, function in functions_of(module).items() if name not in called}
         self._pending: list[SSAValue] = [
-            value for entry in self._entries for value in entry.args if _has_open_size(value)
+            value
+            for entry in self._entries
+            if not entry.is_declaration
+            for value in entry.args
+            if _has_open_size(value)
         ]
         self._any_open = bool(self._pending)
 

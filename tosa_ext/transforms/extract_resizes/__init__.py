@@ -14,9 +14,9 @@ from tosa_ext.dialects import onnx
 from tosa_ext.dialects.base import place_of
 from tosa_ext.dialects.context import InForce, in_force
 from tosa_ext.dialects.onnx.leaves import StandInOp
-from tosa_ext.dialects.onnx.names import NODE_COUNT_KEY, NODE_NUMBER_KEY, in_file, tensor_name
+from tosa_ext.dialects.onnx.names import NODE_COUNT_KEY, NODE_NUMBER_KEY, tensor_name
 from tosa_ext.dialects.onnx.nodes import RESIZES
-from tosa_ext.errors import Error, ErrorList, require
+from tosa_ext.errors import Error, ErrorList, in_file, require
 from tosa_ext.transforms.extract_resizes.causes import Causes
 from tosa_ext.transforms.extract_resizes.emit import resize_function
 from tosa_ext.transforms.extract_resizes.plan import Resize, check_attributes, plan_resize
