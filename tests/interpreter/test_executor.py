@@ -190,3 +190,18 @@ def test_a_large_sum_saturates_in_every_block():
     x, y = np.arange(1_100_000, dtype=np.float32).reshape(1100, 1000), np.arange(1000, dtype=np.float32)
     x[::100, 7] = np.inf
     np.testing.assert_array_equal(tosa_ext.run(module, x, y)[0], np.minimum(x + y, np.finfo(np.float32).max))
+
+
+@pytest.mark.parametrize(("returned", "expected"), [("%relu", [0, 4]), ("%sum", [-2, 4])])
+def test_a_kernel_overwrites_only_what_nothing_else_sees(returned, expected):
+    module = tosa_ext.parse(f"""
+    !t = tensor<2xf32>
+    func.func @main(%x: !t) -> (!t, !t) {{
+      %sum = circle.add %x, %x : (!t, !t) -> !t
+      %relu = circle.relu %sum : (!t) -> !t
+      return %relu, {returned} : !t, !t
+    }}""")
+    x = np.float32([-1, 2])
+    assert [each.tolist() for each in tosa_ext.run(module, x)] == [[0, 4], expected]
+    assert tosa_ext.trace(module, x)["sum"].tolist() == [-2, 4]
+    assert x.tolist() == [-1, 2]

@@ -150,7 +150,11 @@ class Executor:
             for inner in op.regions:
                 leading += (partial(self._run_region, function, frame, inner),)
             try:
-                results = step.run(operands, leading, self._constants)
+                # A listener may keep the values that it is shown.
+                if step.owns_operand and self.listener is None:
+                    results = step.run_in_place(operands[0], self._constants)
+                else:
+                    results = step.run(operands, leading, self._constants)
             except (Error, MemoryError) as error:
                 raise _raised_by(op, error) from error.__cause__
             if self.listener is not None and (replaced := self.listener(op, operands, results)) is not None:

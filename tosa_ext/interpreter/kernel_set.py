@@ -20,6 +20,10 @@ class Runner(NamedTuple):
     staged: bool = False
     data_operands: int = 1
     """Of how many operands, from the first on, a staged kernel takes only the types."""
+    allocates: bool = False
+    """Whether its one result is always a new array, which nothing else holds."""
+    in_place: Kernel | None = None
+    """For an op of one float32 operand: a kernel that writes the result over that operand, and returns it."""
 
     def prepare(self, op: Operation, operands: Sequence[Any]) -> Kernel:
         """The first stage of a staged kernel."""
@@ -52,7 +56,13 @@ class KernelSet:
         return True
 
     def kernel(
-        self, *op_types: type[Operation], needs_executor: bool = False, staged: bool = False, data_operands: int = 1
+        self,
+        *op_types: type[Operation],
+        needs_executor: bool = False,
+        staged: bool = False,
+        data_operands: int = 1,
+        allocates: bool = False,
+        in_place: Kernel | None = None,
     ) -> Callable[[KernelT], KernelT]:
         """A decorator. With `needs_executor`, the kernel takes the `Executor` first, for its state and its output.
 
@@ -61,7 +71,8 @@ class KernelSet:
         """
 
         def register(function: KernelT) -> KernelT:
-            self.runners.update(dict.fromkeys(op_types, Runner(function, needs_executor, staged, data_operands)))
+            runner = Runner(function, needs_executor, staged, data_operands, allocates, in_place)
+            self.runners.update(dict.fromkeys(op_types, runner))
             return function
 
         return register

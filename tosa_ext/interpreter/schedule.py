@@ -60,6 +60,7 @@ class FunctionSchedule:
             if step is not None:
                 for value in (*step.operands, *step.results, *captured):
                     last_use[value] = step.dead
+                step.owns_operand = bool(steps) and _hands_over(steps[-1], step)
                 local += step.results
                 steps.append(step)
         dead: list[int] = []
@@ -83,6 +84,13 @@ class FunctionSchedule:
         if is_constant := self._constants.issuperset(operands) and is_plain_function(op, runner):
             self._constants.update(results)
         return Step(op, runner, operands, results, is_constant)
+
+
+def _hands_over(previous: Step, step: Step) -> bool:
+    """Whether `step` can work in place, and is the only reader of the new array that `previous` makes."""
+    if step.runner.in_place is None or not previous.runner.allocates or previous.is_constant:
+        return False
+    return step.operands == previous.results and step.op.operands[0].has_one_use()
 
 
 def is_plain_function(op: Operation, runner: Runner) -> bool:

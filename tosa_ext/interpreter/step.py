@@ -16,7 +16,7 @@ from tosa_ext.interpreter.control_flow import constant
 from tosa_ext.interpreter.kernel_set import Runner
 from tosa_ext.interpreter.preparation import Preparation
 from tosa_ext.interpreter.shape_checks import declared_type, is_constant_of_its_type
-from tosa_ext.kernels import ArrayType
+from tosa_ext.kernels import Array, ArrayType
 from tosa_ext.shapes import extent
 
 
@@ -29,6 +29,8 @@ class Step:
         self.op, self.runner, self.operands, self.results = op, runner, operands, results
         self.is_constant = is_constant
         """Whether the results are computed from constants alone."""
+        self.owns_operand = False
+        """Whether nothing else in the program sees its one operand, so that it may write over that."""
         self.dead: list[int] = []
         """The values that nothing reads after this op."""
         self.kept: Sequence[Any] | None = None
@@ -43,6 +45,15 @@ class Step:
         if preparation is None or not preparation.suits(operands):
             preparation = self._prepare(operands, constants)
         return self.kept or self._compute(preparation, operands, leading, constants)
+
+    def run_in_place(self, x: Array, constants: Constants) -> Sequence[Any]:
+        """The same for a step that owns its operand. That saves a new array, and keeps the work in the cache."""
+        if self.runner.in_place is None or x.dtype != np.float32:
+            return self.run([x], (self.op,), constants)
+        preparation = self._preparation
+        if preparation is None or not preparation.suits([x]):
+            preparation = self._prepare([x], constants)
+        return preparation.expected.checked(self.runner.in_place(self.op, x))
 
     def prepare_ahead(self, operands: Sequence[Any], constants: Constants) -> ArrayType | None:
         """Prepare for operands that are constants or `ArrayType`s. Returns a lone result's type, if it is known."""

@@ -40,36 +40,37 @@ def _by_taps(filter: Filter, output: Output, image: Array) -> Array:
     return output.writer.whole(sums)
 
 
-def _bands(windows: Sequence[Window], shape: Sequence[int]) -> list[tuple[Index, Index]]:
-    """Runs of whole images, or of the lines of one: their place in the output, and in the padded image."""
+def _bands(windows: Sequence[Window], shape: Sequence[int]) -> list[tuple[Index, slice]]:
+    """Runs of whole images, or of the lines of one: their place in the output, and the padded lines that they read."""
     (down, across), (batch, height, width, channels) = windows, shape
     read_for_a_line = width * channels * down.stride * min(across.stride, across.size)
-    bands: list[tuple[Index, Index]] = []
+    bands: list[tuple[Index, slice]] = []
     for block in blocks((batch, height), read_for_a_line // 2, down.extent // down.stride):
         if len(block) < 2:
-            bands.append((block, block))
+            bands.append((block, slice(0, (height - 1) * down.stride + down.extent)))
         else:
             image, lines = slice(block[0], block[0] + 1), block[1]
             read = slice(lines.start * down.stride, (lines.stop - 1) * down.stride + down.extent)
-            bands.append(((image, lines), (image, read)))
+            bands.append(((image, lines), read))
     return bands
 
 
 def _by_lines(
-    filter: Filter, output: Output, bands: Sequence[tuple[Index, Index]], padding: Padding, image: Array
+    filter: Filter, output: Output, bands: Sequence[tuple[Index, slice]], padding: Padding, image: Array
 ) -> Array:
     """numpy is fast only on long runs of memory, so a whole line of pixels, with their channels, is one axis.
 
     `einsum` adds the taps row by row, as LiteRT does. Keep that order: a hybrid layer quantizes the sums, so
     their last bit can change its results.
     """
-    padded, result = padding(image), np.empty(output.shape, output.writer.dtype)
+    result = np.empty(output.shape, output.writer.dtype)
     weights = centered(filter.weights, filter.weight_zero, output.work)
     line_weights = weights[:, :, None].repeat(output.shape[2], 2).reshape(*weights.shape[:2], -1)
     for written, read in bands:
         out = result[written]
         sums = output.room_for_sums(out)
-        lines = _tap_lines(padded[read], filter, output, out.shape[1:3])
+        padded = padding.lines(image[written[:1]], read)
+        lines = _tap_lines(padded, filter, output, out.shape[1:3])
         np.einsum("nyijx,ijx->nyx", lines, line_weights, out=sums.reshape(*out.shape[:2], -1))
         output.writer.write(out, sums)
     return result

@@ -68,6 +68,17 @@ class Padding:
             inside[...] = image
         return padded
 
+    def lines(self, image: Array, lines: slice) -> Array:
+        """Just these lines of the padded image, in C order. Unlike the whole, they fit in the cache."""
+        before, stop = self._inside[1].start, min(lines.stop, self.shape[1])
+        covered = image[:, max(lines.start - before, 0) : max(stop - before, 0)]
+        if self.adds_nothing:
+            return np.ascontiguousarray(covered)
+        padded = np.full((len(image), stop - lines.start, *self.shape[2:]), self._zero, image.dtype)
+        first = max(before - lines.start, 0)
+        padded[:, first : first + covered.shape[1], *self._inside[2:]] = covered
+        return padded
+
 
 def window_view(padded: Array, windows: Sequence[Window], counts: Sequence[int]) -> Array:
     """A view `[batch, *counts, *window, channels]` of an array in C order, with `counts` windows along its axes.

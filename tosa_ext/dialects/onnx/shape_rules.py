@@ -14,7 +14,7 @@ from tosa_ext.dialects.base.symbolic import sizes_of, terms_of
 from tosa_ext.dialects.onnx import window_rules
 from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.resize import scaling_of
-from tosa_ext.errors import require
+from tosa_ext.errors import Error, require
 from tosa_ext.shapes import broadcast, format_shape
 from tosa_ext.shapes.axes import resolve_axis
 from tosa_ext.shapes.symbols import Size, as_dims, product, quotient
@@ -25,7 +25,8 @@ _Found: TypeAlias = Sequence[Size | None] | None
 def _listed(info: TensorInfo, what: str, per_axis: int = 1) -> list[Any] | None:
     require(info.rank in (None, 1), f"{what} must be a list, got shape {format_shape(info.shape)}")
     limits.RANK.check(((info.shape or (0,))[0] or 0) // per_axis)
-    require(info.element in (i32, i64), f"{what} must be integers, got {info.type()}")
+    if info.element not in (i32, i64):
+        raise Error(f"{what} must be integers, got {info.type()}")
     terms = terms_of(info)
     return None if terms is None else list(terms)
 

@@ -79,7 +79,7 @@ def function(op: circle.BinaryOp, x: Array, y: Array) -> Array:
     return _FUNCTIONS[op.ORIGINAL](x, y)
 
 
-@KERNELS.kernel(circle.AddOp, circle.SubOp, staged=True, data_operands=2)
+@KERNELS.kernel(circle.AddOp, circle.SubOp, staged=True, data_operands=2, allocates=True)
 def add(op: circle.AddOp | circle.SubOp, x: ArrayType, y: ArrayType) -> _PreparedBinary:
     sign = 1 if isinstance(op, circle.AddOp) else -1
     if x.dtype.kind == "f" or not is_quantized(op.output):

@@ -47,7 +47,7 @@ def function(op: circle.UnaryOp, x: Array) -> Array:
     return _apply(op, x, _FUNCTIONS[op.ORIGINAL])
 
 
-@KERNELS.kernel(*CLAMPS, staged=True)
+@KERNELS.kernel(*CLAMPS, staged=True, in_place=lambda op, x: x.clip(*CLAMPS[op.ORIGINAL], out=x))
 def clamp(op: circle.UnaryOp, x: ArrayType) -> PreparedKernel:
     return partial(mapped, pointwise_of(op)) if is_quantized(op.input) else methodcaller("clip", *CLAMPS[op.ORIGINAL])
 

@@ -12,7 +12,7 @@ from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import along_line
 
 
-@KERNELS.kernel(onnx.ReluOp)
+@KERNELS.kernel(onnx.ReluOp, in_place=lambda op, x: x.clip(0, np.inf, out=x))
 def relu(op: onnx.OnnxOp, x: Array) -> Array:
     """numpy's `clip` is three times as fast as its `maximum`."""
     result: Array = x.clip(0, np.inf) if x.dtype == np.float32 else np.maximum(x, x.dtype.type(0))

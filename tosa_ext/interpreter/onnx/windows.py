@@ -36,7 +36,7 @@ def _convolving(op: onnx.OnnxOp, image: ArrayType, weights: Array, writer: SumWr
     return convolution(image, Filter(channels_last(weights), windows), writer)
 
 
-@KERNELS.kernel(onnx.ConvOp, staged=True)
+@KERNELS.kernel(onnx.ConvOp, staged=True, allocates=True)
 def conv(op: onnx.OnnxOp, x: ArrayType, weights: Array, bias: Array | None = None) -> PreparedKernel:
     if x.dtype.itemsize < 4:
         wide = ArrayType(x.shape, np.dtype(np.float32))
