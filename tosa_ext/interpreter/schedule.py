@@ -50,7 +50,7 @@ class FunctionSchedule:
         is_terminated = body and body[-1].has_trait(IsTerminator, value_if_unregistered=False)
         yielded = list(map(id, body.pop().operands)) if is_terminated else []
         arguments = list(map(id, block.args))
-        local, steps = list(arguments), []
+        local, steps = list(arguments), list[Step]()
         last_use: dict[int, list[int]] = {}  # For each value, the `dead` of the last step that touches it.
         for op in body:
             step, captured = self._step(op), []
