@@ -22,7 +22,9 @@ def _reshape(op: onnx.OnnxOp, x: Array, shape: Array) -> Array:
 
 def _unsqueeze(op: onnx.OnnxOp, x: Array, axes: Array | None = None) -> Array:
     """The axes are an attribute before version 13."""
-    return np.expand_dims(x, op.axes if axes is None else axes.ravel().tolist())
+    added = op.axes if axes is None else axes.ravel().tolist()
+    # Shape arithmetic makes a list of each scalar, and for that `expand_dims` is slow.
+    return x[None] if list(added) == [0] else np.expand_dims(x, added)
 
 
 _CALLS: Mapping[type[Operation], Any] = {
@@ -42,5 +44,9 @@ _CALLS: Mapping[type[Operation], Any] = {
 
 @KERNELS.kernel(*_CALLS)
 def one_call(op: onnx.OnnxOp, *operands: Array) -> Any:
-    with library_errors("fails"):
+    try:
         return _CALLS[op.ORIGINAL](op, *operands)
+    except Exception:
+        # Entering this context takes longer than most of the calls, so it is entered only to word a failure.
+        with library_errors("fails"):
+            raise
