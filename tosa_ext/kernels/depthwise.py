@@ -15,6 +15,8 @@ from tosa_ext.kernels.patches import MOST_SCRATCH, Index, Padding, output_shape,
 from tosa_ext.kernels.sum_writer import SumWriter
 from tosa_ext.shapes.windows import Window
 
+_RUN_ELEMENTS = 1536
+
 
 def depthwise_convolution(image: ArrayType, filter: Filter, writer: SumWriter | None = None) -> PreparedKernel:
     """Weights are `[height, width, channels * multiplier]`; output channel `c` reads channel `c // multiplier`."""
@@ -58,22 +60,35 @@ def _bands(windows: Sequence[Window], shape: Sequence[int]) -> list[tuple[Index,
 def _by_lines(
     filter: Filter, output: Output, bands: Sequence[tuple[Index, slice]], padding: Padding, image: Array
 ) -> Array:
-    """numpy is fast only on long runs of memory, so a whole line of pixels, with their channels, is one axis.
+    """numpy is fast only on long runs of memory, so a run of a line's pixels, with their channels, is one axis.
 
     `einsum` adds the taps row by row, as LiteRT does. Keep that order: a hybrid layer quantizes the sums, so
     their last bit can change its results.
     """
     result = np.empty(output.shape, output.writer.dtype)
     weights = centered(filter.weights, filter.weight_zero, output.work)
-    line_weights = weights[:, :, None].repeat(output.shape[2], 2).reshape(*weights.shape[:2], -1)
+    pixels = _pixels_in_a_run(*output.shape[2:])
+    run_weights = weights[:, :, None].repeat(pixels, 2).reshape(*weights.shape[:2], -1)
+    runs = output.shape[2] // pixels, run_weights.shape[2]
     for written, read in bands:
         out = result[written]
         sums = output.room_for_sums(out)
         padded = padding.lines(image[written[:1]], read)
         lines = _tap_lines(padded, filter, output, out.shape[1:3])
-        np.einsum("nyijx,ijx->nyx", lines, line_weights, out=sums.reshape(*out.shape[:2], -1))
+        np.einsum(
+            "nyijrx,ijx->nyrx",
+            lines.reshape(*lines.shape[:4], *runs),
+            run_weights,
+            out=sums.reshape(*out.shape[:2], *runs),
+        )
         output.writer.write(out, sums)
     return result
+
+
+def _pixels_in_a_run(width: int, channels: int) -> int:
+    """A long line is cut into equal runs, so that the weights for a run stay in the first cache."""
+    fewest = -(-width * channels // _RUN_ELEMENTS)
+    return next((width // count for count in range(fewest, 2 * fewest) if width % count == 0), width)
 
 
 def _tap_lines(band: Array, filter: Filter, output: Output, counts: Sequence[int]) -> Array:
