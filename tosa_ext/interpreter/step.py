@@ -37,6 +37,10 @@ class Step:
         """The results, once they are among the `Constants`."""
         self._preparation: Preparation | None = None
 
+    @property
+    def is_prepared(self) -> bool:
+        return self._preparation is not None or self.kept is not None
+
     def run(self, operands: Sequence[Any], leading: Sequence[Any], constants: Constants) -> Sequence[Any]:
         """The results. `leading` is what the kernel takes before the operands."""
         if not operands and (kept := self.kept or self._keep_literal(constants)):
@@ -104,11 +108,17 @@ def prepare_ahead(steps: Sequence[Step], arguments: Mapping[int, Any], constants
     """
     body = PreparedBody({}, [])
     known = {key: ArrayType.of(value) for key, value in arguments.items() if isinstance(value, np.ndarray)}
+    # A rule that reads a computed operand, as a reshape's may, must run again in its turn. So must the next such op's.
+    futile: set[tuple[type, ...]] = set()
     for step in steps:
         result = None
         try:
             if all(map(known.__contains__, step.operands)):
-                result = step.prepare_ahead(list(map(known.__getitem__, step.operands)), constants)
+                operands = list(map(known.__getitem__, step.operands))
+                if (kinds := (type(step.op), *map(type, operands))) not in futile:
+                    result = step.prepare_ahead(operands, constants)
+                    if not step.is_prepared:
+                        futile.add(kinds)
             if result is None and step.kept is None:
                 typed = zip(step.results, map(declared_type, step.op.results), strict=True)
                 known |= {key: declared for key, declared in typed if declared is not None}
