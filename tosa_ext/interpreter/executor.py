@@ -112,7 +112,7 @@ class Executor:
         return self._run_function(self._callees[op], inputs)
 
     def _runner_of(self, op: Operation) -> Runner:
-        if isinstance(op, CallOp):
+        if op.name == CallOp.name and isinstance(op, CallOp):  # The name is much quicker to test.
             name = op.callee.root_reference.data
             callee = find_symbol(self.module, name)
             if not isinstance(callee, FuncOp) or callee.is_declaration:

@@ -60,7 +60,8 @@ class FunctionSchedule:
             if step is not None:
                 for value in (*step.operands, *step.results, *captured):
                     last_use[value] = step.dead
-                step.owns_operand = bool(steps) and _hands_over(steps[-1], step)
+                if step.runner.in_place is not None and steps:
+                    step.owns_operand = _hands_over(steps[-1], step)
                 local += step.results
                 steps.append(step)
         dead: list[int] = []
@@ -78,7 +79,7 @@ class FunctionSchedule:
         except Error as error:
             self.obstacles.append(attach(error, op))
             return None
-        if isinstance(op, CallOp):
+        if runner.needs_executor and isinstance(op, CallOp):
             self.calls.append(op)
         operands, results = tuple(map(id, op.operands)), tuple(map(id, op.results))
         if is_constant := self._constants.issuperset(operands) and is_plain_function(op, runner):
@@ -87,10 +88,9 @@ class FunctionSchedule:
 
 
 def _hands_over(previous: Step, step: Step) -> bool:
-    """Whether `step` can work in place, and is the only reader of the new array that `previous` makes."""
-    if step.runner.in_place is None or not previous.runner.allocates or previous.is_constant:
-        return False
-    return step.operands == previous.results and step.op.operands[0].has_one_use()
+    """Whether `step` is the only reader of a new array that `previous` makes."""
+    is_new = previous.runner.allocates and not previous.is_constant
+    return is_new and step.operands == previous.results and step.op.operands[0].has_one_use()
 
 
 def is_plain_function(op: Operation, runner: Runner) -> bool:
