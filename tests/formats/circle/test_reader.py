@@ -307,3 +307,12 @@ def test_every_truncation_is_refused(tmp_path):
         path.write_bytes(content[:length])
         with pytest.raises(tosa_ext.Error, match=r"truncated|no Circle"):
             tosa_ext.load(path)
+
+
+def test_an_inferred_size_past_64_bits_is_refused(tmp_path):
+    model = Model()
+    x = model.input("x", [2**30] * 3)
+    model.op("RESHAPE", [x, model.constant([-1])], [model.output("y", [])])
+    (path := tmp_path / "model.tflite").write_bytes(model.content())
+    with pytest.raises(tosa_ext.Error, match="does not fit in 64 bits"):
+        tosa_ext.load(path)

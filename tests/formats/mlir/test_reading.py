@@ -164,3 +164,12 @@ def test_a_function_does_not_reuse_the_names_of_outer_values():
     constant = '%{} = "tosa.const"() <{{values = dense<1> : tensor<i8>}}> : () -> tensor<i8>\n'
     text = tosa_ext.to_text(tosa_ext.parse(f"{constant.format(5)} func.func @f() {{ {constant.format(7)} return }}"))
     assert re.findall(r"%\d", text) == ["%0", "%1"]
+
+
+@pytest.mark.parametrize("initial", ["3xi8", "0xi8", "2xf16"])
+def test_a_variable_keeps_its_own_type_beside_another_initial_value(initial):
+    zero = "0.0" if "f" in initial else "0"
+    module = tosa_ext.parse(f"""
+    "tosa.variable"() <{{sym_name = "v", type = i8, var_shape = dense<2> : tensor<1xindex>,
+        initial_value = dense<{zero}> : tensor<{initial}>}}> : () -> ()""")
+    assert tosa_ext.parse(tosa_ext.to_text(module)).is_structurally_equivalent(module)

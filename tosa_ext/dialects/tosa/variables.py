@@ -77,6 +77,10 @@ class VariableOp(_StateOp):
         shape = DenseAttr.of(np.array([max(size, -1) for size in declared.get_shape()], np.int64), IndexType())
         return cls.from_parsed((), (), entries | {"var_shape": shape, "type": declared.element_type})
 
+    def has_custom_form(self) -> bool:
+        """That form states only the initial value's type, which need not be the variable's."""
+        return self.initial_value is None or self.initial_value.type == self.tensor_types()[0]
+
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")
         printer.print_symbol_name(self.sym_name)

@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorOp
+from tosa_ext.errors import require
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
 from tosa_ext.numerics.circle import LARGEST_FLOAT
@@ -65,6 +66,7 @@ def _sum(op: circle.SumOp, build: Lowering, x: Operand, axes: Operand) -> SSAVal
 @PATTERNS.add(circle.MeanOp)
 def _mean(op: circle.MeanOp, build: Lowering, x: Operand, axes: Operand) -> SSAValue:
     count = math.prod(map(x.size, _axes(op, x, axes)))
+    require(count, "TOSA has no empty tensors")
     sums = _reduced(op, build, centered(build, x) if x.quant else x.value, _axes(op, x, axes))
     if x.quant:
         return stored(build, sums, mean_multiplier(x.affine, build.result.affine, count))
