@@ -106,3 +106,9 @@ def test_files_that_are_no_models():
         refusal(whole[:length])
     assert "no ONNX model" in refusal(b"version https://git-lfs.github.com/spec/v1\n").message
     assert "not UTF-8" in refusal(whole.replace(b"up", b"\xff\xfe")).message
+
+
+def test_a_resize_whose_input_is_left_out():
+    model = one_node(IMAGE, DOUBLE)
+    model.graph.node[0].input[0] = ""
+    assert "has no input to resize" in refusal(model).message

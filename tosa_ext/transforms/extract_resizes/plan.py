@@ -71,8 +71,8 @@ def plan_resize(
 ) -> Resize:
     """The node in TOSA's terms. `gap_of` says why a value is not fully known, worded as the end of a message."""
     check_attributes(op)
-    data = operands[0]
-    assert data is not None
+    if (data := operands[0]) is None:
+        raise Error("has no input to resize")
     _check_element(op, data, gap_of(op.operands[0]))
     target_gap = _target_gap(op, operands, gap_of)
     hint = gap_of(op.operands[0]) or target_gap or f"; {_WAY_OUT}"
