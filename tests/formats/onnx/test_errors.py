@@ -108,7 +108,13 @@ def test_files_that_are_no_models():
     assert "not UTF-8" in refusal(whole.replace(b"up", b"\xff\xfe")).message
 
 
-def test_a_resize_whose_input_is_left_out():
-    model = one_node(IMAGE, DOUBLE)
-    model.graph.node[0].input[0] = ""
+def test_a_resize_in_a_branch_whose_input_is_left_out():
+    model = from_text("""g (bool c, float[4] x) => (float[?] y) <float[1] scales = {2}> {
+        y = If (c) <
+            then_branch = t () => (float[?] p) { p = Identity (x) },
+            else_branch = e () => (float[?] q) { q = Resize ("", "", scales) }>
+    }""")
+    assert "requires the input X" in refusal(model).message
+    # An If without results is broken itself, so its branches are not verified before their resizes are extracted.
+    model.graph.node[0].ClearField("output")
     assert "has no input to resize" in refusal(model).message
