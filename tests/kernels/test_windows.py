@@ -197,3 +197,13 @@ def ones(*shape):
 def test_endless_work_is_refused(job):
     with pytest.raises(Error, match="over the limit"):
         job()
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_filters_that_are_all_equal_give_equal_channels(size):
+    """OpenBLAS's kernel for AVX2 adds the first eight channels in another order than the rest."""
+    random, axes = np.random.default_rng(0), [Window(size)] * 2
+    image, filter = random.random((1, 13, 13, 64), np.float32), random.random((1, size, size, 64), np.float32)
+    result = convolve(image, filter.repeat(40, 0), axes)
+    assert (result == result[..., :1]).all()
+    np.testing.assert_allclose(result[..., :1], looped_convolution(image.astype(np.float64), filter, axes), rtol=1e-5)

@@ -76,6 +76,8 @@ def convolution(image: ArrayType, filter: Filter, writer: SumWriter | None = Non
     shape = output_shape(image, windows, len(weights))
     output = Output.of(shape, image, filter, tuple(range(1, weights.ndim)), writer)
     limits.WORK.check(math.prod(shape[:-1]) * weights.size)
+    if weights.shape[-1] == image.shape[-1] and _has_equal_float_filters(weights):
+        output = output._replace(writer=output.writer.with_equal_channels())
     if windows.count(_ONE_PIXEL) == len(windows) and weights.size and 0 not in image.shape:
         return partial(_pointwise, filter, output, _bands(shape, image.shape[-1]))
     if weights.shape[-1] != image.shape[-1]:
@@ -83,6 +85,12 @@ def convolution(image: ArrayType, filter: Filter, writer: SumWriter | None = Non
     if (padding := usable_padding(image, filter, output)) is None:
         return partial(_by_taps, filter, output)
     return partial(_by_patches, filter, output, _bands(shape, weights.size // len(weights)), padding)
+
+
+def _has_equal_float_filters(weights: Array) -> bool:
+    """So it is in a model that was saved without its weights."""
+    may_have = weights.dtype.kind == "f" and weights.size > 0 and weights.item(0) == weights.item(-weights[0].size)
+    return may_have and bool((weights == weights[0]).all())
 
 
 def _by_taps(filter: Filter, output: Output, image: Array) -> Array:

@@ -31,6 +31,18 @@ class SumWriter(NamedTuple):
 
         return SumWriter(dtype, write)
 
+    def with_equal_channels(self) -> "SumWriter":
+        """For sums that differ between channels only by rounding, because BLAS adds each channel in its own order.
+
+        A runtime gives them the same bits, and a softmax or an argmax would turn the difference into another result.
+        """
+
+        def write(out: Array, sums: Array) -> None:
+            sums[...] = sums[..., :1].copy()
+            self.write(out, sums)
+
+        return SumWriter(self.dtype, write)
+
     def whole(self, sums: Array) -> Array:
         out = np.empty(sums.shape, self.dtype)
         if sums.size:
