@@ -102,12 +102,14 @@ def _decoded(stream: BinaryIO, mode: str, width: Dim, height: Dim) -> tuple["Ima
             if image.mode != mode:
                 steps.append(f"converted to {_mode_name(mode)}")
             image = image.convert(mode)
+            if (size := (width or image.width, height or image.height)) != image.size:
+                image = image.resize(size, Image.Resampling.BILINEAR)
+                steps.append(f"stretched to {size[0]}x{size[1]} by Pillow's bilinear filter")
+    except MemoryError:
+        raise Error("the image needs more memory than there is") from None
     except Exception as error:  # Pillow has no one class for a damaged file.
         reason = "it is damaged" if isinstance(error, UnidentifiedImageError) else error
         raise Error(f"cannot read the image: {reason}") from None
-    if (size := (width or image.width, height or image.height)) != image.size:
-        image = image.resize(size, Image.Resampling.BILINEAR)
-        steps.append(f"stretched to {size[0]}x{size[1]} by Pillow's bilinear filter")
     return image, steps
 
 

@@ -11,7 +11,7 @@ from tosa_ext.cli import main
 from tosa_ext.dialects.base import place_of
 from tosa_ext.dialects.functions import entry_function, input_names
 from tosa_ext.formats.tosa import schema
-from tosa_ext.formats.tosa.flatbuffer import decode
+from tosa_ext.formats.tosa.flatbuffer import decode, encode
 
 LOWER = "circle-to-tosa,lower-resize-modes"
 
@@ -138,3 +138,17 @@ def test_a_file_states_the_draft_only_if_it_needs_it(element, minor, tmp_path):
     tosa_ext.save(module, tmp_path / "abs.tosa")
     version = decode((tmp_path / "abs.tosa").read_bytes(), schema.GRAPH)["version"]
     assert version == {"major": 1, "minor": minor, "patch": 0, "draft": bool(minor)}
+
+
+def test_an_empty_constant_with_huge_sizes_is_refused(tmp_path):
+    text = """func.func @main() -> tensor<2xi8> {
+      %0 = "tosa.const"() <{values = dense<[1, 2]> : tensor<2xi8>}> : () -> tensor<2xi8>
+      return %0 : tensor<2xi8>
+    }"""
+    tosa_ext.save(tosa_ext.parse(text), path := tmp_path / "m.tosa")
+    graph = decode(path.read_bytes(), schema.GRAPH)
+    (tensor,) = graph["regions"][0]["blocks"][0]["tensors"]
+    tensor |= {"shape": [0, *[2**30] * 3], "data": b"", "scale_data": b""}
+    path.write_bytes(encode(graph, schema.GRAPH, b"TOSA"))
+    with pytest.raises(tosa_ext.Error, match="over the limit"):
+        tosa_ext.load(path)

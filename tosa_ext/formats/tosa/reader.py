@@ -22,7 +22,7 @@ from tosa_ext.formats.tosa import schema
 from tosa_ext.formats.tosa.flatbuffer import UNKNOWN_FIELDS, Table, decode
 from tosa_ext.formats.tosa.layer_names import layer_name
 from tosa_ext.formats.tosa.tensors import element_in, element_numbered, from_bytes
-from tosa_ext.shapes import static
+from tosa_ext.shapes import extent, static
 
 _OPERATOR_NAMES = {number: name for name, number in schema.OPERATORS.items()}
 _MOST_USES_OF_A_GRAPH = 64
@@ -170,6 +170,8 @@ class _TosaBlockReader:
         if (shape := static(info.shape)) is None:
             raise Error("must have a static shape")
         element, count = info.element, math.prod(shape)
+        limits.RANK.check(len(shape))
+        limits.TENSOR_BYTES.check(extent(shape))
         if entry.get("block_shape"):
             blocks, scales = count // schema.BLOCK_SHAPE, self._data(entry, "scale_")
             require(
