@@ -28,6 +28,7 @@ Pairings: TypeAlias = dict[tuple[Operation, int], tuple[Operation | None, int, L
 _CANDIDATES = 6
 _SIMILAR_SUMS = 0.1
 _VERY_NEAR = 0.05
+_FEW_NUMBERS = 8
 
 
 class Lockstep:
@@ -39,11 +40,15 @@ class Lockstep:
         tolerance: Tolerance,
         declared: Mapping[Operation, Sequence[Inexactness]],
         pairings: Pairings,
+        fixed: Container[Operation],
         prefers_last: bool = False,
         skipped: Container[Operation] = (),
     ) -> None:
-        """Of several values within the bound it takes the nearest, or with `prefers_last` the last."""
-        self._skipped = skipped
+        """Of several values within the bound it takes the nearest, or with `prefers_last` the last.
+
+        The `fixed` ops give the same results for every input.
+        """
+        self._fixed, self._skipped = fixed, skipped
         self.trace, self.tolerance = trace, tolerance
         self._declared, self._pairings, self._takes_last = declared, pairings, prefers_last
         self.values: list[ComputedValue] = []
@@ -101,6 +106,8 @@ class Lockstep:
             nearest = self.trace.nearest(array, self._position, _CANDIDATES, _SIMILAR_SUMS)
             yield from (traced for traced in nearest if traced not in named)
 
+        # A few fixed numbers, such as 2.0 in arithmetic on sizes, are often near an unrelated constant.
+        is_near_by_chance = value.op in self._fixed and array.size <= _FEW_NUMBERS
         measured = []
         for traced in candidates():
             for each in counterparts(array, traced):
@@ -108,7 +115,8 @@ class Lockstep:
                 if not gap and not self._takes_last and same_bits(array, each.like(array)):
                     self._take(value, each)
                     return
-                measured.append((gap, each))
+                if traced in named or not is_near_by_chance:
+                    measured.append((gap, each))
         measured.sort(key=lambda pair: pair[0])
         # After a fault, trials for every later layer would cost much and show nothing.
         farthest = math.inf if self._takes_last else self.tolerance.plausible_distance(value)

@@ -78,6 +78,8 @@ ELEMENTWISE = (
 _ADDING = named(tosa="add sub", circle="add sub", onnx="Add Sub")
 _CURVES = named(tosa="erf sigmoid tanh", circle="elu gelu hard_swish logistic tanh", onnx="Erf Sigmoid Tanh")
 
+MEASURING = named(circle="rank shape", onnx="Shape Size")
+"""Ops that read only the shape of their operand."""
 POWERS = named(tosa="pow", circle="pow", onnx="Pow")
 
 _DATA_OPERANDS = {"tosa.mul": 2, "tosa.negate": 1, "tosa.rescale": 1, "tosa.table": 1}

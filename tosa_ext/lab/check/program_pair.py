@@ -89,7 +89,9 @@ class ProgramPair:
         if expected is not None and not request.looks_inside and _are_same(expected, actual):
             return expected, actual
         skipped = () if request.locates_op else self._weight_makers
-        lockstep = Lockstep(trace, self.tolerance, self.declared, self._pairings, skipped=skipped)
+        lockstep = Lockstep(
+            trace, self.tolerance, self.declared, self._pairings, self.source.fixed_ops, skipped=skipped
+        )
         followed = self.run_source(request, lockstep)
         if expected is None:
             expected = self.run_source(request) if lockstep.changed and request.measures_drift else followed
@@ -116,7 +118,9 @@ class ProgramPair:
             has_steps = any(not value.rounded for value in first.values if not value.match)
             for prefers_last in (False, True) if has_steps else ():
                 self._pairings = {}
-                again = Lockstep(first.trace, self.tolerance, self.declared, self._pairings, prefers_last)
+                again = Lockstep(
+                    first.trace, self.tolerance, self.declared, self._pairings, self.source.fixed_ops, prefers_last
+                )
                 if not (still := _differing(again, self.run_source(request, again), actual)):
                     return again
                 if not prefers_last:

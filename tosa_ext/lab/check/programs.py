@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tosa_ext.dialects.equivalence import same_program
@@ -15,7 +16,7 @@ from tosa_ext.lab.check.comparison import FunctionComparison
 from tosa_ext.lab.check.program_pair import ProgramPair
 from tosa_ext.lab.check.report import Case, Fault, Mismatch, Settings
 from tosa_ext.lab.check.sides import InputRefused, Side
-from tosa_ext.transforms.inexact import DeclaresInexactness, declared
+from tosa_ext.transforms.inexact import DeclaresInexactness, Inexactness, declared
 from tosa_ext.workbench import Workbench
 
 SecondProgram: TypeAlias = ModuleOp | Sequence[ModulePass]
@@ -65,7 +66,7 @@ class ProgramSequence:
         steps: list[ProgramPair] = []
         source = Side(self._workbench, self.first, name)
         for group, module in zip(groups, modules[1:], strict=True):
-            allowed = {op: found for op in source.ops if op.operands and (found := declared(group, op))}
+            allowed = {op: found for op in source.ops if op.operands and (found := _declared(group, op, source))}
             target = Side(self._workbench, module, other_name)
             if steps and not allowed and not steps[-1].declared:
                 source = steps.pop().source
@@ -94,6 +95,11 @@ class ProgramSequence:
         return (
             Mismatch(case, self.passes[count - 1].name, count, fault) if self.passes else Mismatch(case, "", 0, fault)
         )
+
+
+def _declared(passes: Sequence[ModulePass], op: Operation, side: Side) -> list[Inexactness]:
+    """No input can keep a fixed op within a pass's domain, so such an op is compared all the same."""
+    return [each for each in declared(passes, op) if not (each.undefined and op in side.fixed_ops)]
 
 
 def _differ(before: ModuleOp, after: ModuleOp) -> bool:

@@ -10,15 +10,18 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.traits import Pure
 
-from tosa_ext.dialects.base import ConstantOp, DenseAttr, dtype_of
+from tosa_ext.dialects.base import ConstantOp, DenseAttr, TensorOp, dtype_of, info_of
 from tosa_ext.dialects.symbols import find_symbol
 from tosa_ext.errors import Error, quoted
 from tosa_ext.interpreter import Listener
 from tosa_ext.kernels import Array
+from tosa_ext.lab.check import op_kinds
 from tosa_ext.lab.check.report import Case
 from tosa_ext.lab.queries import element_type, reached_functions
 from tosa_ext.lab.signatures import may_lower_to
+from tosa_ext.shapes import static
 from tosa_ext.workbench import Workbench
 
 FEW_ITERATIONS = 300
@@ -88,6 +91,17 @@ class Side:
     def ops(self) -> list[Operation]:
         """The function's ops at any depth, and those of the functions that it calls."""
         return [op for function in reached_functions(self.module, self.function) for op in function.body.walk()]
+
+    @cached_property
+    def fixed_ops(self) -> set[Operation]:
+        """The ops whose results are the same for every input, since they follow from constants and static shapes."""
+        fixed: set[Operation] = set()
+        for op in self.ops:
+            if isinstance(op, TensorOp) and op.has_trait(Pure) and not op.regions:
+                reads_static_shape = op.name in op_kinds.MEASURING and static(info_of(op.operands[0]).shape) is not None
+                if reads_static_shape or all(operand.owner in fixed for operand in op.operands):
+                    fixed.add(op)
+        return fixed
 
     @cached_property
     def has_regions(self) -> bool:
