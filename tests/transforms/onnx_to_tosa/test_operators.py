@@ -33,6 +33,16 @@ CASES = {
         w=(4, 3, 2, 2),
         b=(6,),
     ),
+    "transposed conv3d": graph(
+        "float[N,4,3,5,4] x",
+        "y = ConvTranspose<group=2, strides=[2,1,3], dilations=[1,1,2], pads=[0,3,4,1,0,1], output_padding=[1,0,2]>"
+        "(x, w, b)",
+        w=(4, 3, 2, 2, 2),
+        b=(6,),
+    ),
+    "transposed conv3d by an input": graph(
+        "float[1,2,2,3,2] x, float[2,3,2,2,3] w", "y = ConvTranspose<strides=[2,2,2]>(x, w)"
+    ),
     "cubic resize": graph("float[N,2,4,5] x", 'y = Resize<mode="cubic">(x, , s)', s=np.float32([1, 1, 2, 0.6])),
     "old softmax": graph("float[N,3,4] x", "y = Softmax(x)", opset=11),
     "old slice, pad and clip": graph(
@@ -203,3 +213,19 @@ def test_a_proposal_adds_a_pattern():
     with pytest.raises(tosa_ext.Error, match="there is no pattern for it"):
         lowered(model)
     assert_like_runtime(model, tosa_ext.transform(load(model, whole_graph=True), PIPELINE, proposals=[proposal]))
+
+
+def test_check_compares_a_constant_that_is_cast_out_of_range_and_then_dropped():
+    """T5 computes its buckets of relative positions in this way."""
+    body = "l = Log(d) c = Cast<to=7>(l) w = Where(is_near, near, c) f = Cast<to=1>(w) y = Add(x, f)"
+    model = graph("float[3] x", body, d=np.float32([0, 1, 9]), is_near=[True, True, False], near=[0, 1, 2])
+    assert tosa_ext.check(load(model, whole_graph=True), PIPELINE).passed
+
+
+def test_check_does_not_take_an_unrelated_constant_for_a_size():
+    """MobileViT computes sizes in floats. Here the lowered program has a constant that is just below the size."""
+    body = "m = Mul(one, two) s = Cast<to=7>(m) r = Reshape(x, s) p = Mul(r, almost_two) y = Softplus(p)"
+    numbers = {"one": 1, "two": 2, "almost_two": 1.9999999}
+    model = graph("float[1,2] x", body, **{name: np.float32([number]) for name, number in numbers.items()})
+    report = tosa_ext.check(load(model, whole_graph=True), PIPELINE)
+    assert report.passed and "refus" not in str(report)

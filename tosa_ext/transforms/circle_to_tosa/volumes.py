@@ -12,7 +12,7 @@ from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.circle_to_tosa.windows import fitted
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.inexact import REORDERED, SPREADING, Rule, always
-from tosa_ext.transforms.to_tosa.scatter import spread
+from tosa_ext.transforms.to_tosa.volumes import untransposed
 
 PATTERNS = PatternSet()
 INEXACT: Mapping[tuple[type[Operation], ...], Rule] = {
@@ -46,10 +46,7 @@ def _transposed(
     x: Operand,
     bias: Operand | None = None,
 ) -> SSAValue:
-    """TOSA has none for volumes, so this convolves the spread input with the mirrored weights."""
-    volume, filters, pad = x.value, build.transpose(weights.value, (3, 0, 1, 2, 4)), []
     sizes, output = (1, *map(x.size, (1, 2, 3)), 1), tuple(shape.ints("the output's shape"))
-    for axis, window in enumerate(transposed_windows(op, sizes, weights.sizes()[:3], output), 1):
-        volume, filters = spread(build, volume, axis, window.stride, 0), build.emit(tosa.ReverseOp, filters, axis=axis)
-        pad += [window.extent - 1 - window.before, window.extent - 1 - window.after]
+    windows = transposed_windows(op, sizes, weights.sizes()[:3], output)
+    volume, filters, pad = untransposed(build, x.value, build.transpose(weights.value, (3, 0, 1, 2, 4)), windows)
     return _convolved(op, build, volume, filters, bias, pad=pad, stride=(1, 1, 1))

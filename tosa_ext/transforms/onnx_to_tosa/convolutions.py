@@ -18,6 +18,7 @@ from tosa_ext.transforms.conversion.values import known_size
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns
 from tosa_ext.transforms.onnx_to_tosa.windows import as_image, fitted, from_image, image_windows, windows_over
 from tosa_ext.transforms.to_tosa.scatter import spread
+from tosa_ext.transforms.to_tosa.volumes import untransposed
 
 PATTERNS = OnnxPatterns()
 
@@ -38,18 +39,20 @@ def convolved(
     """The convolution's sums with their channels last, for `from_image`. The operands have ONNX's layout."""
     sizes = [known_size(dims_of(weights), axis) for axis in range(len(dims_of(weights)))]
     image, kernel = as_image(build, x), sizes[2:]
-    if op.OP_TYPE == "ConvTranspose":
-        require(len(kernel) <= 2, "TOSA's transposed convolution has no more than two axes of space")
-        space = [known_size(dims_of(x), axis) for axis in range(2, len(sizes))]
-        windows = image_windows(transposed_windows(op, space, kernel))
-        filters = as_image(build, weights)
-        for axis, window in enumerate(windows, 1):
-            # TOSA's transposed convolution has no dilation.
-            filters = spread(build, filters, axis, window.dilation, zeros[1])
-        return _transposed(build, image, build.transpose(filters, [3, 1, 2, 0]), bias, zeros, windows, op.group)
     require(len(kernel) <= 3, "TOSA's convolutions have no more than three axes of space")
-    windows = image_windows(windows_over(op, dims_of(x), kernel))
-    return plain_convolution(build, image, as_image(build, weights), bias, zeros, windows, op.group)
+    if op.OP_TYPE != "ConvTranspose":
+        windows = image_windows(windows_over(op, dims_of(x), kernel))
+        return plain_convolution(build, image, as_image(build, weights), bias, zeros, windows, op.group)
+    space = [known_size(dims_of(x), axis) for axis in range(2, len(sizes))]
+    windows, filters = image_windows(transposed_windows(op, space, kernel)), as_image(build, weights)
+    if len(windows) == 3:
+        image, filters, pad = untransposed(build, image, build.transpose(filters, [4, 1, 2, 3, 0]), windows, zeros[0])
+        props = {"pad": pad, "stride": [1, 1, 1], "dilation": [each.dilation for each in windows]}
+        return _joined(build, tosa.Conv3DOp, _input_groups(build, image, filters, op.group), bias, zeros, props)
+    for axis, window in enumerate(windows, 1):
+        # TOSA's transposed convolution has no dilation.
+        filters = spread(build, filters, axis, window.dilation, zeros[1])
+    return _transposed(build, image, build.transpose(filters, [3, 1, 2, 0]), bias, zeros, windows, op.group)
 
 
 def plain_convolution(
@@ -85,12 +88,16 @@ def _transposed(
     """A transposed convolution. TOSA's can crop only by less than the kernel, so a slice crops the rest."""
     crops = [[min(amount, each.extent - 1) for amount in (each.before, each.after)] for each in windows]
     props = {"out_pad": [-amount for pair in crops for amount in pair], "stride": [each.stride for each in windows]}
-    parts = zip(_shares(build, image, -1, groups), _shares(build, filters, -1, groups), strict=True)
-    sums = _joined(build, tosa.TransposeConv2DOp, list(parts), bias, zeros, props)
+    sums = _joined(build, tosa.TransposeConv2DOp, _input_groups(build, image, filters, groups), bias, zeros, props)
     for axis, (window, (before, _)) in enumerate(zip(windows, crops, strict=True), 1):
         length = window.transposed_length(known_size(dims_of(image), axis))
         sums = build.slice_axis(sums, axis, window.before - before, length)
     return sums
+
+
+def _input_groups(build: Lowering, image: SSAValue, filters: SSAValue, count: int) -> list[tuple[SSAValue, SSAValue]]:
+    """The groups of a transposed convolution, whose filters are divided by their input channels."""
+    return list(zip(_shares(build, image, -1, count), _shares(build, filters, -1, count), strict=True))
 
 
 def _shares(build: Lowering, value: SSAValue, axis: int, count: int) -> list[SSAValue]:

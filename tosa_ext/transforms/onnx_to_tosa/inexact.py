@@ -133,7 +133,7 @@ def _resize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
 
 def _transposed_convolution(op: onnx.OnnxOp) -> Iterator[Inexactness]:
     yield REORDERED
-    if max(op.dilations or (1,)) > 1:
+    if max(op.dilations or (1,)) > 1 or info_of(op.operands[1]).rank == 5:
         yield SPREADING
 
 

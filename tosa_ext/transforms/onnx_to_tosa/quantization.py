@@ -14,9 +14,10 @@ from tosa_ext.shapes.axes import replaced, resolve_axis
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand, SourceTensor
 from tosa_ext.transforms.onnx_to_tosa.convolutions import convolved
+from tosa_ext.transforms.onnx_to_tosa.integer_path import requantized
 from tosa_ext.transforms.onnx_to_tosa.matmul import product
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns, narrowed, widened
-from tosa_ext.transforms.onnx_to_tosa.quantized_pairs import in_integers, requantized
+from tosa_ext.transforms.onnx_to_tosa.quantized_pairs import in_integers
 from tosa_ext.transforms.onnx_to_tosa.windows import from_image
 from tosa_ext.transforms.to_tosa.functions import careful_quotient, negated
 from tosa_ext.transforms.to_tosa.layout import picked

@@ -5,12 +5,10 @@ them, which leaves them unused. Where that is not possible, they stay.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import f32, i8, i32
 from xdsl.ir import Block, OpResult, SSAValue
 
@@ -18,25 +16,27 @@ from tosa_ext.dialects import onnx, tosa
 from tosa_ext.dialects.base import TensorInfo, tensor_type
 from tosa_ext.dialects.onnx.op import is_present
 from tosa_ext.errors import Error, require
-from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet, SourceTensor
 from tosa_ext.transforms.conversion.results import as_list
 from tosa_ext.transforms.conversion.values import known_size
 from tosa_ext.transforms.onnx_to_tosa import gathers, layout, pools, reductions, resize, slices, unary
-from tosa_ext.transforms.onnx_to_tosa.common import NEWEST_KNOWN
 from tosa_ext.transforms.onnx_to_tosa.convolutions import convolved, plain_convolution
+from tosa_ext.transforms.onnx_to_tosa.integer_path import (
+    BYTES,
+    MOST_DEPTH,
+    NOT_POSSIBLE,
+    IntegerPath,
+    IntegerRule,
+    quantization_in,
+)
 from tosa_ext.transforms.onnx_to_tosa.matmul import gemm_factors, product
 from tosa_ext.transforms.onnx_to_tosa.windows import as_image, from_image, image_windows, windows_over
 from tosa_ext.transforms.to_tosa.lookups import wide_table
 from tosa_ext.transforms.to_tosa.scaling import ONE, int32, rescale
 from tosa_ext.transforms.to_tosa.shorthand import add, mul, sub
 from tosa_ext.transforms.to_tosa.statistics import reduced
-
-_MOST_DEPTH = 16
-_BYTES = np.arange(-128, 128)
-_NOT_POSSIBLE = "it cannot be done in integers"
 
 _MOVES = PatternSet.union(*(family.PATTERNS for family in (gathers, layout, pools, reductions, resize, slices)))
 _COMMUTING = """Concat DepthToSpace Expand Flatten Gather GlobalMaxPool Identity MaxPool Pad ReduceMax ReduceMin Reshape
@@ -45,39 +45,10 @@ _COMMUTING = """Concat DepthToSpace Expand Flatten Gather GlobalMaxPool Identity
 _POINTWISE = " ".join([*unary.FORMULAS, "Abs Ceil Cos Erf Exp Floor Gelu Log Reciprocal Sigmoid Sin Swish Tanh"])
 
 
-class ByteQuantization(NamedTuple):
-    """The scale and zero point of a tensor of bytes. The zero point is that of the i8 which holds them in TOSA."""
-
-    scale: Array
-    zero: int
-
-    def quantized(self, values: ArrayLike) -> Array:
-        with np.errstate(all="ignore"):
-            steps = np.rint(np.asarray(values, np.float32) / self.scale)
-        return np.asarray(np.clip(np.nan_to_num(steps, nan=-np.inf) + self.zero, -128, 127), np.int8)
-
-    def floats(self) -> Array:
-        """The real value of each byte from -128 to 127."""
-        return np.asarray((_BYTES - self.zero).astype(np.float32) * self.scale)
-
-
-def requantized(build: Lowering, sums: SSAValue, factor: ArrayLike, zero: int) -> SSAValue:
-    """From i32 to saturated bytes, by one factor or by one for each index of the last axis."""
-    require((np.asarray(factor) > 0).all(), "the scales must be positive")
-    multiplier = Multiplier.of(factor)
-    if multiplier.exponent.max() >= 0:
-        # With a large factor, TOSA's rescale forbids large inputs. They would saturate anyway, so clamp them first.
-        reach = (1 << np.minimum(30 - multiplier.exponent, 31)) - 1
-        reach = reach if reach.size > 1 else reach.reshape(())
-        sums = build.elementwise(tosa.MinimumOp, sums, int32(build, reach))
-        sums = build.elementwise(tosa.MaximumOp, sums, int32(build, -reach))
-    return rescale(build, sums, multiplier, i8, (0, zero), round_twice=False)
-
-
 def in_integers(op: onnx.OnnxOp, build: Lowering) -> SSAValue | None:
     """The result of a QuantizeLinear, if it can be had without floats."""
     try:
-        return _IntegerPath(build, _quantization_of(op, build, build.result)).quantized(op.operands[0])
+        return IntegerPath(build, quantization_in(op, build, build.result), _RULES).quantized(op.operands[0])
     except Error:
         return None
 
@@ -85,7 +56,7 @@ def in_integers(op: onnx.OnnxOp, build: Lowering) -> SSAValue | None:
 def may_be_in_integers(op: onnx.OnnxOp) -> bool:
     """Whether a DequantizeLinear comes before this QuantizeLinear, with only ops between that have integer forms."""
     values = {op.operands[0]}
-    for _ in range(_MOST_DEPTH + 1):
+    for _ in range(MOST_DEPTH + 1):
         makers = [value.owner for value in values if isinstance(value.owner, onnx.OnnxOp)]
         if any(maker.OP_TYPE == "DequantizeLinear" for maker in makers):
             return True
@@ -93,103 +64,39 @@ def may_be_in_integers(op: onnx.OnnxOp) -> bool:
     return False
 
 
-def _quantization_of(
-    op: onnx.OnnxOp, build: Lowering, stored: SourceTensor, axis: int | None = None
-) -> ByteQuantization:
-    """The scale and zero point of a QuantizeLinear or DequantizeLinear.
-
-    There may be a scale for each index of `axis`.
-    """
-    scale, *zero = (build.source.operand(value) for value in op.operands[1:] if is_present(value))
-    scales, zeros = scale.known("the scale").ravel(), set(zero[0].ints("the zero point") if zero else [0])
-    along_axis = axis is not None and op.axis in (axis, axis - len(stored.dims)) and scale.dims == (stored.dims[axis],)
-    is_plain = stored.element == i8 and scale.element == f32 and len(zeros) == 1 and not op.block_size
-    require(is_plain and (scales.size == 1 or along_axis), _NOT_POSSIBLE)
-    require(((scales > 0) & np.isfinite(scales)).all(), _NOT_POSSIBLE)
-    return ByteQuantization(scales if scales.size > 1 else scales.reshape(()), zeros.pop() - stored.offset)
-
-
-class _IntegerPath:
-    """Computes a float value of the source as bytes in the `target` quantization, or raises `Error` if it cannot."""
-
-    def __init__(self, build: Lowering, target: ByteQuantization) -> None:
-        self.build, self.target = build, target
-        self._done: dict[SSAValue, SSAValue] = {}
-        self._depth = 0
-
-    def operands(self, op: onnx.OnnxOp) -> list[Operand]:
-        """The op's operands, with an empty one in the place of each that is absent."""
-        return list(map(self.build.source.operand, op.operands))
-
-    def maker(self, value: SSAValue) -> onnx.OnnxOp:
-        op = value.owner
-        if not isinstance(op, onnx.OnnxOp) or op.version > NEWEST_KNOWN or not self.build.source.is_built_in(op):
-            raise Error(_NOT_POSSIBLE)
-        require(TensorInfo.of_type(value.type).element == f32, _NOT_POSSIBLE)
-        return op
-
-    def stored(self, value: SSAValue, axis: int | None = None) -> tuple[SSAValue, ByteQuantization]:
-        """The bytes that a DequantizeLinear made the value from."""
-        op = self.maker(value)
-        require(op.OP_TYPE == "DequantizeLinear", _NOT_POSSIBLE)
-        x = self.build.source.operand(op.operands[0])
-        return x.value, _quantization_of(op, self.build, x, axis)
-
-    def centered(self, value: SSAValue) -> tuple[SSAValue, float]:
-        """The stored bytes less their zero point, as i32, and their scale."""
-        stored, steps = self.stored(value)
-        return rescale(self.build, stored, ONE, i32, (steps.zero, 0)), float(steps.scale)
-
-    def finished(self, sums: SSAValue, unit: ArrayLike) -> SSAValue:
-        """Requantize sums to the target. `unit` is the real value that 1 stands for in the sums."""
-        return requantized(self.build, sums, np.asarray(unit, np.float64) / self.target.scale, self.target.zero)
-
-    def quantized(self, value: SSAValue) -> SSAValue:
-        if (constant := self.build.source.operand(value).constant) is not None:
-            return self.build.const(self.target.quantized(constant))
-        if value not in self._done:
-            op = self.maker(value)
-            assert isinstance(value, OpResult)
-            require(op.OP_TYPE in _RULES and self._depth < _MOST_DEPTH, _NOT_POSSIBLE)
-            self._depth += 1
-            self._done[value] = _RULES[op.OP_TYPE](self, op, value)
-            self._depth -= 1
-        return self._done[value]
-
-
-def _looked_up(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _looked_up(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     """A chain of pointwise ops is run at compile time on all 256 values, and becomes one table."""
     chain: list[onnx.OnnxOp] = []
     while op.OP_TYPE != "DequantizeLinear":
-        require(op.OP_TYPE in _POINTWISE.split() and len(chain) < _MOST_DEPTH, _NOT_POSSIBLE)
+        require(op.OP_TYPE in _POINTWISE.split() and len(chain) < MOST_DEPTH, NOT_POSSIBLE)
         chain.append(op)
         op = path.maker(op.operands[0])
     stored, steps = path.stored(op.results[0])
-    floats, line = steps.floats(), tensor_type((len(_BYTES),), f32)
+    floats, line = steps.floats(), tensor_type((len(BYTES),), f32)
     for each in reversed(chain):
         copy = each.create(operands=Block(arg_types=[line]).args, result_types=[line], properties=dict(each.properties))
         if not (results := path.build.evaluate_on(copy, [floats])):
-            raise Error(_NOT_POSSIBLE)
+            raise Error(NOT_POSSIBLE)
         floats = results[0]
     entries = path.target.quantized(floats)
-    return stored if (entries == _BYTES).all() else path.build.table(stored, entries)
+    return stored if (entries == BYTES).all() else path.build.table(stored, entries)
 
 
-def _given(path: _IntegerPath, op: onnx.OnnxOp) -> list[Operand | None]:
+def _given(path: IntegerPath, op: onnx.OnnxOp) -> list[Operand | None]:
     return [x if is_present(value) else None for x, value in zip(path.operands(op), op.operands, strict=True)]
 
 
-def _clipped(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _clipped(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     bounds = [bound for bound in unary.clip_bounds(op, *_given(path, op)) if not isinstance(bound, Operand)]
-    require(len(bounds) == 2 and bounds[0] <= bounds[1], _NOT_POSSIBLE)
+    require(len(bounds) == 2 and bounds[0] <= bounds[1], NOT_POSSIBLE)
     stored, (low, high) = path.quantized(op.operands[0]), path.target.quantized(bounds)
     return stored if (low, high) == (-128, 127) else path.build.clamp(stored, low, high)
 
 
-def _commuted(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _commuted(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     """An op that only moves or chooses values is lowered by its own pattern, on the quantized bytes."""
     build, operands, types = path.build, _given(path, op), path.build.result.types
-    require(op.OP_TYPE not in ("Resize", "Upsample") or op.mode == "nearest", _NOT_POSSIBLE)
+    require(op.OP_TYPE not in ("Resize", "Upsample") or op.mode == "nearest", NOT_POSSIBLE)
 
     def as_bytes(source: SSAValue) -> Operand:
         return Operand(
@@ -199,7 +106,7 @@ def _commuted(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     data = op.operands if op.OP_TYPE == "Concat" else op.operands[:1]
     operands[: len(data)] = map(as_bytes, data)
     if op.OP_TYPE == "Pad":
-        require(op.version >= 11, _NOT_POSSIBLE)
+        require(op.version >= 11, NOT_POSSIBLE)
         operands += [None] * (3 - len(operands))
         fill = path.target.quantized(0 if operands[2] is None else operands[2].known("the value"))
         operands[2] = Operand(TensorInfo(fill.shape, i8, fill), types, build)
@@ -208,11 +115,11 @@ def _commuted(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     pattern = _MOVES.find(op)
     result = as_list(pattern(op, inner, *operands))[value.index] if pattern else None
     if not isinstance(result, SSAValue):
-        raise Error(_NOT_POSSIBLE)
+        raise Error(NOT_POSSIBLE)
     return result
 
 
-def _weighted(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _weighted(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     build, (x, weights, *rest) = path.build, path.operands(op)
     is_conv = "Conv" in op.OP_TYPE
     axis = {"Conv": 0, "ConvTranspose": 1}.get(op.OP_TYPE, 0 if getattr(op, "transB", 0) else len(weights.dims) - 1)
@@ -222,7 +129,7 @@ def _weighted(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     bias = None
     if rest and is_present(op.operands[2]):
         steps = np.rint(rest[0].known("the bias").astype(np.float64) * getattr(op, "beta", 1) / unit)
-        require((np.abs(steps) < 2**30).all() and (unit <= path.target.scale).all(), _NOT_POSSIBLE)
+        require((np.abs(steps) < 2**30).all() and (unit <= path.target.scale).all(), NOT_POSSIBLE)
         bias = int32(build, steps)
     if is_conv:
         return from_image(build, path.finished(convolved(op, build, a, b, bias, zeros), unit), len(x.dims))
@@ -230,13 +137,13 @@ def _weighted(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     return path.finished(sums if bias is None else add(build, sums, bias), unit)
 
 
-def _summed(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _summed(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     """Both terms are brought to a unit that is far finer than the result's."""
     build, constants = path.build, [x.constant for x in path.operands(op)]
     sides = [path.stored(x) if known is None else known for x, known in zip(op.operands, constants, strict=True)]
     largest = max(float(side[1].scale if isinstance(side, tuple) else np.abs(side).max() / 255) for side in sides)
     unit = largest / 2**19
-    require(len(sides) == 2 and 0 < unit < path.target.scale / 4, _NOT_POSSIBLE)
+    require(len(sides) == 2 and 0 < unit < path.target.scale / 4, NOT_POSSIBLE)
     terms = [
         rescale(build, side[0], Multiplier.of(float(side[1].scale) / unit), i32, (side[1].zero, 0), round_twice=False)
         if isinstance(side, tuple)
@@ -246,26 +153,26 @@ def _summed(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     return path.finished((sub if op.OP_TYPE == "Sub" else add)(build, *terms), unit)
 
 
-def _multiplied(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _multiplied(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     (a, left), (b, right) = map(path.centered, op.operands)
     return path.finished(mul(path.build, a, b), left * right)
 
 
-def _averaged(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _averaged(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     build, operands = path.build, path.operands(op)
     axes, (centered, scale) = reductions.reduced_axes(op, _given(path, op)), path.centered(op.operands[0])
     count = math.prod(map(operands[0].size, axes))
-    require(count < 2**23, _NOT_POSSIBLE)
+    require(count < 2**23, NOT_POSSIBLE)
     sums = reduced(build, tosa.ReduceSumOp, centered, axes)
     return build.reshape(path.finished(sums, scale / count), build.source.operand(value).dims)
 
 
-def _pooled(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _pooled(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     """TOSA's pool would round to the input's steps, so a convolution with ones adds up the windows."""
     build, (x,), (stored, steps) = path.build, path.operands(op), path.stored(op.operands[0])
     windows, counts = image_windows(windows_over(op, x.dims, op.kernel_shape)), pools.window_counts(op, x)
     common = math.lcm(*np.unique(counts).tolist())
-    require(len(windows) == 2 and 0 < common < 2**23, _NOT_POSSIBLE)
+    require(len(windows) == 2 and 0 < common < 2**23, NOT_POSSIBLE)
     ones = build.const(np.ones((x.size(1), *(window.size for window in windows), 1), np.int8))
     sums = plain_convolution(build, as_image(build, stored), ones, None, (steps.zero, 0), windows, x.size(1))
     if counts.min() != common:
@@ -273,16 +180,16 @@ def _pooled(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     return from_image(build, path.finished(sums, float(steps.scale) / common), len(x.dims))
 
 
-def _softmax(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
+def _softmax(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     """Exponentials from a table are divided by their sum, into shares of 16 bits."""
     build, (x,), (stored, steps) = path.build, path.operands(op), path.stored(op.operands[0])
     rows, axis = reductions.rows_of(op, build, Operand(x.info, x.types, build, stored))
     length = known_size(dims_of(rows), axis)
     bits = 30 - max((length - 1).bit_length(), 1)
     # The table's roundings, and the division's, must stay below a step of the result.
-    require(bits >= 14 and length * 2.0 ** -(bits + 1) + 2.0**-13 < path.target.scale, _NOT_POSSIBLE)
+    require(bits >= 14 and length * 2.0 ** -(bits + 1) + 2.0**-13 < path.target.scale, NOT_POSSIBLE)
     below = sub(build, build.cast(rows, i32), build.cast(build.emit(tosa.ReduceMaxOp, rows, axis=axis), i32))
-    table = np.rint(np.exp((_BYTES - 127) * float(steps.scale)) * 2**bits).astype(np.int64)
+    table = np.rint(np.exp((BYTES - 127) * float(steps.scale)) * 2**bits).astype(np.int64)
     exponentials = wide_table(build, rescale(build, below, ONE, i8, (0, 127)), table)
     total = build.emit(tosa.ReduceSumOp, exponentials, axis=axis)
     divisor = build.elementwise(tosa.ArithmeticRightShiftOp, total, bits - 14, round=True)
@@ -290,8 +197,7 @@ def _softmax(path: _IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:
     return build.reshape(path.finished(shares, 2.0**-16), x.dims)
 
 
-_Rule = Callable[[_IntegerPath, onnx.OnnxOp, OpResult], SSAValue]
-_FAMILIES: Mapping[str, _Rule] = {
+_FAMILIES: Mapping[str, IntegerRule] = {
     f"DequantizeLinear {_POINTWISE}": _looked_up,
     "Clip Relu": _clipped,
     _COMMUTING: _commuted,
