@@ -9,7 +9,7 @@ import tosa_ext
 from tests.formats.onnx.models import load
 from tests.onnx_nodes.lowered import PIPELINE, run_lowered
 from tests.oracles import onnx_tools
-from tests.transforms.onnx_to_tosa.graphs import graph, lowered, random_feeds
+from tests.transforms.onnx_to_tosa.graphs import assert_like_runtime, graph, lowered, random_feeds
 from tosa_ext.dialects.base import info_of
 
 CNN = graph(
@@ -78,6 +78,11 @@ def test_each_layer_is_within_the_declared_step(kind, form, tmp_path):
     assert report.passed, str(report)
 
 
+def test_nan_is_quantized_as_in_onnx_runtime():
+    model = graph("float[2] x", "y = QuantizeLinear(x, s, z)", "int8 y", s=np.float32(0.01), z=np.int8(-3))
+    assert_like_runtime(model, load(model, whole_graph=True), {"x": np.float32([np.nan, 0.02])})
+
+
 def test_huge_values_saturate_before_and_after_lowering():
     model = graph("float[5] x", "y = QuantizeLinear(x, s, z)", "int8 y", s=np.float32(0.01), z=np.int8(-3))
     x = np.float32([-np.inf, -1e30, 0.02, 1e30, np.inf])
@@ -115,3 +120,11 @@ def test_a_pair_around_an_op_is_within_a_step(body):
     feeds, module = random_feeds(model), tosa_ext.transform(lowered(model), "tosa-validate{profiles=pro_int}")
     (ours,), (expected,) = run_lowered(module, feeds.values(), [np.int8(0)]), onnx_tools.runtime(model, feeds)
     np.testing.assert_allclose(ours.astype(int), expected.astype(int), atol=1)
+
+
+def test_check_does_not_suspect_a_dequantized_input_for_resembling_the_input():
+    body = """q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) a = Add(d, d) r = QuantizeLinear(a, t, z)
+    e = DequantizeLinear(r, t, z) y = Softplus(e)"""
+    model = graph("float[64] x", body, s=np.float32(0.03), t=np.float32(0.07), z=np.int8(0))
+    report = tosa_ext.check(load(model, whole_graph=True), PIPELINE)
+    assert report.passed and "seems to differ" not in str(report), str(report)

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import IntegerType
 
 from tosa_ext.dialects import onnx
+from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.dialects.onnx.op import is_present
 from tosa_ext.dialects.onnx.operators import IS_RANDOM
 from tosa_ext.errors import require
@@ -103,13 +103,15 @@ def get_element(op: onnx.OnnxOp, value: Any) -> Any:
 
 @KERNELS.kernel(onnx.QuantizeLinearOp)
 def quantize(op: onnx.OnnxOp, x: Array, scale: Array, *zero: Any) -> Any:
-    """The library rounds to an int32 before it saturates, so a huge value would wrap around."""
-    if x.dtype.kind != "f" or not isinstance(op.result_element(), IntegerType):
+    """The library rounds to an int32 before it saturates, so a huge value or NaN would wrap around."""
+    if x.dtype.kind != "f" or (bounds := range_if_integer(op.result_element())) is None:
         return library_kernel(op, x, scale, *zero)
     reach = np.abs(scale.astype(np.float64)) * 2**20
     if op.block_size:
         reach = reach.take(np.arange(x.shape[op.axis]) // op.block_size, op.axis, mode="clip")
     elif scale.size > 1 and op.axis is not None:
         reach = reach.reshape(-1, *[1] * (x.ndim - 1 - op.axis % x.ndim))
-    reach = np.minimum(reach.reshape(()) if scale.size == 1 else reach, np.finfo(x.dtype).max)
-    return library_kernel(op, np.asarray(x.clip(-reach, reach), x.dtype), scale, *zero)
+    reach = reach.reshape(()) if scale.size == 1 else reach
+    finite = np.minimum(reach, np.finfo(x.dtype).max)
+    result = library_kernel(op, np.asarray(x.clip(-finite, finite), x.dtype), scale, *zero)
+    return np.where(np.isnan(x / reach), result.dtype.type(bounds[0]), result)

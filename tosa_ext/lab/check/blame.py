@@ -16,7 +16,7 @@ from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import same_bits
 from tosa_ext.lab.check import op_kinds
-from tosa_ext.lab.check.computed import ComputedValue
+from tosa_ext.lab.check.computed import ComputedValue, unmatched_sources
 from tosa_ext.lab.check.counterparts import Counterpart, counterparts, distance
 from tosa_ext.lab.check.lockstep import Lockstep
 from tosa_ext.lab.check.report import Fault, OpReference
@@ -217,12 +217,7 @@ def _leading_to(roots: Iterable[ComputedValue]) -> list[ComputedValue]:
 
 
 def _fused_with(value: ComputedValue) -> list[ComputedValue]:
-    """The values without a counterpart from which this one was computed."""
-    found, pending = set[ComputedValue](), [value]
-    for each in pending:
-        pending += (new := {source for source in each.sources if source and not source.match} - found)
-        found |= new
-    return sorted(found, key=lambda each: each.number) if not value.match else []
+    return [] if value.match else unmatched_sources(value)
 
 
 def _references(values: Sequence[ComputedValue]) -> list[OpReference]:

@@ -78,6 +78,15 @@ def uncertain_values(
     return sorted(found, key=lambda each: each.number)
 
 
+def unmatched_sources(value: ComputedValue) -> list[ComputedValue]:
+    """The values without a counterpart from which this one was computed, in the order of the run."""
+    found, pending = set[ComputedValue](), [value]
+    for each in pending:
+        pending += (new := {source for source in each.sources if source and not source.match} - found)
+        found |= new
+    return sorted(found, key=lambda each: each.number)
+
+
 def declared_bound(value: ComputedValue) -> Array:
     """For each element, the error that the passes declare for the op."""
     result, operands = value.array, value.operands

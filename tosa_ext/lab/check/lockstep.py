@@ -17,7 +17,7 @@ from xdsl.ir import Operation
 from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.compare import same_bits
-from tosa_ext.lab.check.computed import ComputedValue
+from tosa_ext.lab.check.computed import ComputedValue, is_float, unmatched_sources
 from tosa_ext.lab.check.counterparts import Counterpart, Layout, Trace, TracedValue, counterparts
 from tosa_ext.lab.check.tolerance import Tolerance
 from tosa_ext.transforms.inexact import Inexactness
@@ -151,8 +151,15 @@ class Lockstep:
     def unexplained(self) -> ComputedValue | None:
         """The first value that is very similar, but not equal, to an unclaimed value of the second program."""
         near = [value for value in self.values if value.near]
-        taken = self.claimed_sums() if near else set()
-        return next((value for value in near if value.near and value.near.traced.sums not in taken), None)
+        if not near:
+            return None
+        # An inexact op may be computed from other floats than its operands, as a quantized one is. Those floats then
+        # have no counterparts, and what resembles them is only another stage of the same tensor.
+        agreeing = (value for value in self.values if value.match and value.declared)
+        bypassed = {each for value in agreeing for each in unmatched_sources(value) if is_float(each.array)}
+        taken = self.claimed_sums()
+        unclaimed = (value for value in near if value.near and value.near.traced.sums not in taken)
+        return next((value for value in unclaimed if value not in bypassed), None)
 
     def agrees(self, ours: Array, theirs: Array) -> bool:
         value = self.value_of(ours)

@@ -56,9 +56,8 @@ def division(op: Operation) -> Iterator[Inexactness]:
     if _is_power_of_two(op.operands[1]):
         return
     yield RECIPROCAL
-    if (divisor := info_of(op.operands[1]).value) is None or (
-        (np.abs(divisor) < TINY) | (np.abs(divisor) > 1 / TINY)
-    ).any():
+    divisor = info_of(op.operands[1]).value
+    if divisor is None or ((np.abs(wide(divisor)) < TINY) | (np.abs(wide(divisor)) > 1 / TINY)).any():
         yield Inexactness("a divisor over 2^126 has a denormal reciprocal", ulps=8, where=_divisor_is_huge)
         yield Inexactness("a divisor up to 2^-128 acts as 0", any_value=True, where=divisor_is_tiny)
 
