@@ -1,6 +1,5 @@
 """Reading elements by their indices."""
 
-import numpy as np
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, int_prop
@@ -9,6 +8,7 @@ from tosa_ext.dialects.circle.layout import LayoutOp
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.rearranging import gathered
 from tosa_ext.kernels.scatter import unsplat
 from tosa_ext.shapes import Dim, Dims, meet
 from tosa_ext.shapes.axes import resolve_axis
@@ -60,10 +60,7 @@ class GatherOp(LayoutOp):
     def move(self, x: Array, indices: Array) -> Array:
         batch, axis = self.axes(x.ndim, indices.ndim)
         check_indices(indices, x.shape[axis])
-        result = np.empty(x.shape[:axis] + indices.shape[batch:] + x.shape[axis + 1 :], x.dtype)
-        for shared in np.ndindex(x.shape[:batch]) if result.size else ():
-            result[(*shared, ...)] = np.take(x[shared], indices[shared], axis - batch)
-        return result
+        return gathered(x, indices, batch, axis)
 
 
 @CIRCLE.op

@@ -2,7 +2,6 @@
 
 from typing import ClassVar
 
-import numpy as np
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, bool_prop, int_prop
@@ -12,6 +11,7 @@ from tosa_ext.dialects.circle.layout import LayoutOp
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.rearranging import with_reversed_starts
 from tosa_ext.shapes import meet_dims
 from tosa_ext.shapes.axes import resolve_axis
 
@@ -59,8 +59,4 @@ class ReverseSequenceOp(LayoutOp):
         return self.like(x, x.shape)
 
     def move(self, x: Array, lengths: Array) -> Array:
-        result = x.copy()
-        source, target = (np.moveaxis(each, (self.batch_dim, self.seq_dim), (0, 1)) for each in (x, result))
-        for entry, length in enumerate(lengths.tolist()):
-            target[entry, :length] = source[entry, :length][::-1]
-        return result
+        return with_reversed_starts(x, lengths, self.batch_dim, self.seq_dim)

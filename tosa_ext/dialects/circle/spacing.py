@@ -1,8 +1,5 @@
 """Moving the elements of a regular grid apart, or together again."""
 
-import math
-
-import numpy as np
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
@@ -19,6 +16,7 @@ from tosa_ext.dialects.circle.layout import LayoutOp
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.rearranging import batch_to_space
 from tosa_ext.shapes import Dim, Dims, element_count, format_shape, meet
 
 
@@ -99,13 +97,7 @@ class BatchToSpaceNdOp(LayoutOp):
         return self.like(x, (batch, *space, *x.shape[1 + len(blocks) :]))
 
     def move(self, x: Array, block_shape: Array, crops: Array) -> Array:
-        sides = block_shape.tolist()
-        space = [size * side for size, side in zip(x.shape[1:], sides, strict=False)]
-        woven = np.empty((len(x) // math.prod(sides), *space, *x.shape[1 + len(sides) :]), x.dtype)
-        for number, corner in enumerate(np.ndindex(*sides)) if x.size else ():
-            grid = (slice(start, None, side) for start, side in zip(corner, sides, strict=True))
-            woven[:, *grid] = x[number * len(woven) : (number + 1) * len(woven)]
-        return woven[:, *(slice(before, size - after) for size, (before, after) in zip(space, crops, strict=True))]
+        return batch_to_space(x, block_shape.tolist(), crops)
 
 
 @CIRCLE.op
