@@ -24,6 +24,7 @@ from tosa_ext.dialects import new_context
 from tosa_ext.dialects.context import Evaluate, InForce, WorkbenchContext
 from tosa_ext.dialects.draft import loaded_draft
 from tosa_ext.dialects.functions import entry_function
+from tosa_ext.dialects.verified_forms import VerifiedForms
 from tosa_ext.dialects.verifier import verify
 from tosa_ext.errors import Error, require, suggestion
 from tosa_ext.formats import ModelBytes, Source
@@ -180,14 +181,14 @@ class Workbench:
     @excerpts()
     def apply(self, module: ModuleOp, passes: Sequence[ModulePass], watcher: PassWatcher | None = None) -> None:
         """Run the passes in place, and verify after each."""
-        context = self.context()
+        context, passed = self.context(), VerifiedForms()
         for module_pass in passes:
             with watcher(module_pass, module) if watcher else nullcontext():
                 with keeping_locations(module):
                     self._apply_added_patterns(module, module_pass)
                     transforms.apply_pass(module_pass, context, module)
                 apply_amendments(module, self.in_force)
-                verify(module)
+                verify(module, passed)
 
     def _apply_added_patterns(self, module: ModuleOp, module_pass: ModulePass) -> None:
         """A pass that repeats its patterns until none applies takes the added ones in among them."""

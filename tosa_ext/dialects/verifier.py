@@ -17,23 +17,26 @@ from xdsl.utils.exceptions import VerifyException
 from tosa_ext.dialects.base import TensorOp, attach, op_error
 from tosa_ext.dialects.dominance import dominator_tree
 from tosa_ext.dialects.op_form import check_form
+from tosa_ext.dialects.verified_forms import VerifiedForms
 from tosa_ext.errors import Error, ErrorList, quoted, require, suggestion
 
 _MOST_SUGGESTED_FROM = 50
 """Comparing names is slow, and every function may have such an error."""
 
 
-def verify(module: ModuleOp) -> None:
-    """Raise the first error of each function."""
+def verify(module: ModuleOp, passed: VerifiedForms | None = None) -> None:
+    """Raise the first error of each function. `passed` may be kept from one pass of a pipeline to the next."""
+    passed = passed or VerifiedForms()
+    passed.start_verification()
     try:
         check_form(module)
     except Error as error:
         raise attach(error, module) from None
-    _verify_symbol_table(module)
+    _verify_symbol_table(module, passed)
 
 
-def _verify_symbol_table(table: Operation) -> None:
-    verifier = _Verifier()
+def _verify_symbol_table(table: Operation, passed: VerifiedForms) -> None:
+    verifier = _Verifier(passed)
     ops = [op for region in table.regions for block in region.blocks for op in block.ops]
     # Symbols are checked before the bodies that refer to them, so that no rule meets a malformed op.
     _for_each(ops, verifier.declare)
@@ -56,7 +59,8 @@ def _for_each(ops: Iterable[Operation], check: Callable[[Operation], None]) -> N
 class _Verifier:
     """Checks the ops of one module, each after those that define its operands."""
 
-    def __init__(self) -> None:
+    def __init__(self, passed: VerifiedForms) -> None:
+        self._passed = passed
         self._symbols: dict[str, Operation] = {}
         self._visible: set[SSAValue] = set()
         self._outside: list[set[SSAValue]] = []
@@ -77,10 +81,14 @@ class _Verifier:
     def check(self, op: Operation) -> None:
         try:
             self._check_placement(op)
-            if isinstance(op, ModuleOp):
+            if form := self._passed.form_of(op):
+                if not self._passed.has_passed(form):
+                    _check_own_rules(op)
+                    self._passed.add(form)
+            elif isinstance(op, ModuleOp):
                 verify(op)
             elif op.regions and _holds_symbols(op):
-                _verify_symbol_table(op)
+                _verify_symbol_table(op, self._passed)
                 _check_own_rules(op)
             elif rule := self._own_rules.get(type(op)):
                 check_form(op)

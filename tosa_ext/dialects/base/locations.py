@@ -17,6 +17,8 @@ from xdsl.ir import Attribute, Operation
 
 from tosa_ext.errors import Error, Place
 
+_NOWHERE = Place()
+
 
 def name_location(name: str) -> NameLoc:
     """The location of a model's node or tensor."""
@@ -31,17 +33,20 @@ def inner_names(location: Attribute) -> list[str]:
 
 
 def place_of(location: Attribute) -> Place:
+    if type(location) is NoneAttr:  # The inside of a plain name, and much quicker to test for than the rest.
+        return _NOWHERE
     if isinstance(location, FileLineColLoc):
         return Place(location.filename.data, location.line.data, location.column.data)
     if isinstance(location, NameLoc):
-        return replace(place_of(location.location), name=location.desc.data)
+        inner = place_of(location.location)
+        return Place(inner.file, inner.line, inner.column, location.desc.data)
     if isinstance(location, CallSiteLoc):
         return place_of(location.callee)
     if isinstance(location, FusedLoc):
         places = [place_of(part) for part in cast(ArrayAttr, location.locations)]
         position = next((place for place in places if place.file), Place())
         return replace(position, name=next((place.name for place in places if place.name), None))
-    return Place()
+    return _NOWHERE
 
 
 def op_name(op: Operation) -> str:

@@ -83,11 +83,7 @@ class _Parser(ConstantParser, FunctionParser):
         start = self.pos
         try:
             bare = self.parse_optional_identifier()
-            name = (
-                full_name(self.ctx, bare, self._enclosing_dialect)
-                if bare
-                else self.expect(self.parse_optional_str_literal, "expected an op's name")
-            )
+            name = full_name(self.ctx, bare, self._enclosing_dialect) if bare else self._parse_quoted_name()
             op_type = self._op_type_named(name, not bare)
             outer = self.in_xdsl_op, self._enclosing_dialect, self._dictionaries
             self.in_xdsl_op = is_from_xdsl(op_type) and op_type not in _STRUCTURE
@@ -108,6 +104,12 @@ class _Parser(ConstantParser, FunctionParser):
             self.define(span, op.results[first : first + count])
             first += count
         return op
+
+    def _parse_quoted_name(self) -> str:
+        """xDSL's way of reading a string is slow, and is needed only for escapes."""
+        if self.token.kind == MLIRTokenKind.STRING_LIT and "\\" not in self.token.text:
+            return self.take().text[1:-1]
+        return self.expect(self.parse_optional_str_literal, "expected an op's name")
 
     def _parse_custom_form(self, op_type: type[Operation]) -> Operation:
         if op_type is FuncOp:
