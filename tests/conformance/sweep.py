@@ -55,7 +55,9 @@ def try_invalid(case, operator, version):
     try:
         module = case.module()
         # What TOSA 1.0 refuses of a MATMUL's batches has a meaning in the draft.
-        if case.error in _ONLY_INVALID or (operator, version) == ("matmul", RELEASED):
+        has_meaning = case.error in _ONLY_INVALID or (operator, version) == ("matmul", RELEASED)
+        # The generator spoils a size by a small step. If that gives -1, the size is dynamic and fits any.
+        if has_meaning or (case.error.endswith("GraphMismatch") and "?" in tosa_ext.to_text(module)):
             tosa_ext.transform(module, f"tosa-validate{{version={version}}}")
         else:
             tosa_ext.run(module, *case.inputs())
