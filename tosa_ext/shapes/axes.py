@@ -1,4 +1,4 @@
-"""Axes as Circle writes them: a negative one counts from the end."""
+"""Axes as Circle and ONNX write them: a negative one counts from the end."""
 
 from collections.abc import Sequence
 from typing import TypeVar

@@ -169,6 +169,27 @@ CASES = {
     "slice from before the start": node_model("Slice", [floats(4), *np.int64([[-9], [-99], [0], [-1]])]),
     "erf": node_model("Erf", [IMAGE]),
     "old dequantize": node_model("DequantizeLinear", [BYTES, VARIANCE, integers(np.uint8, 4)], 13),
+    "cubic near a pixel": node_model("Resize", [floats(1, 1, 1, 7), None, None, np.int64([1, 1, 1, 17])], mode="cubic"),
+    **{
+        f"{mode} antialias {outside}": node_model(
+            "Resize", [IMAGE, None, np.float32([1, 1, 2, 0.5])], mode=mode, antialias=1, exclude_outside=outside
+        )
+        for mode in ("linear", "cubic")
+        for outside in (0, 1)
+    },
+    **{
+        f"{name} in f16": node_model(name, [floats(5000, 2, dtype=np.float16) + 1, *others], **attributes)
+        for name, others, attributes in [
+            ("ReduceMean", [np.int64([0])], {}),
+            ("CumSum", [np.int64(0)], {}),
+            ("Einsum", [], {"equation": "ij->j"}),
+        ]
+    },
+    "scaled product in f16": node_model("Gemm", [np.float16([[300]])] * 2, alpha=0.5),
+    "sum in f16": node_model("Sum", np.float16([[6e4], [6e4], [-6e4]])),
+    "squeeze from the end": node_model("Squeeze", [floats(2, 3, 1, 1)], 11, axes=[-2, -1]),
+    "flatten an empty batch": node_model("Flatten", [floats(0, 2, 3)]),
+    "one hot of fractions": node_model("OneHot", [np.float32([0, 1.7, -1]), np.float32([3]), np.float32([2, 5])]),
     "rnn": recurrent("RNN", 1, 2, [4, 2, 1], activations=["Relu", "Softsign"], clip=0.7),
     "gru": recurrent("GRU", 3, 2, [1, 4, 3], clip=0.7),
     "gru linear": recurrent("GRU", 3, linear_before_reset=1, direction="reverse"),
@@ -205,6 +226,14 @@ def test_case(name):
 def test_resizes(opset, attributes):
     model = one_node([1, 2, 6, 8], [1, 1, 2, 2 if opset < 10 else 0.5], opset=opset, **attributes)
     assert_like_runtime(model, {"x": (floats(1, 2, 6, 8) * 100 + 100).astype(attributes.get("dtype", np.float32))})
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+@pytest.mark.parametrize(("corners", "space"), [(0, (3, 4)), (1, (3, 4)), (0, (1, 4))])
+def test_grid_sample(mode, padding, corners, space):
+    arrays = [floats(2, 3, *space), floats(2, 4, 5, 2) * 3]
+    assert_like_runtime(*node_model("GridSample", arrays, mode=mode, padding_mode=padding, align_corners=corners))
 
 
 def test_erf_keeps_the_precision_of_a_double():

@@ -16,6 +16,10 @@ CHOICES: Mapping[str, Mapping[str, Mapping[str, int]]] = {
     "BitShift": {"direction": _always("LEFT", "RIGHT")},
     "DepthToSpace": {"mode": _always("DCR", "CRD")},
     "Gelu": {"approximate": _always("none", "tanh")},
+    "GridSample": {
+        "mode": _always("nearest", "bilinear", "bicubic") | {"linear": 20, "cubic": 20},
+        "padding_mode": _always("zeros", "border", "reflection"),
+    },
     "NegativeLogLikelihoodLoss": {"reduction": _always("none", "sum", "mean")},
     "Pad": {"mode": _always("constant", "reflect", "edge", "wrap")},
     "Resize": {

@@ -18,6 +18,7 @@ from tosa_ext.dialects.onnx.reference import run_reference
 from tosa_ext.dialects.onnx.types import UnsupportedType, library_array, own_array
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
+from tosa_ext.shapes import static
 from tosa_ext.shapes.symbols import Size, SymbolicSize, product, quotient
 
 _Operands: TypeAlias = Sequence[TensorInfo | None]
@@ -71,6 +72,14 @@ def _constant(op: OnnxOp, operands: _Operands, results: Sequence[TensorInfo]) ->
     if op.OP_TYPE in ("Div", "Mod") and (divisor := arrays[1]) is not None and divisor.dtype.kind in "iu":
         require(divisor.all(), "divides by zero")
     return [own_array(array, info.element) for array, info in zip(_run(op, arrays), results, strict=True)]
+
+
+def _reshaped(op: OnnxOp, operands: _Operands, results: Sequence[TensorInfo]) -> list[Array] | None:
+    """For operators that keep the entries in their order."""
+    terms = terms_of(operands[0]) if operands[0] else None
+    if terms is None or (terms.size and all(term is None for term in terms.flat)):
+        return None
+    return [terms.reshape(static(results[0].shape) or ())]
 
 
 def _moving(count: int) -> _Rule:
@@ -147,7 +156,8 @@ _FAMILIES: Mapping[str, _Rule] = {
     "Shape": _shape,
     "Size": _size,
     "Concat": _moving(2**31),
-    "Expand Flatten Gather Identity Reshape Slice Split Squeeze Tile Transpose Unsqueeze": _moving(1),
+    "Flatten Identity Reshape Squeeze Unsqueeze": _reshaped,
+    "Expand Gather Slice Split Tile Transpose": _moving(1),
     "Cast Ceil Floor Mul Round": _elementwise(_multiplied),
     "Div": _elementwise(_divided),
     "Equal": _elementwise(_equal),

@@ -37,8 +37,8 @@ def _window_count(window: Window, size: int) -> int:
 def pool(op: OnnxOp, x: TensorInfo) -> Sequence[Size | None] | None:
     windows = stated_windows(op, op.kernel_shape)
     require(windows, "kernel_shape must not be empty")
-    sizes = sizes_of(x) or as_sizes(x.dims(len(windows) + 2))
-    x.dims(len(windows) + 2)
+    dims = x.dims(len(windows) + 2)
+    sizes = sizes_of(x) or as_sizes(dims)
     return [*sizes[:2], *_slid(op, op.kernel_shape, sizes[2:])]
 
 

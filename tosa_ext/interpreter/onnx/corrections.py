@@ -14,13 +14,23 @@ from tosa_ext.interpreter.onnx.base import KERNELS, library_kernel, widened
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.powers import powers
 
+_SUMMING = """Einsum Gemm GlobalAveragePool InstanceNormalization LpNormalization LRN MatMul Mean
+    MeanVarianceNormalization ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceProd ReduceSum
+    ReduceSumSquare""".split()  # noqa: SIM905
+
+
+@KERNELS.kernel(*(onnx.OPERATORS[name] for name in _SUMMING))
+def in_float32(op: onnx.OnnxOp, *operands: Array | None) -> Any:
+    """The library adds narrow floats in their own type, in which a sum soon stops growing, or overflows."""
+    return library_kernel(op, *(None if each is None else widened(each) for each in operands))
+
 
 @KERNELS.kernel(onnx.SoftmaxOp, onnx.LogSoftmaxOp, onnx.HardmaxOp)
 def softmax(op: onnx.OnnxOp, x: Array) -> Any:
     """Before version 13 they work on all axes from `axis` on, which the library does not know."""
     if op.version >= 13:
-        return library_kernel(op, x)
-    rows = x.reshape(math.prod(x.shape[: op.axis]), math.prod(x.shape[op.axis :]))
+        return in_float32(op, x)
+    rows = widened(x).reshape(math.prod(x.shape[: op.axis]), math.prod(x.shape[op.axis :]))
     return library_kernel(op, rows, axis=1).reshape(x.shape)
 
 
@@ -62,10 +72,16 @@ def roi_align(op: onnx.OnnxOp, *operands: Array) -> Any:
     return library_kernel(op, *operands, coordinate_transformation_mode=mode)
 
 
-@KERNELS.kernel(onnx.CumSumOp)
-def cumulative_sum(op: onnx.OnnxOp, x: Array, axis: Array) -> Any:
+@KERNELS.kernel(onnx.CumSumOp, onnx.CumProdOp)
+def cumulative(op: onnx.OnnxOp, x: Array, axis: Array) -> Any:
     """Exporters write the axis as a list of one, too."""
-    return library_kernel(op, x, axis.squeeze())
+    return in_float32(op, x, axis.squeeze())
+
+
+@KERNELS.kernel(onnx.OneHotOp)
+def one_hot(op: onnx.OnnxOp, indices: Array, depth: Array, values: Array) -> Any:
+    """The library does not make integers of the indices and the depth, and takes no depth in a list."""
+    return library_kernel(op, indices.astype(np.int64), depth.astype(np.int64).squeeze(), values)
 
 
 @KERNELS.kernel(onnx.ErfOp)

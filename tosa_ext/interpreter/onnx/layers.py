@@ -31,7 +31,7 @@ def batch_normalization(op: onnx.OnnxOp, x: Array, *parameters: Array) -> Any:
     """Before version 14 the library wrongly assumes training whenever the node states a `momentum`."""
     is_training, is_spatial, epsilon = remembered(op, "modes", lambda: (op.training_mode, op.spatial != 0, op.epsilon))
     if is_training:
-        return library_kernel(op, x, *parameters)
+        return library_kernel(op, *map(widened, (x, *parameters)))
     require(len(op.results) == 1, "has the outputs of training, which before version 14 are not supported")
     expected = (x.shape[1:2] or (1,)) if is_spatial else x.shape[1:]
     if any(each.shape != expected for each in parameters):

@@ -1,5 +1,6 @@
 """Common operators that are one call of numpy. The library takes longer to set such a kernel up than to run it."""
 
+import math
 from collections.abc import Mapping
 from functools import reduce
 from typing import Any
@@ -30,13 +31,15 @@ def _unsqueeze(op: onnx.OnnxOp, x: Array, axes: Array | None = None) -> Array:
 _CALLS: Mapping[type[Operation], Any] = {
     onnx.AddOp: lambda op, a, b: a + b,
     onnx.ConcatOp: lambda op, *parts: np.concatenate(parts, op.axis),
+    onnx.FlattenOp: lambda op, x: x.reshape(math.prod(x.shape[: op.axis]), math.prod(x.shape[op.axis :])),
     onnx.GatherOp: lambda op, x, indices: x.take(indices, op.axis),
     onnx.MulOp: lambda op, a, b: a * b,
     onnx.ReshapeOp: _reshape,
     onnx.ShapeOp: lambda op, x: np.array(x.shape[op.start : op.end], np.int64),
     onnx.SigmoidOp: lambda op, x: activations.logistic(widened(x), np.exp).astype(x.dtype, copy=False),
+    onnx.SqueezeOp: lambda op, x, axes=None: x.squeeze(op.axes or None if axes is None else tuple(axes.flat)),
     onnx.SubOp: lambda op, a, b: a - b,
-    onnx.SumOp: lambda op, *terms: reduce(np.add, terms),
+    onnx.SumOp: lambda op, *terms: reduce(np.add, map(widened, terms)).astype(terms[0].dtype, copy=False),
     onnx.TransposeOp: lambda op, x: x.transpose(op.perm or None),
     onnx.UnsqueezeOp: _unsqueeze,
 }

@@ -1,4 +1,8 @@
-"""Resize and Upsample at exact coordinates. The library's kernels are slow, and know only the newest versions."""
+"""Resize and Upsample at exact coordinates.
+
+The library's kernels are slow, know only the newest versions, and are a whole pixel off where rounding puts a sample
+just past a pixel.
+"""
 
 import math
 from fractions import Fraction
@@ -10,7 +14,7 @@ from tosa_ext import limits
 from tosa_ext.dialects import onnx
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.onnx.resize import attribute, coordinates_of, nearest_mode_of, scaling_of
-from tosa_ext.errors import Error
+from tosa_ext.errors import Error, require
 from tosa_ext.interpreter.onnx.base import KERNELS, channels_first, channels_last, library_kernel, widened
 from tosa_ext.kernels import Array
 from tosa_ext.sampling.modes import TAKES_UPPER, NearestMode
@@ -20,8 +24,11 @@ from tosa_ext.sampling.onnx import FORMULAS
 @KERNELS.kernel(onnx.ResizeOp, onnx.UpsampleOp)
 def resize(op: onnx.OnnxOp, *operands: Any) -> Any:
     x = operands[0]
-    if op.mode == "cubic" or attribute(op, "antialias") or coordinates_of(op) not in FORMULAS:
+    if coordinates_of(op) not in FORMULAS:
         return library_kernel(op, *operands)
+    is_filtered = op.mode == "cubic" or attribute(op, "antialias")
+    require(not is_filtered or op.mode != "nearest", 'with antialias = 1 must not have mode = "nearest"')
+    sample = _filtered if is_filtered else _nearest if op.mode == "nearest" else _linear
     infos = [
         None if array is None else TensorInfo(array.shape, TensorInfo.of_type(value.type).element, array)
         for array, value in zip(operands, op.operands, strict=True)
@@ -33,8 +40,9 @@ def resize(op: onnx.OnnxOp, *operands: Any) -> Any:
     # Axes that shrink go first, so that nothing on the way is larger than both the input and the result.
     for axis in sorted(range(x.ndim), key=lambda axis: scaling.scales[axis] > 1):
         if (scale := scaling.scales[axis]) != 1:
-            sample = _nearest if op.mode == "nearest" else _linear
             result = sample(op, result, axis, scale, *_coordinates(op, scale, x.shape[axis], scaling.lengths[axis]))
+    if is_filtered and x.dtype.kind in "iu":
+        result = np.rint(result).clip(np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
     return result.astype(x.dtype, copy=False)
 
 
@@ -63,6 +71,25 @@ def _linear(op: onnx.OnnxOp, x: Array, axis: int, scale: Fraction, below: Array,
     weights = (past / unit).astype(x.dtype).reshape(-1, *[1] * (x.ndim - axis - 1))
     result: Array = _taken(x, below, axis) * (1 - weights) + _taken(x, below + 1, axis) * weights
     return result
+
+
+def _filtered(op: onnx.OnnxOp, x: Array, axis: int, scale: Fraction, below: Array, past: Array, unit: int) -> Array:
+    """A cubic or antialiased resize, in float64. `antialias` widens the filter as much as the axis shrinks."""
+    width = max(1 / scale, 1) if attribute(op, "antialias") else 1
+    reach = math.ceil(width * (2 if op.mode == "cubic" else 1))
+    offsets = np.arange(1 - reach, reach + 1)[:, None]
+    pixels, distances = below + offsets, np.abs(offsets - (past / unit).astype(np.float64)) / float(width)
+    weights = cubic_weights(distances, op.cubic_coeff_a) if op.mode == "cubic" else np.maximum(1 - distances, 0)
+    if op.exclude_outside:
+        weights *= (pixels >= 0) & (pixels < x.shape[axis])
+    weights = (weights / weights.sum(0)).reshape(*pixels.shape, *[1] * (x.ndim - axis - 1))
+    return np.asarray(sum(_taken(x, each, axis) * weight for each, weight in zip(pixels, weights, strict=True)))
+
+
+def cubic_weights(distance: Array, a: float) -> Array:
+    """The cubic convolution filter of Keys, whose slope at a distance of 1 is `a`."""
+    near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
+    return np.where(distance <= 1, near, np.where(distance < 2, a * (distance - 1) * (distance - 2) ** 2, 0))
 
 
 def _taken(x: Array, pixels: Array, axis: int) -> Array:
