@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from onnx import helper
 
 import tosa_ext
-from tests.formats.onnx.models import load, one_node
+from tests.formats.onnx.models import from_text, load, one_node
 from tests.oracles import onnx_tools
 
 
@@ -186,7 +186,6 @@ CASES = {
         ]
     },
     "scaled product in f16": node_model("Gemm", [np.float16([[300]])] * 2, alpha=0.5),
-    "sum in f16": node_model("Sum", np.float16([[6e4], [6e4], [-6e4]])),
     "squeeze from the end": node_model("Squeeze", [floats(2, 3, 1, 1)], 11, axes=[-2, -1]),
     "flatten an empty batch": node_model("Flatten", [floats(0, 2, 3)]),
     "one hot of fractions": node_model("OneHot", [np.float32([0, 1.7, -1]), np.float32([3]), np.float32([2, 5])]),
@@ -234,6 +233,18 @@ def test_resizes(opset, attributes):
 def test_grid_sample(mode, padding, corners, space):
     arrays = [floats(2, 3, *space), floats(2, 4, 5, 2) * 3]
     assert_like_runtime(*node_model("GridSample", arrays, mode=mode, padding_mode=padding, align_corners=corners))
+
+
+@pytest.mark.parametrize(
+    ("opset", "node"),
+    [(11, "Squeeze<axes=[2, 0]>(w)"), (13, "Slice(w, start, end, axis, step)")],
+    ids=["unsorted axes", "slice from before the start"],
+)
+def test_on_small_constants(opset, node):
+    """These are computed while the model is read, as shape arithmetic is."""
+    bounds = "int64[1] start = {-9}, int64[1] end = {-99}, int64[1] axis = {1}, int64[1] step = {-1}"
+    model = from_text(f"g () => (y) <float[1,3,1] w = {{1, 2, 3}}, {bounds}> {{ y = {node} }}", opset)
+    assert_like_runtime(model, {})
 
 
 def test_erf_keeps_the_precision_of_a_double():

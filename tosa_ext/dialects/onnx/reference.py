@@ -27,6 +27,11 @@ def run_reference(
     types = tuple((array.dtype, array.shape) if isinstance(array, np.ndarray) else array is None for array in arrays)
     question = ("kernel", types, tuple(map(is_present, op.results)), op_type, *changed.items())
     with library_errors(failure):
+        if op.OP_TYPE == "Slice" and len(arrays) == 5:
+            # Going backwards, a start before the first element means that element. To the library it means none.
+            x, starts, ends, axes, steps = arrays
+            sizes = np.take(x.shape, range(len(starts)) if axes is None else axes)
+            arrays = x, np.maximum(starts, -sizes), ends, axes, steps
         return list(remembered(op, question, lambda: _kernel(op, arrays, op_type or op.OP_TYPE, changed)).run(*arrays))
 
 

@@ -90,16 +90,6 @@ def erf(op: onnx.OnnxOp, x: Array) -> Array:
     return np.fromiter(map(math.erf, widened(x).ravel().tolist()), np.float64, x.size).reshape(x.shape).astype(x.dtype)
 
 
-@KERNELS.kernel(onnx.SliceOp)
-def strided_slice(op: onnx.OnnxOp, x: Array, *bounds: Any) -> Any:
-    """Going backwards, a start before the first element means that element. To Python it means none."""
-    if len(bounds) < 4 or bounds[3] is None:
-        return library_kernel(op, x, *bounds)
-    starts, ends, axes, steps = bounds
-    sizes = np.take(x.shape, range(len(starts)) if axes is None else axes)
-    return library_kernel(op, x, np.maximum(starts, -sizes), ends, axes, steps)
-
-
 @KERNELS.kernel(onnx.OptionalOp)
 def optional(op: onnx.OnnxOp, value: Any = None) -> Any:
     """An optional is its value, or None. The library's kernels disagree on whether it is a list."""

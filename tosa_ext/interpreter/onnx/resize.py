@@ -75,7 +75,7 @@ def _linear(op: onnx.OnnxOp, x: Array, axis: int, scale: Fraction, below: Array,
 
 def _filtered(op: onnx.OnnxOp, x: Array, axis: int, scale: Fraction, below: Array, past: Array, unit: int) -> Array:
     """A cubic or antialiased resize, in float64. `antialias` widens the filter as much as the axis shrinks."""
-    width = max(1 / scale, 1) if attribute(op, "antialias") else 1
+    width = 1 / scale if attribute(op, "antialias") and scale < 1 else Fraction(1)
     reach = math.ceil(width * (2 if op.mode == "cubic" else 1))
     offsets = np.arange(1 - reach, reach + 1)[:, None]
     pixels, distances = below + offsets, np.abs(offsets - (past / unit).astype(np.float64)) / float(width)
