@@ -188,4 +188,4 @@ def float_to_integer(op: Operation, x: Array) -> Array:
 @KERNELS.kernel(arith.ExtFOp, arith.TruncFOp)
 def resize_float(op: Operation, x: Array) -> Array:
     require(op.get_attr_or_prop("roundingmode") is None, "has a rounding mode, so it cannot be run")
-    return rounded(x.astype(np.float64).ravel().tolist(), dtype_of(_element(op.results[0]))).reshape(x.shape)
+    return rounded(x.ravel(), dtype_of(_element(op.results[0]))).reshape(x.shape)

@@ -74,7 +74,7 @@ def _bit_pattern(word: str, element: Attribute) -> int:
     return int(word, 16)
 
 
-def rounded(values: Sequence[float], dtype: np.dtype[Any]) -> Array:
+def rounded(values: Sequence[float] | Array, dtype: np.dtype[Any]) -> Array:
     """The nearest values of a float type; as in MLIR, what overflows becomes infinite."""
     exact = np.array(values, np.float64)
     with np.errstate(all="ignore"):

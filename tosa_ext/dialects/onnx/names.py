@@ -1,12 +1,12 @@
 """Where an op came from in its model: the names of its node and of its tensors are its location."""
 
 from collections.abc import Sequence
-from typing import cast
 
 from xdsl.dialects.builtin import ArrayAttr, FusedLoc, NameLoc, NoneAttr, StringAttr
 from xdsl.ir import BlockArgument, OpResult, SSAValue
 
 from tosa_ext.dialects.base import name_location, place_of
+from tosa_ext.dialects.tensor_names import result_names
 
 NODE_NUMBER_KEY = "tosa_ext.node_number"
 """Where only a model's resizes are read, the attribute that gives each its place in the file."""
@@ -27,8 +27,5 @@ def tensor_name(value: SSAValue) -> str:
     if isinstance(value, BlockArgument):
         return place_of(value.location).name or value.name_hint or ""
     assert isinstance(value, OpResult)
-    location = value.op.location
-    inner = location.location if isinstance(location, NameLoc) else location
-    parts = cast(ArrayAttr, inner.locations).data if isinstance(inner, FusedLoc) else [inner]
-    own = place_of(parts[value.index]).name if len(parts) == len(value.op.results) else None
-    return own or place_of(location).name or ""
+    names = result_names(value.op)
+    return (names[value.index] if names else "") or place_of(value.op.location).name or ""

@@ -42,9 +42,8 @@ def sparse_tensor(proto: SparseTensorProto, read: ReadTensor) -> DenseAttr:
     array = np.zeros(proto.dims, dtype_of(type.element_type))
     with library_errors("its indices do not fit"):
         require(indices.min(initial=0) >= 0, "its indices are negative")
-        array.reshape(-1)[indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), array.shape)] = (
-            values
-        )
+        positions = indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), array.shape)
+        array.reshape(-1)[positions] = values
     return DenseAttr.of_elements(type, array)
 
 

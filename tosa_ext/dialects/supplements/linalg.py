@@ -171,10 +171,8 @@ class SoftmaxOp(IRDLOperation):
 def _parse_operands(parser: Parser, keyword: str) -> Sequence[SSAValue]:
     parser.parse_keyword(keyword)
     with parser.in_parens():
-        start, operands = (
-            parser.pos,
-            parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand),
-        )
+        start = parser.pos
+        operands = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
         parser.parse_punctuation(":")
         types = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
     return parser.resolve_operands(operands, types, start)

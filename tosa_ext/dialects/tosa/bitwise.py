@@ -11,12 +11,7 @@ from tosa_ext.dialects.base import bool_prop
 from tosa_ext.dialects.base.simplify import is_splat_of
 from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, INTEGER_ROWS, BinaryOp
-from tosa_ext.dialects.tosa.type_rows import (
-    ElementKind,
-    TypeRows,
-    either_profile,
-    same_types,
-)
+from tosa_ext.dialects.tosa.type_rows import ElementKind, TypeRows, either_profile, same_types
 
 
 class ShiftOp(BinaryOp):

@@ -12,13 +12,7 @@ from tosa_ext.dialects.base.simplify import is_splat_of
 from tosa_ext.dialects.tosa.checks import require_same_element
 from tosa_ext.dialects.tosa.dialect import TOSA
 from tosa_ext.dialects.tosa.elementwise import BOOL_ROWS, FLOAT_ROWS, INTEGER_ROWS, BinaryOp, ElementwiseOp
-from tosa_ext.dialects.tosa.type_rows import (
-    FLOATS,
-    ElementKind,
-    TypeRows,
-    rows_for,
-    stored_elements,
-)
+from tosa_ext.dialects.tosa.type_rows import FLOATS, ElementKind, TypeRows, rows_for, stored_elements
 from tosa_ext.errors import Error
 
 

@@ -32,12 +32,9 @@ class StatedShapeOp(LayoutOp):
         return -1 in (info_of(self.operands[-1]).ints() or ())
 
     def simplified(self) -> Sequence[Operation]:
-        sizes = (
-            self.open_sizes()
-            and is_defined(self)
-            and static(self.inferred([info_of(value) for value in self.operands])[0].shape)
-        )
-        if not sizes:
+        if not self.open_sizes() or not is_defined(self):
+            return ()
+        if not (sizes := static(self.inferred([info_of(value) for value in self.operands])[0].shape)):
             return ()
         shape = ConstShapeOp.of(sizes)
         return shape, self.make(*self.operands[:-1], shape.output, result_types=self.result_types)

@@ -12,7 +12,8 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from tosa_ext import limits
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import ConstantOp, HasDtype, TensorInfo, attach, dtype_of, op_error, place_of, storage_of
-from tosa_ext.dialects.functions import NAME_KEY, input_names
+from tosa_ext.dialects.functions import input_names
+from tosa_ext.dialects.tensor_names import output_names
 from tosa_ext.errors import Error, quoted, require
 from tosa_ext.formats.tosa import schema
 from tosa_ext.formats.tosa.flatbuffer import INTS, Table, encode, overwrite
@@ -67,7 +68,7 @@ class GraphWriter:
         self._regions: list[Table] = []
         self.features = 0
         self._inputs = [self.new_name(name, "TosaInput") for name in input_names(self._function)]
-        self._outputs = [self.new_name(name, "TosaOutput") for name in _output_names(self._function)]
+        self._outputs = [self.new_name(name, "TosaOutput") for name in output_names(self._function)]
         self.variables = {op.sym_name: self._variable(op) for op in module.ops if isinstance(op, tosa.VariableOp)}
 
     def file(self) -> bytes:
@@ -230,8 +231,3 @@ def _field(op: Operation, key: str, is_list: bool) -> Any:
         return to_bytes(np.array(value), element)
     require(not is_list or all(-(2**31) <= entry < 2**31 for entry in value), f"has a {quoted(key)} past 32 bits")
     return value
-
-
-def _output_names(function: FuncOp) -> list[str | None]:
-    given = [entry.data.get(NAME_KEY) for entry in function.res_attrs or ()]
-    return [getattr(name, "data", None) for name in given] or [None] * len(function.function_type.outputs)

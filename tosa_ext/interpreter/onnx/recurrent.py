@@ -56,10 +56,8 @@ class _CellStep(NamedTuple):
         return [(1 - update) * self.activated(1, xh + past) + update * hidden]
 
     def lstm(self, x: Array, hidden: Array, cell: Array) -> list[Array]:
-        (i, o, f, c), (pi, po, pf) = (
-            np.split(x + hidden @ self.weights.T + self.bias, 4, -1),
-            np.split(self.peepholes, 3),
-        )
+        i, o, f, c = np.split(x + hidden @ self.weights.T + self.bias, 4, -1)
+        pi, po, pf = np.split(self.peepholes, 3)
         taken = self.activated(0, i + pi * cell)
         kept = 1 - taken if self.op.input_forget else self.activated(0, f + pf * cell)
         cell = kept * cell + taken * self.activated(1, c)

@@ -12,6 +12,7 @@ from tosa_ext import limits
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import dtype_of, storage_of
 from tosa_ext.dialects.base.elements import integer_range
+from tosa_ext.dialects.base.literals import rounded
 from tosa_ext.dialects.tosa.type_rows import integer_width
 from tosa_ext.errors import Error
 from tosa_ext.interpreter.kernel_set import Kernel, KernelSet
@@ -78,10 +79,7 @@ def as_working_float(x: Array) -> Array:
 def rounded_once(x: Array, dtype: np.dtype[Any]) -> Array:
     """Floats converted to another float type, with a single rounding."""
     if x.itemsize == 8 and dtype.itemsize < 4 and dtype != np.float16:
-        # ml_dtypes goes by way of f32. An inexact f32 is made odd, so that it cannot fall on a tie of the next step.
-        near = x.astype(np.float32)
-        toward_zero = near.view(np.uint32) - (np.abs(near) > np.abs(x))
-        x = np.asarray(toward_zero | ((near != x) & ~np.isnan(x)), np.uint32).view(np.float32)
+        return rounded(x.ravel(), dtype).reshape(x.shape)
     return x.astype(dtype, copy=False)
 
 

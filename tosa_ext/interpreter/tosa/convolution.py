@@ -87,10 +87,8 @@ def _biased(
         return prepare(ArrayType.of(values), Filter(weights, windows, zero, weight_zero), None)(values)
 
     def checked(image: Array) -> Array:
-        sums, bound = (
-            _accumulated(add_up, axes, image, weights, zero, weight_zero, op.acc_type),
-            2**47 + magnitude(bias),
-        )
+        sums = _accumulated(add_up, axes, image, weights, zero, weight_zero, op.acc_type)
+        bound = 2**47 + magnitude(bias)
         totals = widened_for(sums, bound) + widened_for(bias, bound)
         require_fits("the sum plus the bias", totals, op.acc_type)
         return fitted("the sum plus the bias", totals, element)
