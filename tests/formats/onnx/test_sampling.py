@@ -100,8 +100,9 @@ def test_equals_onnx_tools_away_from_ties(oracle, count):
 def assert_like_tool(oracle, resize, coordinates, rounding):
     shape, scales, by_sizes = resize
     for size, scale in zip(shape, scales, strict=True):
-        if Fraction(float(np.float32(scale))) != scale:
-            assume(by_sizes or (size * scale).denominator > 1)
+        # The symmetric mode's offset holds a quotient that float32 rounds, whatever the scale is.
+        if Fraction(float(np.float32(scale))) != scale or coordinates == "half_pixel_symmetric":
+            assume(by_sizes or (size * scale).denominator > 1 or float(np.float32(scale)) == scale)
             tie = HALF if "round" in (rounding or "") else 0
             assume(not rounding or all(x % 1 != tie or x == 0 for x in samples(coordinates, size, scale)))
     model = node_for(shape, scales, coordinates, rounding, by_sizes)
