@@ -229,3 +229,22 @@ def test_check_does_not_take_an_unrelated_constant_for_a_size():
     model = graph("float[1,2] x", body, **{name: np.float32([number]) for name, number in numbers.items()})
     report = tosa_ext.check(load(model, whole_graph=True), PIPELINE)
     assert report.passed and "refus" not in str(report)
+
+
+AT_THE_ENDS = {
+    "a clip's absent bound": (
+        graph("float[3] x", "y = Clip(x, , high)", high=np.float32(6)),
+        {"x": np.float32([-np.inf, 1, np.inf])},
+    ),
+    "a sum of f16 whose partial sum is too large": (
+        graph("float16[1] x, float16[1] z", "y = Sum(x, x, z)", "float16 y"),
+        {"x": np.float16([6e4]), "z": np.float16([-6e4])},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", AT_THE_ENDS)
+def test_the_ends_of_the_range_before_and_after_lowering(name):
+    model, feeds = AT_THE_ENDS[name]
+    for module in load(model, whole_graph=True), lowered(model):
+        assert_like_runtime(model, module, feeds)

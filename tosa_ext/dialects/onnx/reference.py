@@ -9,6 +9,7 @@ from onnx import NodeProto, TypeProto, helper
 from tosa_ext.dialects.onnx.library import library_errors
 from tosa_ext.dialects.onnx.memo import remembered
 from tosa_ext.dialects.onnx.op import OnnxOp, is_present
+from tosa_ext.kernels.floats import float_info
 
 _OLDEST_KERNELS = {"DequantizeLinear": 19, "ScatterElements": 11}
 """The library has none for earlier versions, and these compute the same."""
@@ -27,12 +28,23 @@ def run_reference(
     types = tuple((array.dtype, array.shape) if isinstance(array, np.ndarray) else array is None for array in arrays)
     question = ("kernel", types, tuple(map(is_present, op.results)), op_type, *changed.items())
     with library_errors(failure):
-        if op.OP_TYPE == "Slice" and len(arrays) == 5:
-            # Going backwards, a start before the first element means that element. To the library it means none.
-            x, starts, ends, axes, steps = arrays
-            sizes = np.take(x.shape, range(len(starts)) if axes is None else axes)
-            arrays = x, np.maximum(starts, -sizes), ends, axes, steps
+        arrays = _corrected(op, arrays)
         return list(remembered(op, question, lambda: _kernel(op, arrays, op_type or op.OP_TYPE, changed)).run(*arrays))
+
+
+def _corrected(op: OnnxOp, arrays: Sequence[Any]) -> Sequence[Any]:
+    """Operands on which the library gives what the specification asks for."""
+    if op.OP_TYPE == "Slice" and len(arrays) == 5:
+        # Going backwards, a start before the first element means that element. To the library it means none.
+        x, starts, ends, axes, steps = arrays
+        sizes = np.take(x.shape, range(len(starts)) if axes is None else axes)
+        return x, np.maximum(starts, -sizes), ends, axes, steps
+    if op.OP_TYPE == "Clip" and op.version >= 11 and arrays[0].dtype.kind not in "iu":
+        # A bound that is left out is the largest finite float. To the library it is infinity.
+        x, low, high, *_ = *arrays, None, None
+        largest = np.array(float_info(x.dtype).max, x.dtype)
+        return x, -largest if low is None else low, largest if high is None else high
+    return arrays
 
 
 def _kernel(op: OnnxOp, arrays: Sequence[Any], op_type: str, changed: Mapping[str, Any]) -> Any:

@@ -39,7 +39,7 @@ _CALLS: Mapping[type[Operation], Any] = {
     onnx.SigmoidOp: lambda op, x: activations.logistic(widened(x), np.exp).astype(x.dtype, copy=False),
     onnx.SqueezeOp: lambda op, x, axes=None: x.squeeze(op.axes or None if axes is None else tuple(axes.flat)),
     onnx.SubOp: lambda op, a, b: a - b,
-    onnx.SumOp: lambda op, *terms: reduce(np.add, terms),
+    onnx.SumOp: lambda op, *terms: reduce(np.add, map(widened, terms)).astype(terms[0].dtype, copy=False),
     onnx.TransposeOp: lambda op, x: x.transpose(op.perm or None),
     onnx.UnsqueezeOp: _unsqueeze,
 }

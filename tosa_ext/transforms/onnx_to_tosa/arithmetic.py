@@ -23,7 +23,6 @@ _COUNTERPARTS: Mapping[str, type[TensorOp]] = {
     "Mul": tosa.MulOp,
     "Max": tosa.MaximumOp,
     "Min": tosa.MinimumOp,
-    "Sum": tosa.AddOp,
     "And": tosa.LogicalAndOp,
     "Or": tosa.LogicalOrOp,
     "Xor": tosa.LogicalXorOp,
@@ -40,9 +39,10 @@ def _counterpart(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAVal
     return reduce(lambda a, b: build.elementwise(_COUNTERPARTS[op.OP_TYPE], a, b), (x.value for x in operands))
 
 
-@PATTERNS.computes("Mean")
-def _mean(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
-    return mul(build, reduce(lambda a, b: add(build, a, b), (x.value for x in operands)), 1 / len(operands))
+@PATTERNS.computes("Sum Mean")
+def _sum(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
+    total = reduce(lambda a, b: add(build, a, b), (x.value for x in operands))
+    return total if op.OP_TYPE == "Sum" else mul(build, total, 1 / len(operands))
 
 
 @PATTERNS.computes("Div")

@@ -7,8 +7,9 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import onnx, tosa
-from tosa_ext.dialects.base import TensorOp
+from tosa_ext.dialects.base import TensorOp, dtype_of
 from tosa_ext.errors import require
+from tosa_ext.kernels.floats import float_info
 from tosa_ext.transforms.conversion import Lowered, Lowering, Operand
 from tosa_ext.transforms.onnx_to_tosa.patterns import OnnxPatterns, held, is_float
 from tosa_ext.transforms.to_tosa import elementary, functions
@@ -94,8 +95,9 @@ def clip_bounds(op: onnx.OnnxOp, *operands: Operand | None) -> list[float | Oper
     """The bounds of a Relu or a Clip. A bound that is known at compile time is a Python number."""
     if op.OP_TYPE == "Relu":
         return [0, math.inf]
-    bounds = []
-    for name, default in ("min", -math.inf), ("max", math.inf):
+    bounds, dtype = [], dtype_of(op.result_element())
+    largest = math.inf if dtype.kind in "iu" else float(float_info(dtype).max)
+    for name, default in ("min", -largest), ("max", largest):
         bound = op.argument(name, operands)
         is_known = isinstance(bound, Operand) and bound.constant is not None and bound.constant.size == 1
         bounds.append(default if bound is None else bound.constant.item() if is_known else bound)
