@@ -59,7 +59,7 @@ class Model:
             else:
                 operator.builtinOptions2Type, operator.builtinOptions2 = getattr(schema.BuiltinOptions2, kind), made
         self.graph.operators.append(operator)
-        return outputs[0]
+        return outputs[0] if outputs else None
 
     def signature(self, key, inputs, outputs, subgraph=0):
         """`inputs` and `outputs` map names to tensors."""

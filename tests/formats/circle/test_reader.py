@@ -70,6 +70,43 @@ def test_sizes_recorded_for_one_run_do_not_bind_another(tmp_path):
     assert inferred_shapes(models.flatten().load(tmp_path, input_shapes={"x": (5, 2, 3)})) == [(5, 6)]
 
 
+def test_a_branch_may_have_results_of_unknown_rank(tmp_path):
+    model, inputs = models.branch(), (np.array([True]), _X[3:])
+    spoil(model, "subgraphs.0.tensors.2.shape", [])
+    litert.assert_agrees(tosa_ext.run(model.load(tmp_path), *inputs), litert.run(model.content(), *inputs))
+
+
+@pytest.mark.parametrize("states_ranks", [True, False])
+def test_a_variable_has_an_unknown_rank_only_in_a_file_that_states_ranks(tmp_path, states_ranks):
+    model, x = Model(), _X.reshape(2, 3) if states_ranks else np.array(_X[5])
+    handle = model.op("VAR_HANDLE", [], [model.tensor("handle", [], "RESOURCE")], "VarHandle", sharedName="v")
+    model.op("ASSIGN_VARIABLE", [handle, model.input("x", x.shape, hasRank=states_ranks)], [])
+    model.op("READ_VARIABLE", [handle], [model.output("y", [])])
+    module = model.load(tmp_path)
+    assert str(entry_function(module).function_type.outputs.data[0]) == f"tensor<{'*x' * states_ranks}f32>"
+    litert.assert_agrees(tosa_ext.run(module, x), litert.run(model.content(), x))
+
+
+def test_a_loop_whose_subgraphs_have_other_scales_is_opaque(tmp_path):
+    model, x = models.growing_loop(), np.int8([5])
+    spoil(model, "subgraphs.2.tensors.4.shape", [2])
+    for subgraph, scale in zip(model.tables.subgraphs, [0.25, 0.5, 0.5], strict=True):
+        for tensor in (each for each in subgraph.tensors if each.name in ("x", "y", "twice")):
+            tensor.type, tensor.quantization = 9, table("QuantizationParameters", scale=[scale], zeroPoint=[0])
+    tosa_ext.save(model.load(tmp_path), copy := tmp_path / "copy.tflite")
+    litert.assert_agrees(litert.run(copy, x), litert.run(model.content(), x))
+
+
+def test_a_shape_with_a_stray_scale_does_not_yield_to_the_option(tmp_path):
+    model = Model()
+    shape = model.constant([2, 3], quantization=table("QuantizationParameters", scale=[1], zeroPoint=[0]))
+    y = model.output("y", [1, 1], shapeSignature=[-1, -1])
+    model.op("RESHAPE", [model.input("x", [6]), shape], [y], "Reshape", newShape=[3, 2])
+    assert litert.run(model.content(), _X)[0].shape == (2, 3)
+    with pytest.raises(tosa_ext.Error, match="shape must have elements of i32 or i64, got qi32"):
+        tosa_ext.run(model.load(tmp_path), _X)
+
+
 def test_odd_names_stay_text(tmp_path):
     model, name = models.dense_layer(), 'a "b"\n\\ 画像'
     for tensor in model.graph.tensors:

@@ -23,7 +23,13 @@ from tosa_ext.formats.circle.model_file import ModelFile
 from tosa_ext.formats.circle.notes import as_attribute, as_attributes
 from tosa_ext.formats.circle.opaque import SCRATCH, kept_constant, kept_operator, opaque_op
 from tosa_ext.formats.circle.operators import attributes, builtin_options
-from tosa_ext.formats.circle.result_shapes import Unsupported, inferred_shapes, keeps_declared_rank, settled_shape
+from tosa_ext.formats.circle.result_shapes import (
+    Unsupported,
+    inferred_shapes,
+    keeps_declared_rank,
+    settled_shape,
+    starts_unranked,
+)
 from tosa_ext.formats.circle.tables import Table, entry, numbers, text
 from tosa_ext.formats.circle.tensors import ModelTensors, declared_shape, stored_shape
 from tosa_ext.shapes import Shape, static
@@ -151,6 +157,9 @@ class GraphReader:
         types, reason = [self._type(index) for index in outputs], ""
         op_type = self._model.op_types.get(self._file.opcode(operator))
         if op_type is not None:
+            for position, index in enumerate(outputs):
+                if starts_unranked(self._file, op_type, self._tensor(index)):
+                    types[position] = tensor_type(None, self._declared(index).element)
             try:
                 return self._with_shapes(self._known_op(op_type, operator, operands, types), outputs)
             except Unsupported as error:

@@ -18,6 +18,7 @@ class ModelFile:
         self.model = self._unpacker.model()
         require(graphs := self.model.subgraphs, "the model has no subgraph")
         self.table_count = sum(len(graph.tensors or ()) + len(graph.operators or ()) for graph in graphs)
+        self.states_ranks = any(tensor.hasRank for graph in graphs for tensor in graph.tensors or ())
         is_channels_last = not any(getattr(graph, "dataFormat", 0) for graph in graphs)
         require(is_channels_last, "a subgraph's data_format is CHANNELS_FIRST; only CHANNELS_LAST is supported")
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from xdsl.context import Context
+from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.base import DenseAttr, TensorInfo
+from tosa_ext.dialects.base import DenseAttr, TensorInfo, storage_of
 from tosa_ext.dialects.circle.operators import Builtin, Custom, declaring_class
 from tosa_ext.errors import Error, quoted, require, suggestion
 from tosa_ext.formats.circle.custom_options import custom_options
@@ -165,4 +166,4 @@ def _reshape_attributes(
 def _is_shape_read(file: ModelFile, shape: TensorInfo, x: TensorInfo | None, has_option: bool) -> bool:
     """LiteRT reads only a vector of i32. If it has no option either, it makes a scalar, or else fails."""
     is_overruled = has_option or (x is not None and element_count(x.shape) == 1)
-    return shape.rank in (None, 1) and not (file.is_tflite and circle.kind_of(shape.element) != "i32" and is_overruled)
+    return shape.rank in (None, 1) and not (file.is_tflite and storage_of(shape.element) != i32 and is_overruled)

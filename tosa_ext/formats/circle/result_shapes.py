@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import TensorInfo, attach, info_of
 from tosa_ext.errors import Error
+from tosa_ext.formats.circle.model_file import ModelFile
 from tosa_ext.formats.circle.tables import Table
 from tosa_ext.formats.circle.tensors import declared_shape
 from tosa_ext.limits import OverLimit
@@ -29,7 +30,7 @@ def inferred_shapes(op: circle.CircleOp, operands: Sequence[TensorInfo | None]) 
     except (Mistake, OverLimit):
         raise
     except Error as error:
-        if _fails_without_shapes(op, operands, error):
+        if _fails_without_shapes(op, operands):
             raise _given_up(op, error.message) from None
         raise attach(error, op) from None
     for result, info in zip(op.results, results, strict=False):
@@ -43,12 +44,12 @@ def _results(op: circle.CircleOp, operands: Sequence[TensorInfo | None]) -> Sequ
     return [inferred] if isinstance(inferred, TensorInfo) else inferred
 
 
-def _fails_without_shapes(op: circle.CircleOp, operands: Sequence[TensorInfo | None], error: Error) -> bool:
+def _fails_without_shapes(op: circle.CircleOp, operands: Sequence[TensorInfo | None]) -> bool:
     """If so, the fault is in the types or options, and no contradiction within the file."""
     try:
         _results(op, [operand and TensorInfo(None, operand.element) for operand in operands])
-    except Error as again:
-        return again.message == error.message
+    except Error:
+        return True
     return False
 
 
@@ -57,12 +58,24 @@ def _given_up(op: circle.CircleOp, reason: str) -> Unsupported:
     return Unsupported(reason)
 
 
+def _may_lack_rank(tensor: Table) -> bool:
+    """An empty shape stands for a scalar's and for an unknown one alike."""
+    return not declared_shape(tensor) and not tensor.hasRank
+
+
+def starts_unranked(file: ModelFile, op_type: type[circle.CircleOp], tensor: Table) -> bool:
+    """For the ops that go by the shape that a result declares, and must not take an unknown one for a scalar's."""
+    if issubclass(op_type, circle.ReadVariableOp):
+        # Nothing infers this shape, so it stays a scalar's in a file from before `has_rank`.
+        return _may_lack_rank(tensor) and file.states_ranks
+    return issubclass(op_type, circle.IfOp) and _may_lack_rank(tensor)
+
+
 def settled_shape(op: circle.CircleOp, tensor: Table, inferred: Shape, sizes_are_fixed: bool) -> Shape:
     declared, is_opaque = declared_shape(tensor), isinstance(op, circle.OpaqueOp)
     if _mixes_single_elements(op, declared):
         return declared
-    if not declared and not tensor.hasRank:
-        # An empty shape stands for a scalar's and for an unknown one alike.
+    if _may_lack_rank(tensor):
         return None if is_opaque else inferred
     if declared is None or None in declared:
         return declared
