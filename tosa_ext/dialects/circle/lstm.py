@@ -18,9 +18,22 @@ from tosa_ext.dialects.circle.base import (
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.circle.recurrent import LayeredOp, RecurrentOp, holds_floats
 from tosa_ext.dialects.circle.recurrent_layers import RecurrentLayer, T, present
-from tosa_ext.dialects.circle.recurrent_numerics import IntegerLstm, basic_lstm_scaling
-from tosa_ext.errors import require
+from tosa_ext.dialects.quant import quantization_of
+from tosa_ext.dialects.quantized_values import affine_of, element_affine
+from tosa_ext.errors import Error, require
+from tosa_ext.kernels.quantized.affine import Affine
+from tosa_ext.kernels.quantized.tables import exponent_of
 from tosa_ext.shapes import meet, meet_dims
+
+BASIC_CELL_BITS = 4
+"""The integer bits of the cell state in the BASIC kernel."""
+
+
+def cell_integer_bits(cell_state: SSAValue) -> int:
+    cell = affine_of(cell_state)
+    if (exponent := exponent_of(cell)) is None or not -15 <= exponent <= -9:
+        raise Error(f"the cell state's scale must be a power of two from 2^-15 to 2^-9, got {cell.scale:g}")
+    return 15 + exponent
 
 
 class AnyLstmOp(LayeredOp):
@@ -42,11 +55,27 @@ class AnyLstmOp(LayeredOp):
         require(self.fused_activation_function != "NONE", "with no activation, the runtime's LSTM reads stale memory")
         if not holds_floats(self.operands[0]):
             require(self.fused_activation_function == "TANH", "an integer LSTM's activation must be TANH")
-            self.integer_scaling()
+            self._verify_integer_layer(passes[0])
 
-    def integer_scaling(self) -> IntegerLstm:
-        (layer,) = self.layers(self.present_operands())
-        return IntegerLstm(layer, tuple(self.intermediates or ()), self.results[0], (self.cell_clip, self.proj_clip))
+    def _verify_integer_layer(self, layer: RecurrentLayer[SSAValue]) -> None:
+        cell_integer_bits(layer.states[1])
+        x, state, output = affine_of(layer.input), affine_of(layer.states[0]), layer.gates["output"]
+        if x.dtype.itemsize == 2:
+            is_plain = "input" in layer.gates and layer.projection is output.peephole is output.norm_weights is None
+            require(is_plain, "no runtime has a 16-bit LSTM with coupled gates, peepholes, a projection or layer norm")
+            require(x.zero == state.zero == 0, "16-bit activations must have a zero point of 0")
+            return
+        if (count := len(self.intermediates or ())) != 5:
+            raise Error(f"an 8-bit LSTM must have 5 intermediates, got {count}; the kernel with 12 is not supported")
+        self.intermediate(4)
+        for name in layer.gates if layer.has_layer_norm else ():
+            self.intermediate(layers.LSTM_GATES.index(name))
+
+    def intermediate(self, index: int) -> Affine:
+        """The first four belong to the gates, and the last to the hidden values."""
+        element = TensorInfo.of_type(tuple(self.intermediates or ())[index]).element
+        require(quantization_of(element), f"intermediate {index} must be quantized")
+        return element_affine(element)
 
 
 @CIRCLE.op
@@ -119,7 +148,8 @@ class LstmOp(AnyLstmOp):
         for value, expected in zip((*self.operands, *self.results), kinds, strict=True):
             require_kind(element_type(value), expected, "each operand and result of the BASIC kernel")
         if not holds_floats(self.operands[0]):
-            basic_lstm_scaling(self.operands[3], self.results[1])
+            exponent = exponent_of(affine_of(self.results[1]))
+            require(exponent == BASIC_CELL_BITS - 15, "the cell state's scale must be 2^-11")
         return None
 
     def infer(self, *operands: TensorInfo | None) -> list[TensorInfo]:

@@ -5,19 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from tosa_ext.dialects import circle
+from tosa_ext.dialects.circle.lstm import BASIC_CELL_BITS
 from tosa_ext.dialects.circle.recurrent_layers import RecurrentLayer
-from tosa_ext.dialects.circle.recurrent_numerics import (
-    BASIC_CELL_BITS,
-    LayerNormScaling,
-    basic_lstm_scaling,
-    peephole_weights,
-)
 from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.matmul import matmul
 from tosa_ext.kernels.quantized.fixed_point import high_mul, inverse_sqrt, rounding_shift
 from tosa_ext.kernels.quantized.gate_curves import GATE_INTEGER_BITS, looked_up, sigmoid_table, tanh_table
 from tosa_ext.kernels.quantized.multiplier import Multiplier
+from tosa_ext.numerics.recurrent import IntegerLstm, LayerNormScaling, basic_lstm_scaling, peephole_weights
 
 
 def saturated(x: Array, bits: int = 16) -> Array:
@@ -30,7 +26,7 @@ def _within(x: Array, limit: int) -> Array:
 
 class IntegerLstmCell:
     def __init__(self, op: circle.AnyLstmOp, layer: RecurrentLayer[Array]) -> None:
-        self._layer, self._scaling = layer, op.integer_scaling()
+        self._layer, self._scaling = layer, IntegerLstm(op)
         self._cells, self._is_time_major = len(layer.gates["output"].weights), op.is_time_major()
         # Sums of bytes times 16-bit values are exact in float64, which BLAS multiplies.
         self._recurrent = np.concatenate(layer.of_gates("recurrent_weights")).T.astype(np.float64)
@@ -104,7 +100,7 @@ def basic_integer_lstm(
     """Whatever their types say, the runtime takes the input and the outputs to have a zero point of 128."""
     joined = np.concatenate([x, last], 1)
     sums = matmul(joined, weights.T, 128, affine_of(op.operands[2]).zero).astype(np.int64) + bias
-    multiplier, shift = basic_lstm_scaling(op.operands[3], op.results[1])
+    multiplier, shift = basic_lstm_scaling(op.operands[3])
     sums = saturated((multiplier.times(sums) + (1 << shift >> 1)) >> shift)
     sigmoid, tanh = sigmoid_table(), tanh_table(GATE_INTEGER_BITS)
     taken, new, kept, shown = map(looked_up, (sigmoid, tanh, sigmoid, sigmoid), np.split(sums, 4, 1))

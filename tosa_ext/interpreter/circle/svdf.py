@@ -3,13 +3,13 @@
 import numpy as np
 
 from tosa_ext.dialects import circle
-from tosa_ext.dialects.circle.recurrent_numerics import IntegerSvdf
 from tosa_ext.dialects.quantized_values import affine_of
 from tosa_ext.interpreter.circle.base import KERNELS
 from tosa_ext.interpreter.circle.integer_lstm import saturated
 from tosa_ext.interpreter.circle.recurrent import activation, float_weights, product
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.matmul import matmul
+from tosa_ext.numerics.recurrent import IntegerSvdf
 
 
 @KERNELS.kernel(circle.SvdfOp)

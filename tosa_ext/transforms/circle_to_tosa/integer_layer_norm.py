@@ -6,8 +6,8 @@ from xdsl.dialects.builtin import i16, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.circle.recurrent_numerics import LayerNormScaling
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX
+from tosa_ext.numerics.recurrent import LayerNormScaling
 from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.to_tosa.fixed_point import high_mul, rounding_shift, shifted
 from tosa_ext.transforms.to_tosa.reductions import along_rows

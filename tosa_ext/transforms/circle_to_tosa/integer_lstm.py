@@ -7,10 +7,11 @@ from xdsl.dialects.builtin import i8, i16, i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
+from tosa_ext.dialects.circle.lstm import BASIC_CELL_BITS
 from tosa_ext.dialects.circle.recurrent_layers import RecurrentLayer
-from tosa_ext.dialects.circle.recurrent_numerics import BASIC_CELL_BITS, basic_lstm_scaling, peephole_weights
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.gate_curves import FIRST_ENTRY, GATE_INTEGER_BITS, sigmoid_table, tanh_table
+from tosa_ext.numerics.recurrent import IntegerLstm, basic_lstm_scaling, peephole_weights
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.circle_to_tosa import recurrent_parts as parts
 from tosa_ext.transforms.circle_to_tosa.integer_layer_norm import layer_norm
@@ -32,7 +33,7 @@ def _looked_up(build: Lowering, table: Array, x: SSAValue) -> SSAValue:
 
 class IntegerLstmRecipe:
     def __init__(self, op: circle.AnyLstmOp, build: Lowering, layer: RecurrentLayer[Operand]) -> None:
-        self._layer, self._scaling, self._is_time_major = layer, op.integer_scaling(), op.is_time_major()
+        self._layer, self._scaling, self._is_time_major = layer, IntegerLstm(op), op.is_time_major()
         self._cells, self._outputs = layer.gates["output"].recurrent_weights.sizes()
         self._recurrent = parts.stacked(build, layer.of_gates("recurrent_weights"))
 
@@ -101,7 +102,7 @@ def basic_integer_lstm(
         return build.elementwise(tosa.MulOp, a, b, shift=15)
 
     joined = build.concat([x.value, last.value], 1)
-    multiplier, shift = basic_lstm_scaling(op.operands[3], op.results[1])
+    multiplier, shift = basic_lstm_scaling(op.operands[3])
     sums = parts.weighted_sums(build, joined, weights.value, bias.value, (0, weights.zero_point))
     sums = _saturated(build, shifted(build, rescale(build, sums, multiplier), shift, round=True))
     sigmoid, tanh = sigmoid_table(), tanh_table(GATE_INTEGER_BITS)

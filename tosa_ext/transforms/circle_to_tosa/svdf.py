@@ -5,8 +5,8 @@ from xdsl.dialects.builtin import i32
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
-from tosa_ext.dialects.circle.recurrent_numerics import IntegerSvdf
 from tosa_ext.kernels.quantized.fixed_point import INT32_MAX
+from tosa_ext.numerics.recurrent import IntegerSvdf
 from tosa_ext.transforms.circle_to_tosa import recurrent_parts as parts
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.fixed_point import shifted

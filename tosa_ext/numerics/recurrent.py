@@ -4,21 +4,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 
-from tosa_ext.dialects.base import TensorInfo
-from tosa_ext.dialects.circle.recurrent_layers import RecurrentLayer, present
-from tosa_ext.dialects.quant import quantization_of
-from tosa_ext.dialects.quantized_values import affine_of, element_affine
-from tosa_ext.errors import Error, require
+from tosa_ext.dialects import circle
+from tosa_ext.dialects.circle.recurrent_layers import LSTM_GATES, present
+from tosa_ext.dialects.quantized_values import affine_of
+from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized import gate_curves
 from tosa_ext.kernels.quantized.affine import Affine
 from tosa_ext.kernels.quantized.multiplier import Multiplier
-from tosa_ext.kernels.quantized.tables import exponent_of
-
-BASIC_CELL_BITS = 4
-"""The integer bits of the cell state in the BASIC kernel."""
 
 _GATE_SCALE = np.float32(2.0**-12)
 
@@ -32,37 +27,20 @@ class LayerNormScaling(NamedTuple):
 class IntegerLstm:
     """With 8-bit activations it follows LiteRT. Only TensorFlow Lite Micro has 16-bit ones, and rounds otherwise."""
 
-    def __init__(
-        self,
-        layer: RecurrentLayer[SSAValue],
-        intermediates: Sequence[Attribute],
-        output: SSAValue,
-        clips: Sequence[float],
-    ) -> None:
-        """`clips` are the op's `cell_clip` and `proj_clip`. It raises `Error` for what the runtime cannot compute."""
+    def __init__(self, op: circle.AnyLstmOp) -> None:
+        (layer,) = op.layers(op.present_operands())
         self.input, self.state, cell = affine_of(layer.input), *map(affine_of, layer.states)
         self.is_wide = self.input.dtype.itemsize == 2
-        self.cell_bits = _integer_bits(cell)
-        self.cell_limit, self.output_limit = _limit(clips[0], cell), _limit(clips[1], affine_of(output))
+        self.cell_bits = circle.cell_integer_bits(layer.states[1])
+        self.cell_limit, self.output_limit = _limit(op.cell_clip, cell), _limit(op.proj_clip, affine_of(op.results[0]))
+        self.hidden = self.state if self.is_wide else op.intermediate(4)
+        to_hidden = 2.0**-30 / float(self.hidden.scale)
+        self.to_hidden = Multiplier.of(to_hidden if self.is_wide else np.float32(to_hidden))
         self._layer = layer
-        self._gate_scales = dict.fromkeys(layer.gates, _GATE_SCALE)
-        if self.is_wide:
-            _require_plain(layer)
-            require(self.input.zero == self.state.zero == 0, "16-bit activations must have a zero point of 0")
-            self.hidden = self.state
-            self.to_hidden = Multiplier.of(2.0**-30 / float(self.hidden.scale))
-            return
-        count = len(intermediates)
-        require(
-            count == 5, f"an 8-bit LSTM must have 5 intermediates, got {count}; the kernel with 12 is not supported"
-        )
-        self.hidden = _intermediate(intermediates, 4)
-        self.to_hidden = Multiplier.of(np.float32(2.0**-30 / float(self.hidden.scale)))
-        if layer.has_layer_norm:
-            first = 4 - len(layer.gates)
-            self._gate_scales = {
-                name: _intermediate(intermediates, at).scale for at, name in enumerate(layer.gates, first)
-            }
+        self._gate_scales = {
+            name: op.intermediate(LSTM_GATES.index(name)).scale if layer.has_layer_norm else _GATE_SCALE
+            for name in layer.gates
+        }
 
     def from_input(self, cells: int) -> Multiplier:
         """For the sums of all gates, side by side."""
@@ -108,33 +86,13 @@ def peephole_weights(weights: Array, rows: int, outputs: int) -> Array:
     return np.pad(used, (0, rows * weights.size - used.size)).reshape(rows, weights.size)
 
 
-def _integer_bits(cell: Affine) -> int:
-    exponent = exponent_of(cell)
-    if exponent is None or not -15 <= exponent <= -9:
-        raise Error(f"the cell state's scale must be a power of two from 2^-15 to 2^-9, got {cell.scale:g}")
-    return 15 + exponent
-
-
 def _limit(clip: float, affine: Affine) -> int:
     """A clip in stored integers; 0 stands for none."""
     return int(min(float(np.float32(clip) / affine.scale), affine.range[1]))
 
 
-def _intermediate(types: Sequence[Attribute], index: int) -> Affine:
-    element = TensorInfo.of_type(types[index]).element
-    require(quantization_of(element), f"intermediate {index} must be quantized")
-    return element_affine(element)
-
-
-def _require_plain(layer: RecurrentLayer[SSAValue]) -> None:
-    output = layer.gates["output"]
-    is_plain = "input" in layer.gates and layer.projection is output.peephole is output.norm_weights is None
-    require(is_plain, "no runtime has a 16-bit LSTM with coupled gates, peepholes, a projection or layer norm")
-
-
-def basic_lstm_scaling(bias: SSAValue, new_cell: SSAValue) -> tuple[Multiplier, int]:
+def basic_lstm_scaling(bias: SSAValue) -> tuple[Multiplier, int]:
     """From the BASIC kernel's sums to its gates: a multiplier, and then a shift in which a half goes up."""
-    require(exponent_of(affine_of(new_cell)) == BASIC_CELL_BITS - 15, "the cell state's scale must be 2^-11")
     multiplier = Multiplier.of(affine_of(bias).scale / _GATE_SCALE)
     shift = max(-int(multiplier.exponent), 0)
     return multiplier.shifted(shift), shift
