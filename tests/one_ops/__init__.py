@@ -19,7 +19,7 @@ _NOT_IN_LITERT = {
     ("arg_max", "qi16"),
     ("arg_min", "qi16"),
     ("cast", "complex<f32>"),  # It has this, but no complex values are drawn.
-    ("dequantize", "qi2"),
+    ("dequantize", "qi2"),  # It has these three too, but no packed values are drawn.
     ("dequantize", "qi4"),
     ("dequantize", "qu4"),
     ("floor_div", "i64"),

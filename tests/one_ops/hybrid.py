@@ -15,19 +15,20 @@ _WITH_4_BITS = ("conv_2d", "fully_connected", "embedding_lookup")
 
 @dataclass(frozen=True)
 class Packed(Tensor):
-    """Weights of 4 bits, whose array holds two in a byte."""
+    """Weights of 4 or 2 bits, whose array holds several in a byte."""
 
     shape: tuple = ()
+    bits: int = 4
 
     @staticmethod
-    def of(tensor):
-        nibbles = np.append(tensor.array.ravel(), np.zeros(tensor.array.size % 2, np.int8)) & 15
-        packed = nibbles[::2] | nibbles[1::2] << 4
-        return Packed(packed, tensor.scale, 0, tensor.axis, constant=True, shape=tensor.array.shape)
+    def of(tensor, bits=4):
+        digits = np.unpackbits(tensor.array.reshape(-1, 1).view(np.uint8), axis=1, count=bits, bitorder="little")
+        packed = np.packbits(digits, bitorder="little").view(np.int8)
+        return Packed(packed, tensor.scale, 0, tensor.axis, constant=True, shape=tensor.array.shape, bits=bits)
 
     def to_schema(self, *arguments):
         tensor = super().to_schema(*arguments)
-        tensor.shape, tensor.type = list(self.shape), schema.TensorType.INT4
+        tensor.shape, tensor.type = list(self.shape), getattr(schema.TensorType, f"INT{self.bits}")
         return tensor
 
 

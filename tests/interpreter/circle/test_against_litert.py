@@ -10,7 +10,8 @@ from hypothesis import given, settings
 import tosa_ext
 from tests.one_ops import FAMILIES, cases, models
 from tests.one_ops.edges import EDGES
-from tests.oracles.litert import assert_agrees
+from tests.one_ops.hybrid import Packed
+from tests.oracles.litert import OneOp, Tensor, assert_agrees
 from tosa_ext.dialects.circle import CIRCLE
 from tosa_ext.kernels import activations
 
@@ -47,6 +48,20 @@ def test_kernel_agrees_on_many(op, kind, monkeypatch):
         monkeypatch.setattr(activations, "_erfc", from_c("erfcf"))
         monkeypatch.setattr(activations, "tanh", from_c("tanhf"))
     check(op, kind, 150)
+
+
+@pytest.mark.parametrize("bits", [2, 4])
+@pytest.mark.parametrize("scales", [0.25, [0.25, 0.1, 0.3]])
+def test_narrow_weights_agree(bits, scales):
+    rng = np.random.default_rng(bits)
+    stored, floats = rng.integers(-(1 << bits - 1), 1 << bits - 1, (3, 8), np.int8), Tensor(np.float32(0))
+    # The layer's rows of 7 do not start at whole bytes, which the runtime's embedding_lookup would misread.
+    table, weights = (Packed.of(Tensor(each, scales), bits) for each in (stored, stored[:, :7]))
+    assert_runs(OneOp("DEQUANTIZE", [weights], [floats]))
+    assert_runs(OneOp("EMBEDDING_LOOKUP", [Tensor(np.int32([2, 0, 1])), table], [floats]))
+    for dtype, scale in (np.float32, None), (np.int8, 0.5), (np.int16, 0.5):
+        x = Tensor(rng.integers(-20, 20, (2, 7)).astype(dtype), scale)
+        assert_runs(OneOp("FULLY_CONNECTED", [x, weights, None], [x], "FullyConnected"))
 
 
 def test_every_op_with_a_kernel_has_models():
