@@ -78,10 +78,16 @@ def require_single(operand: TensorInfo, what: str) -> None:
         raise Error(f"{what} must be one element, got shape {format_shape(operand.shape)}")
 
 
-def index_scalar(operand: TensorInfo, what: str) -> Dim:
-    require_kind(operand.element, INDEX, what)
+def index_scalar(operand: TensorInfo, what: str, kinds: Kinds = INDEX) -> Dim:
+    require_kind(operand.element, kinds, what)
     require_single(operand, what)
     return (operand.partial_ints() or (None,))[0]
+
+
+def size_scalar(operand: TensorInfo, what: str, kinds: Kinds = INDEX) -> Dim:
+    if (size := index_scalar(operand, what, kinds)) is not None and size < 0:
+        raise Error(f"{what} must not be negative, got {size}")
+    return size
 
 
 class CircleOp(TensorOp):

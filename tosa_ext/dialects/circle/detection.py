@@ -14,9 +14,9 @@ from tosa_ext.dialects.circle.base import (
     element_type,
     require_kind,
     require_single,
+    size_scalar,
 )
 from tosa_ext.dialects.circle.operators import Builtin, Custom
-from tosa_ext.dialects.circle.sizes import size_scalar
 from tosa_ext.errors import require
 from tosa_ext.shapes import meet, meet_dims
 

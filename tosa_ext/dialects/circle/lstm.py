@@ -8,13 +8,7 @@ from xdsl.ir import OpResult, SSAValue
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo, attr_prop, bool_prop, choice_prop, float_prop
 from tosa_ext.dialects.circle import recurrent_layers as layers
-from tosa_ext.dialects.circle.base import (
-    CIRCLE,
-    FLOAT,
-    Kinds,
-    element_type,
-    require_kind,
-)
+from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, Kinds, element_type, require_kind
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.dialects.circle.recurrent import LayeredOp, RecurrentOp, holds_floats
 from tosa_ext.dialects.circle.recurrent_layers import RecurrentLayer, T, present

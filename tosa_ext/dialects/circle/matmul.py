@@ -132,4 +132,5 @@ def _matrix(x: TensorInfo, adjoint: bool, what: str) -> Dims:
         return None, None
     if len(x.shape) < 2 or 0 in x.shape:
         raise Error(f"{what} must have at least rank 2 and not be empty, got shape {format_shape(x.shape)}")
-    return x.shape[:-3:-1] if adjoint else x.shape[-2:]
+    rows, columns = x.shape[-2:]
+    return (columns, rows) if adjoint else (rows, columns)

@@ -143,11 +143,11 @@ def output_size(layer: RecurrentLayer[TensorInfo], rank: int, batch: Dim) -> Dim
         if operand is not None:
             meet(operand.shape, shape, f"the shape of the {what} and the other operands' sizes")
     for state, size in zip(layer.states, (outputs, cells), strict=False):
-        require_state_size(state, batch, size)
+        _require_state_size(state, batch, size)
     return outputs
 
 
-def require_state_size(state: TensorInfo, batch: Dim, size: Dim) -> None:
+def _require_state_size(state: TensorInfo, batch: Dim, size: Dim) -> None:
     counts = element_count(state.shape), element_count((batch, size))
     if None not in counts and counts[0] != counts[1]:
         raise Error(f"a state of shape {format_shape(state.shape)} does not fit a batch of {batch} with {size} values")

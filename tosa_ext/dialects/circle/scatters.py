@@ -15,10 +15,10 @@ from tosa_ext.dialects.circle.base import (
     require_kind,
     require_single,
     size_list,
+    size_scalar,
 )
 from tosa_ext.dialects.circle.gathers import check_coordinates, check_indices
 from tosa_ext.dialects.circle.operators import Builtin
-from tosa_ext.dialects.circle.sizes import size_scalar
 from tosa_ext.errors import require
 from tosa_ext.shapes import meet, meet_dims
 from tosa_ext.shapes.axes import inserted, resolve_axis

@@ -19,9 +19,9 @@ from tosa_ext.dialects.circle.base import (
     Kinds,
     SingleResultOp,
     require_kind,
+    size_scalar,
 )
 from tosa_ext.dialects.circle.operators import Builtin
-from tosa_ext.dialects.circle.sizes import size_scalar
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 
@@ -31,7 +31,7 @@ def _small_contents(x: TensorInfo) -> Array | None:
     return None if x.value is None or x.value.size > MAX_ENTRIES else x.value
 
 
-class SelectingOp(CopyingOp):
+class ValuesAndIndicesOp(CopyingOp):
     """Its results are some of the input's values, and indices, which are i32 unless declared otherwise."""
 
     input = operand_def(TENSOR)
@@ -47,7 +47,7 @@ class SelectingOp(CopyingOp):
 
 
 @CIRCLE.op
-class TopKV2Op(SelectingOp):
+class TopKV2Op(ValuesAndIndicesOp):
     """The `k` largest values of each row in falling order, and their indices. Ties keep their order; NaN is last."""
 
     name = "circle.topk_v2"
@@ -65,7 +65,7 @@ class TopKV2Op(SelectingOp):
 
 
 @CIRCLE.op
-class UniqueOp(SelectingOp):
+class UniqueOp(ValuesAndIndicesOp):
     """A vector's distinct values in the order of their first appearance, and each element's index among them."""
 
     name = "circle.unique"

@@ -5,9 +5,8 @@ from typing import ClassVar
 from xdsl.irdl import operand_def
 
 from tosa_ext.dialects.base import TENSOR, TensorInfo
-from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, Kinds, SingleResultOp, require_kind
+from tosa_ext.dialects.circle.base import CIRCLE, FLOAT, Kinds, SingleResultOp, require_kind, size_scalar
 from tosa_ext.dialects.circle.operators import Builtin
-from tosa_ext.dialects.circle.sizes import size_scalar
 from tosa_ext.errors import require
 from tosa_ext.kernels.scatter import sorted_segment_count, unsplat
 from tosa_ext.shapes import meet

@@ -12,21 +12,10 @@ from tosa_ext.dialects.circle.base import (
     CopyingOp,
     Kinds,
     SingleResultOp,
-    require_kind,
-    require_single,
     size_list,
 )
 from tosa_ext.dialects.circle.operators import Builtin
-from tosa_ext.errors import require
-from tosa_ext.shapes import Dim, Dims, broadcast
-
-
-def size_scalar(operand: TensorInfo, what: str, kinds: Kinds = INDEX) -> Dim:
-    require_kind(operand.element, kinds, what)
-    require_single(operand, what)
-    (size,) = operand.partial_ints() or (None,)
-    require(size is None or size >= 0, f"{what} must not be negative, got {size}")
-    return size
+from tosa_ext.shapes import Dims, broadcast
 
 
 @CIRCLE.op

@@ -11,7 +11,7 @@ from xdsl.irdl import operand_def, result_def
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import TENSOR, ConstantOp, DenseAttr, TensorInfo, attr_prop, ints_prop
-from tosa_ext.dialects.circle.base import ANY, CIRCLE, CircleOp, Kinds
+from tosa_ext.dialects.circle.base import CIRCLE, CircleOp
 from tosa_ext.dialects.circle.layout import ReshapingOp
 from tosa_ext.dialects.circle.operators import Builtin
 from tosa_ext.errors import Error, require
@@ -128,7 +128,6 @@ class DensifyOp(ReshapingOp):
     OPERATOR = Builtin("DENSIFY", "DensifyOptions")
     input = operand_def(TENSOR)
 
-    TYPES: ClassVar[Kinds] = ANY
     PER_AXIS: ClassVar[tuple[int, ...]] = (0,)
 
     def infer(self, x: TensorInfo) -> TensorInfo:

@@ -30,7 +30,7 @@ class VolumeOp(WindowOp):
 
     def verify_types(self) -> None:
         super().verify_types()
-        floats = self.operands[min(self.MAIN, 1) :]
+        floats = self.operands[1:] if self.MAIN else self.operands  # All but an output_shape.
         self.require_one_kind(*(value for value in floats if not isinstance(value.type, NoneType)))
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from circle_schema.v0_10.circle.TensorType import TensorType
-
 from tosa_ext.errors import Error
+from tosa_ext.formats.circle.tables import enum_names
 
-_CIRCLE_TYPES = {number: name for name, number in vars(TensorType).items() if not name.startswith("_")}
+_CIRCLE_TYPES = enum_names("TensorType")
 _SHARED_TYPES = {number: name for number, name in _CIRCLE_TYPES.items() if number >= 0}
 _TFLITE_TYPES = _SHARED_TYPES | {19: "INT2", 20: "UINT4", 21: "FLOAT8_E4M3FN", 22: "FLOAT8_E5M2"}
 

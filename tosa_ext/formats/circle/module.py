@@ -23,9 +23,8 @@ from tosa_ext.formats.circle.model_file import ModelFile
 from tosa_ext.formats.circle.notes import as_attributes
 from tosa_ext.formats.circle.operators import op_types_in
 from tosa_ext.formats.circle.signatures import signature_notes
-from tosa_ext.formats.circle.state import variable_tensor_names
 from tosa_ext.formats.circle.tables import Table, entry, numbers, text
-from tosa_ext.formats.circle.tensors import ModelTensors
+from tosa_ext.formats.circle.tensors import ModelTensors, variable_tensor_names
 from tosa_ext.formats.circle.versions import OperatorUse, needed_version
 from tosa_ext.shapes import Shape, join
 
@@ -73,7 +72,9 @@ class ModelReader:
         assert isinstance(op_type.OPERATOR, Builtin)
         indices = [options[key] for key in op_type.OPERATOR.subgraphs]
         if not issubclass(op_type, circle.WhileOp):
-            return [self._region(index, shapes[issubclass(op_type, circle.IfOp) :]) for index in indices]
+            passed = shapes[1:] if issubclass(op_type, circle.IfOp) else shapes  # The condition is not passed in.
+            return [self._region(index, passed) for index in indices]
+        # The body is read again, with wider shapes, until it yields the shapes that it takes.
         while True:
             body = self._region(indices[1], shapes)
             later = [info_of(value).shape for value in yielded(body[0])]

@@ -146,6 +146,18 @@ def _quantization_notes(tensor: Table, others: Sequence[Table], held: Quantizati
     return notes
 
 
+def variable_tensor_names(file: ModelFile) -> dict[int, str]:
+    """For the `id` of each variable tensor's table, a name that no other of them has."""
+    names: dict[str, Table] = {}
+    for subgraph in file.model.subgraphs:
+        for tensor in filter(lambda each: each.isVariable, subgraph.tensors or ()):
+            name = text(tensor.name) or "variable"
+            while name in names:
+                name += f"_{len(names)}"
+            names[name] = tensor
+    return {id(tensor): name for name, tensor in names.items()}
+
+
 def declared_shape(tensor: Table) -> Shape:
     shape, signature = numbers(tensor.shape), numbers(tensor.shapeSignature)
     if signature and not shape:

@@ -33,7 +33,7 @@ _FUNCTIONS: Mapping[type[Operation], Callable[[Array, Array], Array]] = {
 _PreparedBinary: TypeAlias = Callable[[Array, Array], Array]
 
 
-class _Quantized:
+class _QuantizedKernel:
     """A function of `kernels.quantized.binary` with an op's types. Once it is worth it, bytes are looked up."""
 
     def __init__(self, op: circle.BinaryOp, function: Callable[..., Array], *arguments: Any) -> None:
@@ -86,21 +86,21 @@ def add(op: circle.AddOp | circle.SubOp, x: ArrayType, y: ArrayType) -> _Prepare
         return partial(_unquantized, op, np.add if sign > 0 else np.subtract)
     if op.pot_scale_int16 and (exponents := scales_of(op).exponents()):
         return lambda x, y: activated(affine_of(op.output).stored(binary.add_shifted(x, y, exponents, sign)), op)
-    return _Quantized(op, binary.add, sign)
+    return _QuantizedKernel(op, binary.add, sign)
 
 
 @KERNELS.kernel(circle.MulOp, staged=True, data_operands=2)
 def mul(op: circle.MulOp, x: ArrayType, y: ArrayType) -> _PreparedBinary:
     if x.dtype.kind == "f" or not is_quantized(op.output):
         return partial(_unquantized, op, np.multiply)
-    return _Quantized(op, binary.mul)
+    return _QuantizedKernel(op, binary.mul)
 
 
 @KERNELS.kernel(circle.DivOp)
 def div(op: circle.DivOp, x: Array, y: Array) -> Array:
     _require_divisor(op, y)
     if is_quantized(op.output):
-        return _Quantized(op, binary.div)(x, y)
+        return _QuantizedKernel(op, binary.div)(x, y)
     return activated(x / y if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y, op)
 
 
@@ -124,12 +124,12 @@ def power(op: circle.PowOp, x: Array, y: Array) -> Array:
 
 @KERNELS.kernel(circle.SquaredDifferenceOp, staged=True, data_operands=2)
 def squared_difference(op: circle.SquaredDifferenceOp, x: ArrayType, y: ArrayType) -> _PreparedBinary:
-    return _Quantized(op, binary.squared_difference) if is_quantized(op.output) else lambda x, y: np.square(x - y)
+    return _QuantizedKernel(op, binary.squared_difference) if is_quantized(op.output) else lambda x, y: np.square(x - y)
 
 
 @KERNELS.kernel(circle.PreluOp, staged=True)
 def prelu(op: circle.PreluOp, x: ArrayType, alpha: Array) -> PreparedKernel:
     if x.dtype.kind == "f":
         return activations.prelu(x.shape, alpha)
-    quantized = _Quantized(op, binary.prelu)
+    quantized = _QuantizedKernel(op, binary.prelu)
     return lambda values: quantized(values, alpha)

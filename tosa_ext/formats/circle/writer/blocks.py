@@ -19,12 +19,12 @@ from tosa_ext.errors import Error, require
 from tosa_ext.formats.circle.known_values import KnownValues
 from tosa_ext.formats.circle.notes import NO_NOTES, Notes
 from tosa_ext.formats.circle.opaque import CONSTANT_SUFFIX, SCRATCH
-from tosa_ext.formats.circle.state import values_in_variable_tensors
 from tosa_ext.formats.circle.tables import Table, numbers
 from tosa_ext.formats.circle.writer.operands import runtime_operands
-from tosa_ext.formats.circle.writer.operators import READ_AGAIN, OperatorForm, builtin_form, custom_form, opaque_form
+from tosa_ext.formats.circle.writer.operators import READ_AGAIN, BareOperator, bare_builtin, bare_custom, bare_opaque
 from tosa_ext.formats.circle.writer.subgraph import Subgraph
 from tosa_ext.formats.circle.writer.values import ValueTensors
+from tosa_ext.formats.circle.writer.variables import values_in_variable_tensors
 
 _OLD_VARIABLE, _OLD_SPARSE = "variable tensor", "sparse tensor"
 """The names of the opaque ops that an earlier release made of these."""
@@ -139,16 +139,16 @@ class BlockWriter:
             self._values.indices[op.results[0]] = inputs[0]
             return
         if isinstance(declared, Custom):
-            form = custom_form(op, declared)
+            bare = bare_custom(op, declared)
         else:
             inputs, fields = runtime_operands(op, inputs, self._known.infos(op.operands), self._graph)
             captured = _captured(op) if isinstance(op, circle.IfOp) else []
             inputs += map(self._values.dense, captured)
             fields |= zip(declared.subgraphs, self._model.region_indices(op, captured), strict=True)
-            form = builtin_form(op, declared, self._graph.kind, fields)
+            bare = bare_builtin(op, declared, self._graph.kind, fields)
             if fields == {"new_shape": None}:
-                form.table = None
-        self._add(op, form, inputs)
+                bare.table = None  # A reshape by its operand has no options.
+        self._add(op, bare, inputs)
         self._known.follow(op)
 
     def _is_no_operator(self, op: circle.CircleOp, inputs: Sequence[int]) -> bool:
@@ -162,7 +162,7 @@ class BlockWriter:
         is_constant = op.op_name.endswith(CONSTANT_SUFFIX) and not op.op_name.startswith("CUSTOM ")
         if not is_constant and op.op_name not in (SCRATCH, _OLD_VARIABLE, _OLD_SPARSE):
             inputs = [self._operand(op, position) for position in range(len(op.operands))]
-            self._add(op, opaque_form(op, self._model.function_index), inputs)
+            self._add(op, bare_opaque(op, self._model.function_index), inputs)
             return
         require(len(op.results) == 1 and not op.inputs, f"a {op.op_name} has one result and no inputs")
         data = Notes(op.properties).data("data")
@@ -171,7 +171,7 @@ class BlockWriter:
         (index,) = self._values.define_results(op, op.results, data)
         self._graph.tensors.tables[index].isVariable = op.op_name == _OLD_VARIABLE
 
-    def _add(self, op: circle.CircleOp, form: OperatorForm, inputs: Sequence[int]) -> None:
+    def _add(self, op: circle.CircleOp, bare: BareOperator, inputs: Sequence[int]) -> None:
         if op.results and (reshape := _implied_reshape(op.results[0])):
             outputs = self._values.define_results(reshape, reshape.results)
             self._values.indices[op.results[0]] = outputs[0]
@@ -181,7 +181,7 @@ class BlockWriter:
             )
         for state in op.results[len(outputs) :]:
             self._values.define(state, "", NO_NOTES)
-        operator: Table = self._graph.add(form, inputs, outputs)
+        operator: Table = self._graph.add(bare, inputs, outputs)
         operator.intermediates = self._intermediates(op) or None
         if mutated := numbers(Notes(op.attributes).numbers(note_keys.MUTATED_INPUTS, np.int32)):
             operator.mutatingVariableInputs = [position in mutated for position in range(len(inputs))]

@@ -36,7 +36,7 @@ _READ_BY_THE_WRITER = ("intermediates", "literal_zero", "subgraph")
 
 
 @dataclass
-class OperatorForm:
+class BareOperator:
     """An operator but for its tensors."""
 
     opcode: str
@@ -60,8 +60,8 @@ class OperatorForm:
         require(first or second, f"the schema has no table {quoted(self.table)}")
         options = _options(self.table, self.fields or {})
         if kind is TFLITE_FILE:
-            is_circle_s = first >= _FIRST_CIRCLE_TABLE or vars(options).get("weightsFormat") == _CIRCLE_WEIGHTS_FORMAT
-            require(not is_circle_s, f"only Circle has these {self.table}; write a .circle file")
+            circle_only = first >= _FIRST_CIRCLE_TABLE or vars(options).get("weightsFormat") == _CIRCLE_WEIGHTS_FORMAT
+            require(not circle_only, f"only Circle has these {self.table}; write a .circle file")
         if first:
             operator.builtinOptionsType, operator.builtinOptions = first, options
         else:
@@ -83,7 +83,7 @@ def _options(table: str, fields: Mapping[str, Any]) -> Table:
     return options
 
 
-def builtin_form(op: circle.CircleOp, declared: Builtin, kind: FileKind, given: Mapping[str, Any]) -> OperatorForm:
+def bare_builtin(op: circle.CircleOp, declared: Builtin, kind: FileKind, given: Mapping[str, Any]) -> BareOperator:
     """`given` are the fields that the rest of the model decides, such as the numbers of subgraphs."""
     defaults, fields = default_fields(declared), {}
     for key, prop in op.PROPS.items():
@@ -101,7 +101,7 @@ def builtin_form(op: circle.CircleOp, declared: Builtin, kind: FileKind, given: 
     for field in defaults.keys() - stated:
         if (implied := _implied(op, field, field == declared.result_type, kind)) is not None:
             fields[field] = implied
-    return OperatorForm(declared.code, declared.options, {**fields, **given})
+    return BareOperator(declared.code, declared.options, {**fields, **given})
 
 
 def _plain(value: Any) -> Any:
@@ -129,7 +129,7 @@ def _implied(op: circle.CircleOp, field: str, is_result_type: bool, kind: FileKi
     return None
 
 
-def custom_form(op: circle.CircleOp, declared: Custom) -> OperatorForm:
+def bare_custom(op: circle.CircleOp, declared: Custom) -> BareOperator:
     """The bytes that the op was read from, unless it has changed. New bytes must read as the op's attributes."""
     if (data := Notes(op.attributes).data(note_keys.CUSTOM_BYTES)) is None or not _reads_as(data, op):
         if declared.read and not declared.write:
@@ -141,7 +141,7 @@ def custom_form(op: circle.CircleOp, declared: Custom) -> OperatorForm:
             how = "by `write`" if declared.write else "as a FlexBuffers map"
             raise Error(f"its attributes cannot be written {how} ({type(error).__name__}: {error})") from None
         require(_reads_as(data, op), "the bytes that are made of its attributes do not read as the same attributes")
-    return OperatorForm(custom_opcode(declared.code), custom_bytes=data)
+    return BareOperator(custom_opcode(declared.code), custom_bytes=data)
 
 
 def _flexbuffers_map(options: Mapping[str, Any]) -> bytes:
@@ -160,7 +160,7 @@ def _comparable(op: circle.CircleOp, key: str) -> Attribute | None:
     return None if (value := getattr(op, key)) is None else op.PROPS[key].wrap(value)
 
 
-def opaque_form(op: circle.OpaqueOp, subgraph_index: Callable[[str], int]) -> OperatorForm:
+def bare_opaque(op: circle.OpaqueOp, subgraph_index: Callable[[str], int]) -> BareOperator:
     """Text that an earlier release printed has no version, no name for the table, and numbers for subgraphs."""
     lacks_options = note_keys.NEWER_OPTIONS in op.attributes or "schema lacks" in op.reason
     require(not lacks_options, "the model had options for it from a newer schema, which were not kept")
@@ -180,7 +180,7 @@ def opaque_form(op: circle.OpaqueOp, subgraph_index: Callable[[str], int]) -> Op
         require(code is None, "only a constant and LiteRT's DISPATCH_OP have `data`")
     elif code is None or (bytecode_place(custom_bytes) or (0, None))[1] != len(code):
         raise Error("it lacks its code for the NPU, which stood after the model's tables")
-    return OperatorForm(op.op_name, table, fields, custom_bytes, op.version, code)
+    return BareOperator(op.op_name, table, fields, custom_bytes, op.version, code)
 
 
 def _opaque_field(key: str, value: Attribute, subgraph_index: Callable[[str], int]) -> Any:

@@ -13,7 +13,7 @@ from tosa_ext.formats.circle.kinds import FileKind
 from tosa_ext.formats.circle.model_file import LONG_OPCODE, custom_opcode
 from tosa_ext.formats.circle.tables import Table, enum_numbers, new_table
 from tosa_ext.formats.circle.versions import OperatorUse, needed_version
-from tosa_ext.formats.circle.writer.operators import OperatorForm
+from tosa_ext.formats.circle.writer.operators import BareOperator
 from tosa_ext.formats.circle.writer.packing import Buffers
 from tosa_ext.formats.circle.writer.tensors import TensorList
 from tosa_ext.shapes import static
@@ -27,13 +27,13 @@ class OperatorCodes:
         self._least_versions = least_versions
         self._indices: dict[tuple[str, int | None], int] = {}
 
-    def index(self, form: OperatorForm, use: OperatorUse) -> int:
-        index = self._indices.setdefault((form.opcode, form.version), len(self._indices))
+    def index(self, bare: BareOperator, use: OperatorUse) -> int:
+        index = self._indices.setdefault((bare.opcode, bare.version), len(self._indices))
         if index == len(self.tables):
-            self.tables.append(self._code(form.opcode))
-        code, least = self.tables[index], self._least_versions.get(form.opcode, 1)
+            self.tables.append(self._code(bare.opcode))
+        code, least = self.tables[index], self._least_versions.get(bare.opcode, 1)
         code.version = (
-            max(code.version, least, needed_version(form.opcode, use)) if form.version is None else form.version
+            max(code.version, least, needed_version(bare.opcode, use)) if bare.version is None else bare.version
         )
         return index
 
@@ -62,12 +62,12 @@ class Subgraph:
     def name_of(self, index: int) -> str:
         return str(self.tensors.tables[index].name)
 
-    def add(self, form: OperatorForm, inputs: Sequence[int], outputs: Sequence[int]) -> Table:
-        operator = form.operator(self.kind)
+    def add(self, bare: BareOperator, inputs: Sequence[int], outputs: Sequence[int]) -> Table:
+        operator = bare.operator(self.kind)
         operator.inputs, operator.outputs = list(inputs), list(outputs)
-        operator.opcodeIndex = self._codes.index(form, OperatorUse(operator, self.tensors.tables, self.kind))
+        operator.opcodeIndex = self._codes.index(bare, OperatorUse(operator, self.tensors.tables, self.kind))
         self.table.operators.append(operator)
-        self.dispatches += [(operator, form.bytecode)] if form.bytecode else []
+        self.dispatches += [(operator, bare.bytecode)] if bare.bytecode else []
         return operator
 
     def computed(self, code: str, inputs: Sequence[int], name: str, type: Attribute) -> int:
@@ -77,11 +77,11 @@ class Subgraph:
             self.tensors.tables[inputs[0]].type,
             self.kind.type_number(type_name(TensorInfo.of_type(type).element)),
         )
-        form = {
-            "CAST": OperatorForm(code, "CastOptions", {"in_data_type": source, "out_data_type": target}),
-            "SHAPE": OperatorForm(code, "ShapeOptions", {"out_type": target}),
-        }.get(code, OperatorForm(code))
-        self.add(form, inputs, [result])
+        bare = {
+            "CAST": BareOperator(code, "CastOptions", {"in_data_type": source, "out_data_type": target}),
+            "SHAPE": BareOperator(code, "ShapeOptions", {"out_type": target}),
+        }.get(code, BareOperator(code))
+        self.add(bare, inputs, [result])
         return result
 
     def copy(self, index: int, name: str, type: Attribute) -> int:

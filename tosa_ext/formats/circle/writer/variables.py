@@ -9,26 +9,12 @@ from xdsl.ir import Block, Operation, SSAValue
 from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import op_error
 from tosa_ext.errors import quoted
-from tosa_ext.formats.circle.model_file import ModelFile
-from tosa_ext.formats.circle.tables import Table, text
 
 Writes: TypeAlias = Sequence[circle.WriteVariableTensorOp]
 
 
-def variable_tensor_names(file: ModelFile) -> dict[int, str]:
-    """For the `id` of each variable tensor's table, a name that no other of them has."""
-    names: dict[str, Table] = {}
-    for subgraph in file.model.subgraphs:
-        for tensor in filter(lambda each: each.isVariable, subgraph.tensors or ()):
-            name = text(tensor.name) or "variable"
-            while name in names:
-                name += f"_{len(names)}"
-            names[name] = tensor
-    return {id(tensor): name for name, tensor in names.items()}
-
-
 def values_in_variable_tensors(block: Block) -> dict[SSAValue, str]:
-    """For a writer: the values that live in a variable tensor, with its name. The accessing ops need no operator then.
+    """The values that live in a variable tensor, with its name. The accessing ops need no operator then.
 
     It raises `Error` where changing the tensors in place would not compute what the ops do.
     """
