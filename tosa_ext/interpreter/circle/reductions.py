@@ -52,7 +52,7 @@ def total(op: circle.ReductionOp, x: Array, axes: Array) -> Array:
     reduced, is_mean = _axes(op, x, axes), isinstance(op, circle.MeanOp)
     count = math.prod(x.shape[axis] for axis in reduced)
     dtype = x.dtype if x.dtype.kind == "f" else np.dtype(np.int64)
-    sums = np.asarray(np.add.reduce(x, reduced, dtype, keepdims=op.keep_dims))
+    sums = np.asarray(x.sum(reduced, dtype, keepdims=op.keep_dims))
     if x.dtype.kind == "f":
         return sums / count if is_mean else sums
     require(count or not is_mean, "integer division by zero: the mean is of no elements")
