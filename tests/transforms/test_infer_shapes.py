@@ -27,3 +27,18 @@ def test_deeply_nested_loops_settle():
     text = f"func.func @main() -> {OPEN} {{ {growing(30, None)} return %r30 : {OPEN} }}"
     (result,) = entry_function(tosa_ext.transform(tosa_ext.parse(text), "infer-shapes")).function_type.outputs
     assert str(result) == "tensor<?x3xf32>"
+
+
+def test_a_callee_keeps_its_result_type_for_a_call_that_is_not_followed():
+    module = tosa_ext.parse("""
+    func.func private @f(%x: tensor<4xf32>) -> tensor<?xf32> {
+      %0 = tosa.abs %x : (tensor<4xf32>) -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }
+    func.func @main(%x: tensor<4xf32>) -> tensor<?xf32> {
+      cf.br ^later
+    ^later:
+      %0 = call @f(%x) : (tensor<4xf32>) -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }""")
+    assert tosa_ext.to_text(tosa_ext.transform(module, "infer-shapes")) == tosa_ext.to_text(module)

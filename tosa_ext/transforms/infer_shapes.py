@@ -48,7 +48,7 @@ class InferShapesPass(ModulePass):
 
 def infer_shapes(module: ModuleOp, in_force: InForce) -> None:
     analysis = ShapeAnalysis(module, in_force)
-    fixed = _values_of_fixed_type(module, analysis.recursive_results)
+    fixed = _values_of_fixed_type(module, analysis)
     for value, info in analysis.known.items():
         refinable = isinstance(value.type, TensorType | UnrankedTensorType) and value not in fixed
         if refinable and info.shape != TensorInfo.of_type(value.type).shape:
@@ -208,16 +208,17 @@ def _contents(info: TensorInfo) -> Array | None:
     return np.array(entries, dtype_of(info.element)).reshape(shape)
 
 
-def _values_of_fixed_type(module: ModuleOp, recursive_results: Sequence[SSAValue]) -> set[SSAValue]:
+def _values_of_fixed_type(module: ModuleOp, analysis: ShapeAnalysis) -> set[SSAValue]:
     """Values that keep their declared type, since an op without a shape rule, such as a call, needs exactly it."""
     functions = functions_of(module)
-    fixed = list(recursive_results)
+    fixed = list(analysis.recursive_results)
     tied: dict[SSAValue, list[SSAValue]] = defaultdict(list)
     for op in module.walk():
         if not isinstance(op, TensorOp | ReturnOp):
             fixed += op.operands
         if isinstance(op, CallOp) and (callee := functions.get(op.callee.root_reference.data)):
             # A call's results have the very types that the callee returns, so they change together or not at all.
+            fixed += [result for result in op.results if result not in analysis.known]
             ends = callee.get_return_op()
             for result, returned in zip(op.results, ends.operands if ends else (), strict=False):
                 tied[result].append(returned)
