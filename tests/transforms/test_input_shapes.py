@@ -23,3 +23,11 @@ def test_a_shape_passes_over_callees_and_inputs_that_cannot_take_it(tmp_path, ke
     assert tosa_ext.run(module, np.float32([1, 2, 3]), entry="twice")[0].tolist() == [1, 2, 3] * 2
     with pytest.raises(tosa_ext.Error, match=r"cannot take the shape \[3, 1\]"):
         tosa_ext.load(path, {key: [3, 1]})
+
+
+def test_an_input_that_goes_straight_to_a_call_takes_a_shape(tmp_path):
+    (path := tmp_path / "x.mlir").write_text(FUNCTIONS.replace("@helper(%0)", "@helper(%x)"))
+    module = tosa_ext.load(path, {"x": [3]})
+    assert tosa_ext.run(module, np.float32([1, 2, 3]), entry="twice")[0].tolist() == [1, 2, 3]
+    inlined = functions_of(tosa_ext.transform(module, "inline,infer-shapes,canonicalize"))["twice"]
+    assert str(inlined.function_type) == "(tensor<3xf32>) -> tensor<3xf32>"
