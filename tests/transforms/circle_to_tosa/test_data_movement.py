@@ -211,3 +211,25 @@ def test_a_failure_leaves_the_module_as_it_was():
     with pytest.raises(tosa_ext.Error, match="the paddings at compile time"):
         CircleToTosaPass().apply(new_context(), module)
     assert tosa_ext.to_text(module) == before
+
+
+def test_a_size_that_only_a_branch_declares_stays_in_that_branch():
+    module = tosa_ext.parse("""
+    !t = tensor<?xf32>
+    func.func @main(%p: tensor<i1>, %x: !t) -> !t {
+      %y = circle.abs %x : (!t) -> !t
+      %r = circle.if %p : (tensor<i1>) -> !t {
+        %four = circle.cast %y : (!t) -> tensor<4xf32>
+        circle.yield %four : tensor<4xf32>
+      } else {
+        circle.yield %y : !t
+      }
+      return %r : !t
+    }""")
+    assert_lowers(module, [np.array(False), np.float32([-1, 2])], [np.float32([1, 2])], pipeline="circle-to-tosa")
+
+
+def test_a_top_k_of_nothing_is_refused_for_a_dynamic_batch_too():
+    module = one_op("topk_v2", ["tensor<?x4xi32>", np.array(0, np.int32)], "i32", results=2)
+    with pytest.raises(tosa_ext.Error, match="TOSA has no empty tensors"):
+        tosa_ext.transform(module, "circle-to-tosa")

@@ -47,11 +47,11 @@ def check_results(
             raise Error(f"its conversion returned {found} for a result of type {result.info.type()}")
 
 
-def refined(value: SSAValue, info: TensorInfo, before: Operation | None) -> SSAValue:
+def refined(value: SSAValue, info: TensorInfo, build: Lowering, before: Operation | None) -> SSAValue:
     """The value, with the sizes that only the source's shape rule knew, if a pattern's last op defines it."""
     held = TensorInfo.of_type(value.type)
     shape = meet(held.shape, info.shape, "the shapes before and after lowering")
     op = value.owner
-    if shape == held.shape or not isinstance(op, tosa.TosaOp) or op is before or op.next_op is not None:
+    if shape == held.shape or not isinstance(op, tosa.TosaOp) or op is before or op is not build.last_op:
         return value
     return Rewriter.replace_value_with_new_type(value, tensor_type(shape, held.element))

@@ -9,6 +9,7 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import info_of
+from tosa_ext.errors import require
 from tosa_ext.shapes.axes import replaced
 from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering
@@ -32,6 +33,7 @@ def first_largest(build: Lowering, value: SSAValue, axis: int) -> SSAValue:
 
 def top_k(build: Lowering, x: SSAValue, keys: SSAValue, count: int, axis: int, nan_is_first: bool) -> list[SSAValue]:
     """The elements of `x` with the largest keys, and their indices. Of equal keys, the first comes first."""
+    require(count, "TOSA has no empty tensors")
     positions, lowest = positions_along(build, dims_of(keys), axis), -(2.0**31)
     # Each round takes the first element of the highest priority: 2 for the best number left, and 0 once it is taken.
     top, none, of_nan = (build.const(np.int8(priority)) for priority in (2, 0, 3 if nan_is_first else 1))
