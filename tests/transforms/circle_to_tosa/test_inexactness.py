@@ -1,10 +1,13 @@
 """On the values at the ends of each type, a lowered op differs from its kernel only as the pass declares."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from xdsl.traits import Commutative
 
 import tosa_ext
+from tests.dialects.circle.programs import one_op
 from tests.transforms.circle_to_tosa.comparing import PIPELINE
 from tosa_ext.dialects import circle
 from tosa_ext.transforms.circle_to_tosa import CircleToTosaPass
@@ -163,3 +166,19 @@ def test_a_commutative_op_gives_the_same_bits_either_way(op):
         first, second = tosa_ext.run(module, *inputs)
         np.testing.assert_array_equal(first, second)
         assert (np.signbit(first) == np.signbit(second))[first == 0].all()
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "size", "fails"),
+    [("?", "4", 1, True), ("?", "4", 4, False), ("?", "1", 4, False), ("?x1", "?x4", 2, False)],
+)
+def test_a_batch_is_declared_undefined_just_where_it_is_not_broadcast(left, right, size, fails):
+    module = one_op("batch_matmul", [f"tensor<{batch}x2x2xf32>" for batch in (left, right)])
+    inputs = [
+        np.ones((*map(int, batch.replace("?", str(size)).split("x")), 2, 2), np.float32) for batch in (left, right)
+    ]
+    expected, lowered = np.matmul(*inputs), tosa_ext.transform(module, PIPELINE)
+    declared = [each for op in module.walk() for each in CircleToTosaPass().inexactness(op)]
+    assert any(each.undefined and each.applies(expected, inputs).any() for each in declared) == fails
+    with pytest.raises(tosa_ext.Error) if fails else nullcontext():
+        np.testing.assert_array_equal(tosa_ext.run(lowered, *inputs)[0], expected)

@@ -25,7 +25,6 @@ from tosa_ext.transforms.circle_to_tosa.dequantized_weights import with_dequanti
 from tosa_ext.transforms.circle_to_tosa.resize_bilinear import POSITION_TOLERANCE, legal_parameters
 from tosa_ext.transforms.inexact import Inexactness
 from tosa_ext.transforms.to_tosa.inexact import (
-    BATCH_NOT_BROADCAST,
     EPS,
     LIBRARY,
     RECIPROCAL,
@@ -36,6 +35,7 @@ from tosa_ext.transforms.to_tosa.inexact import (
     always,
     division,
     power,
+    unknown_batch,
     wide,
 )
 
@@ -59,8 +59,8 @@ def inexactness(op: Operation, dequantize_weights: bool = False) -> list[Inexact
         rules = {(circle.CircleOp,): with_dequantized_weights} if dequantize_weights else {}
     entries = [*rules.items(), *_family_rules()]
     found = [each for op_types, rule in entries if isinstance(op, op_types) for each in rule(op)]
-    if isinstance(op, circle.BatchMatMulOp) and all(None in (info_of(x).shape or (None,))[:-2] for x in op.operands):
-        found.append(BATCH_NOT_BROADCAST)
+    if isinstance(op, circle.BatchMatMulOp):
+        found += unknown_batch(op)
     if is_float and getattr(op, "fused_activation_function", None) == "TANH":
         found.append(LIBRARY)
     return found

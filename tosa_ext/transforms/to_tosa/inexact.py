@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
+from tosa_ext import limits
 from tosa_ext.dialects.base import info_of
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.floats import widened
@@ -45,6 +47,23 @@ def _batch_is_broadcast(result: Array, x: Array, y: Array) -> bool:
 
 
 BATCH_NOT_BROADCAST = Inexactness("an unknown batch is not broadcast", undefined=True, where=_batch_is_broadcast)
+
+
+def unknown_batch(op: Operation) -> Iterator[Inexactness]:
+    """For a matrix product. Its batch is broadcast at compile time, so only along an axis of a known size of 1."""
+    shapes = [info_of(value).shape for value in op.operands]
+
+    def is_open(axis: int) -> bool:
+        sizes = [None if shape is None else shape[axis] if len(shape) >= -axis else 1 for shape in shapes]
+        return None in sizes and 1 not in sizes
+
+    axes = list(filter(is_open, range(-limits.RANK.value, -2)))
+
+    def is_broadcast(result: Array, x: Array, y: Array) -> bool:
+        return any(x.shape[axis] != y.shape[axis] for axis in axes if min(x.ndim, y.ndim) >= -axis)
+
+    if axes:
+        yield replace(BATCH_NOT_BROADCAST, where=is_broadcast)
 
 
 def _is_power_of_two(value: SSAValue) -> bool:
