@@ -7,6 +7,7 @@ from xdsl.ir import SSAValue
 from tosa_ext.dialects import circle, tosa
 from tosa_ext.dialects.base import TensorInfo, dtype_of
 from tosa_ext.errors import require
+from tosa_ext.transforms.circle_to_tosa.integers import to_i32
 from tosa_ext.transforms.circle_to_tosa.spectra import complex_parts
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet, SourceTensor
 from tosa_ext.transforms.to_tosa.functions import truncated
@@ -24,7 +25,7 @@ def _cast(op: circle.CastOp, build: Lowering, x: Operand) -> SSAValue:
     if x.element == result.element and x.offset == result.offset:
         return value
     if x.offset:
-        value = build.elementwise(tosa.AddOp, build.cast(value, i32), x.offset)
+        value = to_i32(build, x)
     if x.dtype.kind == "f" and result.element == i1:
         return build.emit(tosa.LogicalNotOp, build.elementwise(tosa.EqualOp, value, 0))
     if x.dtype.kind == "f" and result.dtype.kind == "i":

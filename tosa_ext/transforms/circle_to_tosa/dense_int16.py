@@ -20,7 +20,7 @@ from tosa_ext.transforms.to_tosa.fixed_point import shifted
 from tosa_ext.transforms.to_tosa.functions import where_negative
 from tosa_ext.transforms.to_tosa.products import ConvolutionWeights
 from tosa_ext.transforms.to_tosa.scaling import int32
-from tosa_ext.transforms.to_tosa.shorthand import add, mul, select, sub
+from tosa_ext.transforms.to_tosa.shorthand import add, bounded, mul, select, sub
 
 _DIGIT = 14
 """Four products of two such digits, and a carry, fit in an i32."""
@@ -58,8 +58,7 @@ def int16_layer(
     size = where_negative(build, upper, sub(build, -1, upper), upper)
     size = _scaled(build, size, lower, np.where(scales < _SMALLEST_SCALE, 0, scales.clip(None, _SATURATED)))
     value = add(build, where_negative(build, upper, sub(build, 0, size), size), build.result.zero_point)
-    bounded = build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, value, -(2**15)), 2**15 - 1)
-    return build.cast(bounded, i16)
+    return build.cast(bounded(build, value, -(2**15), 2**15 - 1), i16)
 
 
 def _low_bits(build: Lowering, value: SSAValue, bits: int) -> SSAValue:

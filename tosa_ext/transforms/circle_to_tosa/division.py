@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import circle, tosa
@@ -12,7 +11,7 @@ from tosa_ext.numerics.circle import scales_of
 from tosa_ext.transforms.circle_to_tosa.fused import activated
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.functions import power, quotient, truncated, was_rounded_up
-from tosa_ext.transforms.to_tosa.inexact import TINY
+from tosa_ext.transforms.to_tosa.inexact import is_power_of_two
 from tosa_ext.transforms.to_tosa.lookups import pair_looked_up
 from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select, sub
 
@@ -57,7 +56,7 @@ def _floored(op: circle.BinaryOp, build: Lowering, x: Operand, y: Operand) -> SS
 
 def _power_of_two(y: Operand) -> SSAValue:
     require(
-        y.constant is not None and ((np.abs(np.frexp(y.constant)[0]) == 0.5) & (np.abs(y.constant) >= TINY)).all(),
+        is_power_of_two(y.constant),
         "TOSA cannot divide floats exactly, but by a constant power of two from 2^-126 on, "
         "and rounding down would magnify the error",
     )

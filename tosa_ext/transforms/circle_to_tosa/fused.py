@@ -7,6 +7,7 @@ from tosa_ext.dialects import tosa
 from tosa_ext.kernels.quantized.affine import Bounds
 from tosa_ext.numerics.circle import float_bounds, stored_bounds
 from tosa_ext.transforms.conversion import Lowering
+from tosa_ext.transforms.to_tosa.shorthand import bounded
 
 
 def activated(build: Lowering, value: SSAValue, activation: str) -> SSAValue:
@@ -21,6 +22,5 @@ def clamped(build: Lowering, value: SSAValue, bounds: Bounds) -> SSAValue:
     result, (low, high) = build.result, bounds
     if bounds == result.affine.range:
         return value
-    if result.element != i32:
-        return build.clamp(value, low - result.offset, high - result.offset)
-    return build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, value, low), high)
+    low, high = low - result.offset, high - result.offset
+    return bounded(build, value, low, high) if result.element == i32 else build.clamp(value, low, high)

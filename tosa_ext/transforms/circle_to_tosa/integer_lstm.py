@@ -19,11 +19,11 @@ from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.to_tosa.fixed_point import rounding_shift, shifted
 from tosa_ext.transforms.to_tosa.gather import take
 from tosa_ext.transforms.to_tosa.scaling import ONE, int32, rescale
-from tosa_ext.transforms.to_tosa.shorthand import add, mul, sub
+from tosa_ext.transforms.to_tosa.shorthand import add, bounded, mul, sub
 
 
 def _saturated(build: Lowering, x: SSAValue, low: int = -32768, high: int = 32767) -> SSAValue:
-    return build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, x, low), high)
+    return bounded(build, x, low, high)
 
 
 def _looked_up(build: Lowering, table: Array, x: SSAValue) -> SSAValue:

@@ -14,7 +14,7 @@ from tosa_ext.transforms.builder import FIX_SHAPES
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.inexact import Inexactness
 from tosa_ext.transforms.to_tosa.inexact import wide
-from tosa_ext.transforms.to_tosa.shorthand import add, select, sub
+from tosa_ext.transforms.to_tosa.shorthand import add, bounded, select, sub
 
 PATTERNS = PatternSet()
 
@@ -50,8 +50,7 @@ def _bitwise_xor(op: circle.BitwiseXorOp, build: Lowering, x: Operand, y: Operan
 
 @PATTERNS.add(circle.RightShiftOp)
 def _right_shift(op: circle.RightShiftOp, build: Lowering, x: Operand, y: Operand) -> SSAValue:
-    distance = build.elementwise(tosa.MaximumOp, to_i32(build, y), 0)
-    distance = build.elementwise(tosa.MinimumOp, distance, 8 * x.dtype.itemsize - 1)
+    distance = bounded(build, to_i32(build, y), 0, 8 * x.dtype.itemsize - 1)
     return from_i32(build, build.elementwise(tosa.ArithmeticRightShiftOp, to_i32(build, x), distance, round=False))
 
 

@@ -12,6 +12,7 @@ from tosa_ext.dialects.base import TensorOp
 from tosa_ext.kernels.quantized.binary import comparable
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.gather import take
+from tosa_ext.transforms.to_tosa.ranking import argmax
 
 PATTERNS = PatternSet()
 
@@ -78,9 +79,4 @@ def _arg_extreme(op: circle.ArgExtremeOp, build: Lowering, x: Operand, axis: Ope
     value, is_float = build.cast(x.value, i8) if x.element == i1 else x.value, x.dtype.kind == "f"
     if isinstance(op, circle.ArgMinOp):
         value = build.elementwise(tosa.SubOp, 0, value) if is_float else build.emit(tosa.BitwiseNotOp, value)
-    if x.element == i32:
-        # TOSA's argmax takes no i32, so it looks for the first element that equals the largest.
-        largest = build.emit(tosa.ReduceMaxOp, value, axis=position)
-        value = build.cast(build.elementwise(tosa.EqualOp, value, largest), i8)
-    nan_mode = tosa.NanMode.IGNORE if is_float else tosa.NanMode.PROPAGATE
-    return build.emit(tosa.ArgMaxOp, value, axis=position, nan_mode=nan_mode, element=i32)
+    return argmax(build, value, position, tosa.NanMode.IGNORE if is_float else tosa.NanMode.PROPAGATE)

@@ -35,12 +35,10 @@ PATTERNS = PatternSet()
 def _fully_connected(
     op: circle.FullyConnectedOp, build: Lowering, x: Operand, weights: Operand, bias: Operand | None = None
 ) -> SSAValue:
-    units, depth = weights.sizes()
+    _, depth = weights.sizes()
 
     def product(value: SSAValue, own: ConvolutionWeights) -> SSAValue:
-        rows = build.reshape(value, (element_count(build.result.dims[:-1]), 1, 1, depth))
-        own = own._replace(weights=build.reshape(own.weights, (units, 1, 1, depth)))
-        return own.apply(build, tosa.Conv2DOp, rows, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1))
+        return own.apply_to_rows(build, value, element_count(build.result.dims[:-1]))
 
     scales = None if x.quant is None else product_scales(x.affine, weights.affine, build.result.affine)
     if scales is not None and x.element == i16:

@@ -19,7 +19,7 @@ from tosa_ext.transforms.conversion import Lowering, Operand
 from tosa_ext.transforms.inexact import Inexactness
 from tosa_ext.transforms.to_tosa.inexact import EPS
 from tosa_ext.transforms.to_tosa.on_the_fly import hybrid_product, quantized_rows
-from tosa_ext.transforms.to_tosa.products import SUM_TYPES
+from tosa_ext.transforms.to_tosa.products import SUM_TYPES, ConvolutionWeights
 from tosa_ext.transforms.to_tosa.scaling import rescale
 from tosa_ext.transforms.to_tosa.shorthand import mul
 
@@ -52,18 +52,12 @@ def weighted_sums(
 
     With `scaled`, the sums are scaled into that type. Sums of i48 must be, since TOSA can do nothing else with them.
     """
-    (count, depth), units = dims_of(rows), dims_of(weights)[0]
-    element = info_of(rows).element
-    sums = SUM_TYPES[element]
-    operands = (
-        build.reshape(rows, (count, 1, 1, depth)),
-        build.reshape(weights, (units, 1, 1, depth)),
-        bias or build.zero_point(0, sums),
-        build.zero_point(zeros[0], element),
-        build.zero_point(zeros[1], info_of(weights).element),
+    count, units, element = dims_of(rows)[0], dims_of(weights)[0], info_of(rows).element
+    offsets = bias or build.zero_point(0, SUM_TYPES[element])
+    zero, weight_zero = build.zero_point(zeros[0], element), build.zero_point(zeros[1], info_of(weights).element)
+    value = ConvolutionWeights(weights, offsets, zero, weight_zero, SUM_TYPES[element]).apply_to_rows(
+        build, rows, count
     )
-    window = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
-    value = build.emit(tosa.Conv2DOp, *operands, element=sums, acc_type=sums, **window)
     return build.reshape(rescale(build, value, *scaled) if scaled else value, (count, units))
 
 

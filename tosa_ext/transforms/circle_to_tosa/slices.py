@@ -11,6 +11,7 @@ from tosa_ext.transforms.builder import dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
 from tosa_ext.transforms.to_tosa.gather import take
 from tosa_ext.transforms.to_tosa.layout import stepped
+from tosa_ext.transforms.to_tosa.shorthand import add, bounded, greater, select, sub
 
 PATTERNS = PatternSet()
 
@@ -39,7 +40,7 @@ def _slice(op: circle.SliceOp, build: Lowering, x: Operand, begin: Operand, size
         if start is None:
             if count == -1:
                 begin.known("begin, for a size of -1,")
-            indices = build.elementwise(tosa.AddOp, _entry(build, begin, axis), _first_integers(build, count or 0))
+            indices = add(build, _entry(build, begin, axis), _first_integers(build, count or 0))
             value = take(build, value, indices, axis)
     return build.slice(value, [start or 0 for start in starts], sizes)
 
@@ -57,7 +58,10 @@ def _strided_slice(
                 begin.known("begin")
                 end.known("end")
             else:
-                value = take(build, value, _resolved_index(build, _entry(build, begin, cut.dropped_by), size), axis)
+                index = _entry(build, begin, cut.dropped_by)
+                value = take(
+                    build, value, select(build, greater(build, 0, index), add(build, index, size), index), axis
+                )
     spans = [_span(cut, dim) for cut, dim in zip(cuts, dims_of(value), strict=True)]
     value = build.slice(value, [start for start, _ in spans], [size for _, size in spans])
     for axis, cut in enumerate(cuts):
@@ -65,11 +69,6 @@ def _strided_slice(
             value = stepped(build, value, axis, cut.picks)
     same_axes = all(cut.dropped_by is None for cut in cuts) and len(cuts) == len(build.result.dims)
     return value if same_axes else build.reshape(value, build.result.dims)
-
-
-def _resolved_index(build: Lowering, index: SSAValue, size: int) -> SSAValue:
-    negative = build.elementwise(tosa.GreaterOp, 0, index)
-    return build.elementwise(tosa.SelectOp, negative, build.elementwise(tosa.AddOp, index, size), index)
 
 
 def _span(cut: AxisSlice, dim: Dim) -> tuple[int, Dim]:
@@ -88,16 +87,11 @@ def _update(op: circle.DynamicUpdateSliceOp, build: Lowering, x: Operand, update
     value, inside = update.value, None
     for axis, (dim, size) in enumerate(zip(x.sizes(), update.sizes(), strict=True)):
         if dim != size:
-            offsets = build.elementwise(
-                tosa.SubOp, _first_integers(build, dim), _clamped(build, _entry(build, start, axis), dim - size)
-            )
-            indices = _clamped(build, offsets, size - 1)
+            positions = _first_integers(build, dim)
+            offsets = sub(build, positions, bounded(build, _entry(build, start, axis), 0, dim - size))
+            indices = bounded(build, offsets, 0, size - 1)
             value = take(build, value, indices, axis)
             hits = build.elementwise(tosa.EqualOp, offsets, indices)
             hits = build.reshape(hits, replaced([1] * len(x.dims), axis, dim))
             inside = hits if inside is None else build.elementwise(tosa.LogicalAndOp, inside, hits)
     return value if inside is None else build.elementwise(tosa.SelectOp, inside, value, x.value)
-
-
-def _clamped(build: Lowering, value: SSAValue, high: int) -> SSAValue:
-    return build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, value, 0), high)

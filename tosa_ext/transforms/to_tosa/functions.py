@@ -12,7 +12,7 @@ from tosa_ext.dialects.base import info_of
 from tosa_ext.errors import require
 from tosa_ext.kernels.activations import GELU_CUBIC, GELU_SLOPE
 from tosa_ext.transforms.builder import Builder, dims_of
-from tosa_ext.transforms.to_tosa.shorthand import add, mul, select
+from tosa_ext.transforms.to_tosa.shorthand import add, mul, select, sub
 
 MOST_MULTIPLIED = 64
 """The largest float exponent that becomes multiplications, each of which adds a rounding error."""
@@ -51,28 +51,22 @@ def rounded(build: Builder, x: SSAValue) -> SSAValue:
 
 def elu(build: Builder, x: SSAValue) -> SSAValue:
     # exp(x) - 1 would cancel near 0; with t = tanh(x / 2) it is 2t / (1 - t).
-    half = build.emit(tosa.TanhOp, build.elementwise(tosa.MulOp, x, 0.5))
-    inverse = build.emit(tosa.ReciprocalOp, build.elementwise(tosa.SubOp, 1, half))
-    return where_negative(
-        build, x, build.elementwise(tosa.MulOp, build.elementwise(tosa.AddOp, half, half), inverse), x
-    )
+    half = build.emit(tosa.TanhOp, mul(build, x, 0.5))
+    inverse = build.emit(tosa.ReciprocalOp, sub(build, 1, half))
+    return where_negative(build, x, mul(build, add(build, half, half), inverse), x)
 
 
 def hard_swish(build: Builder, x: SSAValue) -> SSAValue:
-    gate = build.clamp(build.elementwise(tosa.AddOp, x, 3), 0, 6)
-    return build.elementwise(tosa.MulOp, build.elementwise(tosa.MulOp, x, gate), 1 / 6)
+    return mul(build, mul(build, x, build.clamp(add(build, x, 3), 0, 6)), 1 / 6)
 
 
 def gelu(build: Builder, x: SSAValue, approximate: bool) -> SSAValue:
-    def times(a: SSAValue, b: SSAValue | float) -> SSAValue:
-        return build.elementwise(tosa.MulOp, a, b)
-
     if approximate:
-        cubic = build.elementwise(tosa.AddOp, x, times(times(times(x, GELU_CUBIC), x), x))
-        gate = build.emit(tosa.TanhOp, times(cubic, GELU_SLOPE))
+        cubic = add(build, x, mul(build, mul(build, mul(build, x, GELU_CUBIC), x), x))
+        gate = build.emit(tosa.TanhOp, mul(build, cubic, GELU_SLOPE))
     else:
-        gate = build.emit(tosa.ErfOp, times(x, math.sqrt(0.5)))
-    return times(times(x, 0.5), build.elementwise(tosa.AddOp, gate, 1))
+        gate = build.emit(tosa.ErfOp, mul(build, x, math.sqrt(0.5)))
+    return mul(build, mul(build, x, 0.5), add(build, gate, 1))
 
 
 def truncated(build: Builder, value: SSAValue) -> SSAValue:

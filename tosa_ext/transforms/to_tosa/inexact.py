@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from tosa_ext import limits
 from tosa_ext.dialects.base import info_of
@@ -66,16 +66,15 @@ def unknown_batch(op: Operation) -> Iterator[Inexactness]:
         yield replace(BATCH_NOT_BROADCAST, where=is_broadcast)
 
 
-def _is_power_of_two(value: SSAValue) -> bool:
-    constant = info_of(value).value
+def is_power_of_two(constant: Array | None) -> bool:
+    """Whether each element is one, of either sign, and its reciprocal is exact."""
     return constant is not None and bool(((np.abs(np.frexp(constant)[0]) == 0.5) & (np.abs(constant) >= TINY)).all())
 
 
 def division(op: Operation) -> Iterator[Inexactness]:
-    if _is_power_of_two(op.operands[1]):
+    if is_power_of_two(divisor := info_of(op.operands[1]).value):
         return
     yield RECIPROCAL
-    divisor = info_of(op.operands[1]).value
     if divisor is None or ((np.abs(wide(divisor)) < TINY) | (np.abs(wide(divisor)) > 1 / TINY)).any():
         yield Inexactness("a divisor over 2^126 has a denormal reciprocal", ulps=8, where=_divisor_is_huge)
         yield Inexactness("a divisor up to 2^-128 acts as 0", any_value=True, where=divisor_is_tiny)

@@ -18,6 +18,7 @@ from tosa_ext.kernels.quantized.on_the_fly import SMALLEST_SPAN, rounding_offset
 from tosa_ext.transforms.builder import Builder, dims_of
 from tosa_ext.transforms.conversion.values import known_size
 from tosa_ext.transforms.to_tosa.functions import negated, where_negative
+from tosa_ext.transforms.to_tosa.products import ConvolutionWeights
 from tosa_ext.transforms.to_tosa.reductions import along_rows
 from tosa_ext.transforms.to_tosa.shorthand import add, greater, mul, select, sub
 
@@ -151,12 +152,9 @@ def weight_sums(build: Builder, weights: SSAValue, axes: tuple[int, ...]) -> SSA
 
 def hybrid_product(build: Builder, rows: LoweredRows, weights: SSAValue, weight_scales: Array) -> SSAValue:
     """The floats for rows [count, depth] times i8 weights [units, depth], with one scale or one for each unit."""
-    (count, depth), (units, _) = dims_of(rows.stored), dims_of(weights)
-    zero = build.zero_point(0, i8)
-    image, filters = build.reshape(rows.stored, (count, 1, 1, depth)), build.reshape(weights, (units, 1, 1, depth))
-    window = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
-    operands = image, filters, build.zero_point(0, i32), zero, zero
-    sums = build.reshape(build.emit(tosa.Conv2DOp, *operands, element=i32, acc_type=i32, **window), (count, units))
+    count, units, zero = dims_of(rows.stored)[0], dims_of(weights)[0], build.zero_point(0, i8)
+    layer = ConvolutionWeights(weights, build.zero_point(0, i32), zero, zero, i32)
+    sums = build.reshape(layer.apply_to_rows(build, rows.stored, count), (count, units))
     if rows.zeros is not None:
         sums = sub(build, sums, mul(build, rows.zeros, build.reshape(weight_sums(build, weights, (1,)), (1, units))))
     return mul(build, build.cast(sums, f32), mul(build, rows.scales, _floats(build, weight_scales)))

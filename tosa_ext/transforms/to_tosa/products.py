@@ -11,9 +11,10 @@ from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import TensorOp, dtype_of
 from tosa_ext.errors import require
 from tosa_ext.kernels.matmul import magnitude
-from tosa_ext.shapes import Dims, element_count
-from tosa_ext.transforms.builder import dims_of
+from tosa_ext.shapes import Dim, Dims, element_count
+from tosa_ext.transforms.builder import Builder, dims_of
 from tosa_ext.transforms.conversion import Lowering, Operand
+from tosa_ext.transforms.to_tosa.layout import tiled
 from tosa_ext.transforms.to_tosa.quantization import dequantized_value
 from tosa_ext.transforms.to_tosa.scaling import I48
 
@@ -30,8 +31,15 @@ class ConvolutionWeights(NamedTuple):
     weight_zero: SSAValue
     sums: Attribute
 
-    def apply(self, build: Lowering, op_type: type[TensorOp], image: SSAValue, **props: Any) -> SSAValue:
+    def apply(self, build: Builder, op_type: type[TensorOp], image: SSAValue, **props: Any) -> SSAValue:
         return build.emit(op_type, image, *self[:4], element=self.sums, acc_type=self.sums, **props)
+
+    def apply_to_rows(self, build: Builder, rows: SSAValue, count: Dim) -> SSAValue:
+        """The sums [count, 1, 1, units] for weights [units, depth]. Unlike TOSA's matmul, a 1x1 conv2d has a bias."""
+        units, depth = dims_of(self.weights)
+        image = build.reshape(rows, (count, 1, 1, depth))
+        filters = self._replace(weights=build.reshape(self.weights, (units, 1, 1, depth)))
+        return filters.apply(build, tosa.Conv2DOp, image, pad=(0, 0, 0, 0), stride=(1, 1), dilation=(1, 1))
 
 
 def weighted_sums(
@@ -80,6 +88,5 @@ def batched(build: Lowering, value: SSAValue, batch: Dims) -> SSAValue:
     value = build.with_rank(value, len(batch) + 2)
     *own, rows, columns = dims_of(value)
     copies = [build.result.size(axis) if dim == 1 else 1 for axis, dim in enumerate(own)]
-    if max(copies) > 1:
-        value = build.emit(tosa.TileOp, value, build.const_shape([*copies, 1, 1]))
+    value = tiled(build, value, [*copies, 1, 1])
     return value if len(batch) == 1 else build.reshape(value, (element_count(batch), rows, columns))

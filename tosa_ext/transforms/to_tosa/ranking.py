@@ -22,13 +22,16 @@ MOST_RANKED = 1024
 """Up to so many rounds of `top_k` are unrolled."""
 
 
-def first_largest(build: Lowering, value: SSAValue, axis: int) -> SSAValue:
-    """Its index, on an axis of size 1."""
-    dims = dims_of(value)
+def argmax(build: Lowering, value: SSAValue, axis: int, nan_mode: tosa.NanMode = tosa.NanMode.PROPAGATE) -> SSAValue:
     if info_of(value).element == i32:
         # TOSA's argmax takes no i32, so it looks for the first element that equals the largest.
         value = build.cast(build.elementwise(tosa.EqualOp, value, build.emit(tosa.ReduceMaxOp, value, axis=axis)), i8)
-    return build.reshape(build.emit(tosa.ArgMaxOp, value, axis=axis, element=i32), replaced(dims, axis, 1))
+    return build.emit(tosa.ArgMaxOp, value, axis=axis, nan_mode=nan_mode, element=i32)
+
+
+def first_largest(build: Lowering, value: SSAValue, axis: int) -> SSAValue:
+    """Its index, on an axis of size 1."""
+    return build.reshape(argmax(build, value, axis), replaced(dims_of(value), axis, 1))
 
 
 def top_k(build: Lowering, x: SSAValue, keys: SSAValue, count: int, axis: int, nan_is_first: bool) -> list[SSAValue]:

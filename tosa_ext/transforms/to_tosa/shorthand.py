@@ -22,5 +22,10 @@ def greater(build: Builder, a: SSAValue | float, b: SSAValue | float) -> SSAValu
     return build.elementwise(tosa.GreaterOp, a, b)
 
 
+def bounded(build: Builder, x: SSAValue, low: float, high: float) -> SSAValue:
+    """A clamp for i32, which TOSA's own does not take."""
+    return build.elementwise(tosa.MinimumOp, build.elementwise(tosa.MaximumOp, x, low), high)
+
+
 def select(build: Builder, condition: SSAValue, a: SSAValue | float, b: SSAValue | float) -> SSAValue:
     return build.elementwise(tosa.SelectOp, condition, a, b)
