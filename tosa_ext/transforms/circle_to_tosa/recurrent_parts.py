@@ -55,9 +55,8 @@ def weighted_sums(
     count, units, element = dims_of(rows)[0], dims_of(weights)[0], info_of(rows).element
     offsets = bias or build.zero_point(0, SUM_TYPES[element])
     zero, weight_zero = build.zero_point(zeros[0], element), build.zero_point(zeros[1], info_of(weights).element)
-    value = ConvolutionWeights(weights, offsets, zero, weight_zero, SUM_TYPES[element]).apply_to_rows(
-        build, rows, count
-    )
+    layer = ConvolutionWeights(weights, offsets, zero, weight_zero, SUM_TYPES[element])
+    value = layer.apply_to_rows(build, rows, count)
     return build.reshape(rescale(build, value, *scaled) if scaled else value, (count, units))
 
 

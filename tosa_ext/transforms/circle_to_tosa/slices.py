@@ -59,9 +59,8 @@ def _strided_slice(
                 end.known("end")
             else:
                 index = _entry(build, begin, cut.dropped_by)
-                value = take(
-                    build, value, select(build, greater(build, 0, index), add(build, index, size), index), axis
-                )
+                index = select(build, greater(build, 0, index), add(build, index, size), index)
+                value = take(build, value, index, axis)
     spans = [_span(cut, dim) for cut, dim in zip(cuts, dims_of(value), strict=True)]
     value = build.slice(value, [start for start, _ in spans], [size for _, size in spans])
     for axis, cut in enumerate(cuts):
