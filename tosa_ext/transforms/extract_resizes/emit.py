@@ -5,23 +5,24 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import builtin, func
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from tosa_ext.dialects import tosa, tosa_ext
-from tosa_ext.dialects.base import DenseAttr, name_location, tensor_type
+from tosa_ext.dialects.base import name_location, tensor_type
 from tosa_ext.dialects.functions import name_attributes
-from tosa_ext.kernels import Array
 from tosa_ext.sampling.axis import IDENTITY, Axis, join_axes
 from tosa_ext.shapes import Dim, element_count
+from tosa_ext.transforms.builder import Builder
 from tosa_ext.transforms.extract_resizes.plan import UINT8, Resize
 
 
 def resized(block: Block, value: SSAValue, resize: Resize) -> SSAValue:
     """Add the ops that compute the resize of `value` to the block."""
+    build = Builder.at_end(block, builtin.UnknownLoc())
     if resize.element == UINT8:
-        value = _recentered(block, value, builtin.i8)
-    value = (_by_transposing if len(resize.shape) == 4 else _by_reshaping)(block, value, resize)
-    return _recentered(block, value, UINT8) if resize.element == UINT8 else value
+        value = _recentered(build, value, builtin.i8)
+    value = (_by_transposing if len(resize.shape) == 4 else _by_reshaping)(build, value, resize)
+    return _recentered(build, value, UINT8) if resize.element == UINT8 else value
 
 
 def resize_function(name: str, resize: Resize, node: str | None, input: str, output: str) -> func.FuncOp:
@@ -46,7 +47,7 @@ def _changed(resize: Resize) -> list[int]:
     return [at for at, axis in enumerate(resize.axes) if axis != IDENTITY] or [len(resize.axes) - 1]
 
 
-def _by_transposing(block: Block, value: SSAValue, resize: Resize) -> SSAValue:
+def _by_transposing(build: Builder, value: SSAValue, resize: Resize) -> SSAValue:
     """For rank 4, where any of the sizes may be dynamic."""
     changed = _changed(resize)
     while changed:
@@ -56,12 +57,12 @@ def _by_transposing(block: Block, value: SSAValue, resize: Resize) -> SSAValue:
         batch, channels = (at for at in range(4) if at not in pair)
         order = [batch, *pair, channels]
         y, x = (resize.axes[at] if at in now else IDENTITY for at in pair)
-        value = _image_resized(block, _transposed(block, value, order), resize, y, x)
-        value = _transposed(block, value, [order.index(at) for at in range(4)])
+        value = _image_resized(build, build.transpose(value, order), resize, y, x)
+        value = build.transpose(value, [order.index(at) for at in range(4)])
     return value
 
 
-def _by_reshaping(block: Block, value: SSAValue, resize: Resize) -> SSAValue:
+def _by_reshaping(build: Builder, value: SSAValue, resize: Resize) -> SSAValue:
     """For ranks other than 4.
 
     Two neighbouring axes are resized at a time, with all earlier axes as the batch and all later ones as the channels.
@@ -73,25 +74,26 @@ def _by_reshaping(block: Block, value: SSAValue, resize: Resize) -> SSAValue:
             first = changed.pop()
         paired = first < last
         sides: Sequence[Dim] = (before[first] if paired else 1, before[last])
-        value = _reshaped(block, value, [element_count(before[:first]), *sides, element_count(after[last + 1 :])])
-        value = _image_resized(block, value, resize, resize.axes[first] if paired else IDENTITY, resize.axes[last])
-    return _reshaped(block, value, after)
+        value = build.reshape(value, [element_count(before[:first]), *sides, element_count(after[last + 1 :])])
+        value = _image_resized(build, value, resize, resize.axes[first] if paired else IDENTITY, resize.axes[last])
+    return build.reshape(value, after)
 
 
-def _image_resized(block: Block, image: SSAValue, resize: Resize, y: Axis, x: Axis) -> SSAValue:
-    parameters = [_added(block, tosa.ConstShapeOp.of(values)) for values in join_axes(y, x)]
+def _image_resized(build: Builder, image: SSAValue, resize: Resize, y: Axis, x: Axis) -> SSAValue:
+    parameters = map(build.const_shape, join_axes(y, x))
     rounding: dict[str, Any] = (
         {"nearest_mode": resize.nearest_mode} if resize.mode == tosa.ResizeMode.NEAREST_NEIGHBOR else {}
     )
-    return _added(block, tosa_ext.ResizeOp.make(image, *parameters, mode=resize.mode, **rounding))
+    return build.emit(tosa_ext.ResizeOp, image, *parameters, mode=resize.mode, **rounding)
 
 
-def _recentered(block: Block, value: SSAValue, element: Attribute) -> SSAValue:
+def _recentered(build: Builder, value: SSAValue, element: Attribute) -> SSAValue:
     """From uint8 to int8 by taking off 128, or back. RESCALE is the only TOSA op that knows unsigned numbers."""
     to_unsigned = element == UINT8
-    multiplier, shift = _constant(block, np.array([1 << 30], np.int32)), _constant(block, np.array([30], np.int8))
-    zero_points = [_constant(block, np.array([point], np.int8)) for point in ((-128, 0) if to_unsigned else (0, -128))]
-    rescale = tosa.RescaleOp.make(
+    multiplier, shift = build.const(np.array([1 << 30], np.int32)), build.const(np.array([30], np.int8))
+    zero_points = [build.zero_point(point, builtin.i8) for point in ((-128, 0) if to_unsigned else (0, -128))]
+    return build.emit(
+        tosa.RescaleOp,
         value,
         multiplier,
         shift,
@@ -103,22 +105,3 @@ def _recentered(block: Block, value: SSAValue, element: Attribute) -> SSAValue:
         input_unsigned=not to_unsigned,
         output_unsigned=to_unsigned,
     )
-    return _added(block, rescale)
-
-
-def _added(block: Block, op: Operation) -> SSAValue:
-    block.add_op(op)
-    return op.results[0]
-
-
-def _constant(block: Block, array: Array) -> SSAValue:
-    values = DenseAttr.of(array)
-    return _added(block, tosa.ConstOp.make(values=values, result_types=[values.type]))
-
-
-def _transposed(block: Block, value: SSAValue, perms: list[int]) -> SSAValue:
-    return value if perms == sorted(perms) else _added(block, tosa.TransposeOp.make(value, perms=perms))
-
-
-def _reshaped(block: Block, value: SSAValue, shape: Sequence[Dim]) -> SSAValue:
-    return _added(block, tosa.ReshapeOp.make(value, _added(block, tosa.ConstShapeOp.of(shape))))
