@@ -1,7 +1,7 @@
 """The builder that every rewrite, lowering and proposal emits ops with."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeAlias, TypeVar, cast
+from collections.abc import Sequence
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from xdsl.rewriter import InsertPoint
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import DenseAttr, TensorInfo, TensorOp, dtype_of, info_of, storage_of
 from tosa_ext.dialects.base.op import operand_info
+from tosa_ext.dialects.context import Evaluate
 from tosa_ext.errors import Error, InvalidOp, require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import Dim, Dims
@@ -23,9 +24,6 @@ MAX_CONCAT_INPUTS = 64
 """Level 8K's limit."""
 
 FIX_SHAPES = "fix the inputs' sizes with --input-shape"
-
-Evaluate: TypeAlias = Callable[[Operation, Sequence[Array | None]], Sequence[Array] | None]
-"""`InForce.evaluate`."""
 
 
 def known_dims(info: TensorInfo) -> Dims:

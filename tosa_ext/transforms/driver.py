@@ -9,7 +9,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
-from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
 from tosa_ext import limits
 from tosa_ext.dialects import tosa
@@ -19,6 +18,7 @@ from tosa_ext.errors import Error, ErrorList, require
 from tosa_ext.mistakes import Mistake
 from tosa_ext.shapes import compatible
 from tosa_ext.transforms.builder import Builder, OpT
+from tosa_ext.transforms.effects import is_dead
 
 Replacement: TypeAlias = SSAValue | Sequence[SSAValue] | None
 Rewrite: TypeAlias = Callable[[Any, Builder], Replacement]
@@ -48,7 +48,7 @@ class FunctionPattern(RewritePattern):
         require(len(values) == len(op.results), f"it returned {len(values)} values for {len(op.results)} results")
         producers = [operand.owner for operand in op.operands]
         rewriter.replace(op, [], [_as_declared(*pair, rewriter) for pair in zip(values, op.results, strict=True)])
-        _erase_unused(producers, rewriter)
+        erase_unused(producers, rewriter)
 
 
 def rewrites(*op_types: type[Operation]) -> Callable[[Rewrite], FunctionPattern]:
@@ -92,11 +92,11 @@ def _as_declared(value: object, old: OpResult, rewriter: PatternRewriter) -> SSA
     return Builder(rewriter, old.op.location).emit(tosa.IdentityOp, value, result_types=[old.type])
 
 
-def _erase_unused(owners: Iterable[object], rewriter: PatternRewriter) -> None:
-    """The ops that only fed a replaced one go with it."""
+def erase_unused(owners: Iterable[object], rewriter: PatternRewriter) -> None:
+    """Erase those of the ops that nothing uses now, and then the ops that only fed them."""
     pending = list(owners)
     while pending:
-        if isinstance(op := pending.pop(), Operation) and op.parent and is_trivially_dead(op):
+        if isinstance(op := pending.pop(), Operation) and op.parent and is_dead(op):
             pending += [operand.owner for operand in op.operands]
             rewriter.erase(op)
 

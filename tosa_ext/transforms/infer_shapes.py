@@ -96,9 +96,6 @@ class ShapeAnalysis:
     def info(self, value: SSAValue) -> TensorInfo:
         return self.known.get(value) or info_of(value)
 
-    def visit_region(self, region: Region) -> None:
-        self._region(region)
-
     def _function(self, function: FuncOp) -> Sequence[Shape]:
         if function not in self._returned:
             # A recursive call sees the declared results.
@@ -107,12 +104,12 @@ class ShapeAnalysis:
                 self._callers.append(function)
                 limits.NESTING.check(len(self._callers))
                 self._learn(function.args, self._shapes(function.args))
-                self._returned[function] = self._region(function.body)
+                self._returned[function] = self.visit_region(function.body)
                 self._callers.pop()
         return self._returned[function]
 
-    def _region(self, region: Region) -> list[Shape]:
-        """The shapes that the region ends with."""
+    def visit_region(self, region: Region) -> list[Shape]:
+        """Note what follows for the region's ops, and give the shapes that it ends with."""
         *body, terminator = region.block.ops
         for op in body:
             try:
@@ -137,7 +134,7 @@ class ShapeAnalysis:
         elif isinstance(op, TensorOp):
             for region in op.regions:
                 if len(region.blocks) == 1 and region.block.last_op:
-                    self._region(region)
+                    self.visit_region(region)
             operands = [None if isinstance(value.type, NoneType) else self.info(value) for value in op.operands]
             self._learn(op.results, [info.shape for info in inferred_by_either_version(op, operands)])
             if isinstance(op, ConstantOp):
@@ -153,7 +150,7 @@ class ShapeAnalysis:
         """The known contents of the op's results. For a proposal's op they come from its kernel."""
         by_proposal = any(isinstance(op, each) for each in self._in_force.redefined)
         if by_proposal and all(_is_short_list(self.known[result]) for result in op.results):
-            arrays = [None if info is None else _contents(info) for info in operands]
+            arrays = [None if info is None else known_contents(info) for info in operands]
             if all(array is not None or info is None for array, info in zip(arrays, operands, strict=True)):
                 results = self._in_force.evaluate(op, arrays)
                 if results is not None:
@@ -168,7 +165,7 @@ class ShapeAnalysis:
             self._learn(region.block.args, self._shapes(inputs))
             for argument, given in zip(region.block.args, map(self.info, inputs), strict=True):
                 self.known[argument] = replace(self.known[argument], value=given.value, entries=given.entries)
-        self._learn(op.results, list(map(join, *map(self._region, op.regions))))
+        self._learn(op.results, list(map(join, *map(self.visit_region, op.regions))))
 
     def _loop(self, op: LoopOp) -> None:
         """Widen the carried shapes until the body keeps them; most loops need one round."""
@@ -178,13 +175,13 @@ class ShapeAnalysis:
         carried = list(map(join, carried, self._carried.get(op, carried)))
         while True:
             self._learn(body.block.args, carried)
-            widened = list(map(join, carried, self._region(body)))
+            widened = list(map(join, carried, self.visit_region(body)))
             if widened == carried:
                 break
             carried = widened
         self._carried[op] = carried
         self._learn(condition.block.args, carried)
-        self._region(condition)
+        self.visit_region(condition)
         self._learn(op.results, carried)
 
     def _shapes(self, values: Sequence[SSAValue]) -> list[Shape]:
@@ -202,10 +199,12 @@ def _is_short_list(info: TensorInfo) -> bool:
     return isinstance(info.element, IntegerType | IndexType) and count is not None and count <= 2 * limits.RANK.value
 
 
-def _contents(info: TensorInfo) -> Array | None:
-    if info.value is not None or (entries := info.ints()) is None or (shape := static(info.shape)) is None:
+def known_contents(info: TensorInfo) -> Array | None:
+    """The values of a constant, of an empty tensor, or of integers that shape arithmetic has found."""
+    if info.value is not None or (shape := static(info.shape)) is None:
         return info.value
-    return np.array(entries, dtype_of(info.element)).reshape(shape)
+    entries = () if 0 in shape else info.ints()
+    return None if entries is None else np.array(entries, dtype_of(info.element)).reshape(shape)
 
 
 def _values_of_fixed_type(module: ModuleOp, analysis: ShapeAnalysis) -> set[SSAValue]:

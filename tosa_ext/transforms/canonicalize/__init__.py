@@ -20,7 +20,7 @@ from tosa_ext.transforms.canonicalize import elementwise, folding, layout, windo
 from tosa_ext.transforms.canonicalize.own_patterns import OwnPatterns
 from tosa_ext.transforms.canonicalize.rule import Rule, TrialBuilder, is_built_in
 from tosa_ext.transforms.dce import erase_dead_ops
-from tosa_ext.transforms.driver import apply_patterns, is_op, with_kernels
+from tosa_ext.transforms.driver import apply_patterns, erase_unused, is_op, with_kernels
 from tosa_ext.transforms.effects import is_dead
 
 RULES: Sequence[Rule] = (*folding.RULES, *elementwise.RULES, *layout.RULES, *windows.RULES)
@@ -89,8 +89,5 @@ def _applied(rule: Rule, build: TrialBuilder, rewriter: PatternRewriter) -> bool
     producers = [operand.owner for operand in op.operands]
     rewriter.replace(op, emitted, values)
     # Erase unused producers at once, since the limit on folding depends on which constants are still in use.
-    while producers:
-        if isinstance(producer := producers.pop(), Operation) and producer.parent and is_dead(producer):
-            producers += [operand.owner for operand in producer.operands]
-            rewriter.erase(producer)
+    erase_unused(producers, rewriter)
     return True

@@ -13,8 +13,9 @@ from tosa_ext.dialects.quantized_values import element_affine
 from tosa_ext.errors import Error, require
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.affine import Affine
-from tosa_ext.shapes import Dims, format_shape, static
+from tosa_ext.shapes import Dims, format_shape
 from tosa_ext.transforms.builder import FIX_SHAPES, Builder, known_dims
+from tosa_ext.transforms.infer_shapes import known_contents
 
 
 class TypeConverter:
@@ -89,11 +90,7 @@ class SourceTensor:
     @cached_property
     def constant(self) -> Array | None:
         """The source's values, without the offset, if they are known at compile time."""
-        info, shape = self.info, static(self.info.shape)
-        if info.value is not None or shape is None:
-            return info.value
-        entries = () if 0 in shape else info.ints()
-        return None if entries is None else np.array(entries, dtype_of(info.element)).reshape(shape)
+        return known_contents(self.info)
 
     def lowered(self, array: Array) -> Array:
         """Values of the source's type, as they are held after the conversion."""

@@ -7,18 +7,23 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 import numpy as np
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.builtin import IndexType, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import DenseAttr, dtype_of
+from tosa_ext.dialects.base import DenseAttr, TensorInfo, dtype_of
 from tosa_ext.shapes import static
-from tosa_ext.transforms.builder import Builder
+from tosa_ext.transforms.builder import Builder, known_dims
 
 _Values: TypeAlias = dict[str, SSAValue]
 """What each variable holds at a point of the function, by its name."""
+
+
+def declaration(name: str, held: TensorInfo) -> tosa.VariableOp:
+    shape = DenseAttr.of(np.array([-1 if size is None else size for size in known_dims(held)], np.int64), IndexType())
+    return tosa.VariableOp.make(sym_name=name, var_shape=shape, type=held.element, result_types=[])
 
 
 def read_of(variable: tosa.VariableOp) -> tosa.VariableReadOp:

@@ -3,29 +3,28 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from xdsl.dialects.builtin import IndexType, ModuleOp, NoneType, StringAttr, UnrealizedConversionCastOp
+from xdsl.dialects.builtin import ModuleOp, NoneType, StringAttr, UnrealizedConversionCastOp
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import is_side_effect_free
-from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
 from tosa_ext import limits
 from tosa_ext.dialects import tosa
-from tosa_ext.dialects.base import TENSOR, DenseAttr, TensorInfo, info_of, op_error, tensor_type
+from tosa_ext.dialects.base import TENSOR, TensorInfo, info_of, op_error, tensor_type
 from tosa_ext.dialects.context import InForce
 from tosa_ext.dialects.functions import entry_function, functions_of
 from tosa_ext.dialects.tensor_names import pass_on_names
 from tosa_ext.errors import Error, ErrorList, quoted, require
 from tosa_ext.mistakes import Mistake
-from tosa_ext.transforms.builder import known_dims
-from tosa_ext.transforms.conversion.advice import ShapeAdvice
+from tosa_ext.transforms.conversion.failures import Failures
 from tosa_ext.transforms.conversion.lowering import Lowered, Lowering
 from tosa_ext.transforms.conversion.patterns import PatternSet
 from tosa_ext.transforms.conversion.results import as_list, check_results, refined
 from tosa_ext.transforms.conversion.rules import Conversion
 from tosa_ext.transforms.conversion.values import Operand, SourceTensor
-from tosa_ext.transforms.conversion.variables import access_variables_once
+from tosa_ext.transforms.conversion.variables import access_variables_once, declaration
+from tosa_ext.transforms.dce import erase_dead_ops
 from tosa_ext.transforms.infer_shapes import ShapeAnalysis
 
 
@@ -41,7 +40,7 @@ def convert_module(
     converter = _ModuleConverter(module, conversion, in_force, PatternSet(in_force.conversions.get(pass_name, {})))
     for function in functions.values() if entry is None else [entry_function(module, entry)]:
         converter.function(function)
-    if errors := converter.errors():
+    if errors := converter.failures.errors(filter(None, converter.functions.values())):
         raise ErrorList(errors)
     for function in functions.values():
         if (lowered := converter.functions.get(function)) is None:
@@ -59,46 +58,28 @@ class _ModuleConverter:
         """The variables that patterns have declared."""
         self._symbols = {op.get_attr_or_prop("sym_name") for op in module.ops}
         self._conversion, self.types, self._edges = conversion, conversion.types, conversion.edges
-        self._from_proposals, self._evaluate, self._keeps_meaning = (
-            from_proposals,
-            in_force.evaluate,
-            in_force.keeps_meaning,
-        )
+        self._from_proposals, self._in_force = from_proposals, in_force
         self._functions_by_name = functions_of(module)
         self._analysis = ShapeAnalysis(module, in_force)
-        self._advice = ShapeAdvice(module)
+        self.failures = Failures(module)
         self._depth = 0
         self.arguments: Sequence[Operand] = ()
-        self._body_of: Operation | None = None
-        """The op whose function body is being inlined. It gets the blame for failures in there."""
         self._operands: dict[SSAValue, Operand] = {}
         self._unchanged: set[SSAValue] = set()
         """The values whose types are known to suit an op that is copied and not lowered."""
-        self._failures: list[tuple[Operation, Error, Operation | None]] = []
-        """Each op that failed, with its error. A pure op's failure counts only if its stand-in's results are used."""
-
-    def errors(self) -> list[Error]:
-        alive = {op for function in self.functions.values() if function for op in function.walk()}
-        failures = [(op, error) for op, error, stand_in in self._failures if stand_in is None or stand_in in alive]
-        # An op of an unrolled loop fails in every round.
-        return list({(op, error.message): error for op, error in failures}.values())
 
     def operand(self, value: SSAValue) -> Operand:
         return self._operands[value]
 
     def is_built_in(self, op: Operation) -> bool:
-        return self._keeps_meaning(op) and not self._from_proposals.covers(op)
+        return self._in_force.keeps_meaning(op) and not self._from_proposals.covers(op)
 
     def variable(self, key: Hashable, name: str, held: TensorInfo) -> tosa.VariableOp:
         if key not in self.variables:
             while StringAttr(name) in self._symbols:
                 name += f"_{len(self.variables)}"
             self._symbols.add(StringAttr(name))
-            sizes = np.array([-1 if size is None else size for size in known_dims(held)], np.int64)
-            shape = DenseAttr.of(sizes, IndexType())
-            self.variables[key] = tosa.VariableOp.make(
-                sym_name=name, var_shape=shape, type=held.element, result_types=[]
-            )
+            self.variables[key] = declaration(name, held)
         return self.variables[key]
 
     def inline(
@@ -110,16 +91,13 @@ class _ModuleConverter:
         if arguments:
             self._analysis.visit_region(region)
         *body, last = region.block.ops
-        outer, self._body_of = self._body_of, self._body_of or body_of
-        try:
+        with self.failures.blamed_on(body_of):
             for op in body:
                 self._lower_op(op, self._builder(build.builder.insertion_point.block, op))
-        finally:
-            self._body_of = outer
         return [self._operands[value] for value in last.operands]
 
     def _builder(self, block: Block, op: Operation) -> Lowering:
-        build = self._conversion.builder.at_end(block, op.location, self._evaluate)
+        build = self._conversion.builder.at_end(block, op.location, self._in_force.evaluate)
         build.source = self
         build.region = lambda region: Region(self._lower_block(region.block, at_edge=False))
         return build
@@ -127,7 +105,7 @@ class _ModuleConverter:
     def function(self, function: FuncOp) -> FuncOp:
         if function not in self.functions and len(function.body.blocks) != 1:
             if not function.is_declaration:
-                self._fail(function, "it has more than one block")
+                self.failures.add(function, "it has more than one block")
             self.functions[function] = function
         elif function not in self.functions:
             limits.NESTING.check(self._depth + 1)
@@ -148,9 +126,7 @@ class _ModuleConverter:
         lowered.body.add_block(self._lower_block(function.body.block, at_edge=True))
         if self.variables:
             access_variables_once(lowered, {each.sym_name: each for each in self.variables.values()})
-        for op in list(lowered.body.walk(reverse=True)):
-            if op.parent is not None and is_trivially_dead(op):
-                op.parent.erase_op(op)
+        erase_dead_ops(lowered)
         self._edges.finish(lowered)
         lowered.update_function_type()
         return lowered
@@ -169,7 +145,7 @@ class _ModuleConverter:
                     self._edges.check_argument(argument, operand)
                     operand.emitted = self._edges.inward(build, operand, value)
             except Error as error:
-                self._fail(owner, f"input {argument.index}: {error.message}")
+                self.failures.add(owner, f"input {argument.index}: {error.message}")
         if at_edge:
             self.arguments = list(map(self.operand, block.args))
         for op in body:
@@ -184,7 +160,7 @@ class _ModuleConverter:
                 results.append(self._edges.result(build, result, earlier))
                 earlier.add(result)
             except Error as error:
-                self._fail(owner, f"result {index}: {error.message}")
+                self.failures.add(owner, f"result {index}: {error.message}")
                 results += self._stand_in(build, [], [returned]).results
         end = ReturnOp if at_edge else self._conversion.region_end
         build.insert(end.create(operands=results))
@@ -200,7 +176,7 @@ class _ModuleConverter:
             raise
         except Error as error:
             stand_in = self._stand_in(build, [x.emitted for x in operands if x and x.emitted], op.results)
-            self._fail(op, error.message, stand_in if is_side_effect_free(op) else None)
+            self.failures.add(op, error.message, stand_in if is_side_effect_free(op) else None)
             lowered = stand_in.results
         # Refining replaces a value, so one that holds two results is refined once.
         infos = {held: x.info for x, held in zip(build.results, lowered, strict=True) if isinstance(held, SSAValue)}
@@ -271,9 +247,3 @@ class _ModuleConverter:
         """An op whose results replace values that could not be lowered, so that later errors are found too."""
         types = [self._new_type(value) for value in failed]
         return build.insert(UnrealizedConversionCastOp.create(operands=inputs, result_types=types))
-
-    def _fail(self, op: Operation, reason: str, stand_in: Operation | None = None) -> None:
-        if self._body_of is not None:
-            op, reason = self._body_of, f"{op.name} in its function body: {reason}"
-        reason = self._advice.amended(op, reason)
-        self._failures.append((op, op_error(op, f"cannot be lowered: {reason}"), stand_in))
