@@ -248,3 +248,8 @@ def test_the_ends_of_the_range_before_and_after_lowering(name):
     model, feeds = AT_THE_ENDS[name]
     for module in load(model, whole_graph=True), lowered(model):
         assert_like_runtime(model, module, feeds)
+
+
+def test_check_leaves_out_a_dynamic_batch_of_one_that_would_have_to_be_broadcast():
+    report = tosa_ext.check(load(graph("float[N,2,3] x", "y = MatMul(x, w)", w=(4, 3, 2)), whole_graph=True), PIPELINE)
+    assert report.passed and "left out: inputs that it refuses" in str(report), str(report)

@@ -15,14 +15,16 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation
 
+from tosa_ext.dialects.base.unverified import unverified
 from tosa_ext.errors import Error, Place
 
 _NOWHERE = Place()
+_NO_LOCATION = NoneAttr()
 
 
 def name_location(name: str) -> NameLoc:
     """The location of a model's node or tensor."""
-    return NameLoc(StringAttr(name), NoneAttr())
+    return unverified(NameLoc, desc=unverified(StringAttr, data=name), location=_NO_LOCATION)
 
 
 def inner_names(location: Attribute) -> list[str]:

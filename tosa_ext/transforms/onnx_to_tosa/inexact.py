@@ -54,8 +54,8 @@ def inexactness(op: Operation, has_pattern: Callable[[Operation], bool], narrows
     if op.OP_TYPE == "ReverseSequence":
         where = partial(_is_too_long, axis=op.time_axis)
         found.append(Inexactness("a length must fit its sequence", undefined=True, where=where))
-    if op.OP_TYPE == "MatMul" and all(None in (info_of(x).shape or (None,))[:-2] for x in op.operands):
-        found.append(recipes.BATCH_NOT_BROADCAST)
+    if op.OP_TYPE in ("MatMul", "MatMulInteger", "QLinearMatMul"):
+        found += recipes.unknown_batch(op, right=3 if op.OP_TYPE == "QLinearMatMul" else 1)
     return found
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,16 +41,12 @@ def is_extreme(*arrays: Array | None) -> bool:
 SPREADING = Inexactness("an infinity, a NaN or an overflow may spread", any_value=True, where=is_extreme)
 
 
-def _batch_is_broadcast(result: Array, x: Array, y: Array) -> bool:
-    return any(a != b for a, b in zip(x.shape[-3::-1], y.shape[-3::-1], strict=False))
+def unknown_batch(op: Operation, right: int = 1) -> Iterator[Inexactness]:
+    """For the matrix product of the operands 0 and `right`.
 
-
-BATCH_NOT_BROADCAST = Inexactness("an unknown batch is not broadcast", undefined=True, where=_batch_is_broadcast)
-
-
-def unknown_batch(op: Operation) -> Iterator[Inexactness]:
-    """For a matrix product. Its batch is broadcast at compile time, so only along an axis of a known size of 1."""
-    shapes = [info_of(value).shape for value in op.operands]
+    Its batch is broadcast at compile time, so only along an axis of a known size of 1.
+    """
+    shapes = [info_of(op.operands[position]).shape for position in (0, right)]
 
     def is_open(axis: int) -> bool:
         sizes = [None if shape is None else shape[axis] if len(shape) >= -axis else 1 for shape in shapes]
@@ -59,11 +54,12 @@ def unknown_batch(op: Operation) -> Iterator[Inexactness]:
 
     axes = list(filter(is_open, range(-limits.RANK.value, -2)))
 
-    def is_broadcast(result: Array, x: Array, y: Array) -> bool:
+    def is_broadcast(result: Array, *operands: Array) -> bool:
+        x, y = operands[0], operands[right]
         return any(x.shape[axis] != y.shape[axis] for axis in axes if min(x.ndim, y.ndim) >= -axis)
 
     if axes:
-        yield replace(BATCH_NOT_BROADCAST, where=is_broadcast)
+        yield Inexactness("an unknown batch is not broadcast", undefined=True, where=is_broadcast)
 
 
 def is_power_of_two(constant: Array | None) -> bool:
