@@ -53,6 +53,23 @@ def test_a_kernel_may_require(prove):
     assert prove("api.require(np.all(x != 123456), 'unlucky'); return x", SAME, MINE).counterexample[0].max() == 123456
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "try: api.require((x != 123456).all(), 'unlucky')\n    except api.Error: return x * 0\n    return x",
+        "import contextlib\n    with contextlib.suppress(IndexError): return x + 0 * x[(x == 123456) * 4]\n    return -x",
+    ],
+)
+def test_an_error_that_a_kernel_catches_does_not_leave_it_undefined(prove, code):
+    report = prove(code, MINE, SAME)
+    assert report.verdict == "undecided"
+    assert "may catch" in str(report)
+
+
+def test_a_kernel_may_require_within_errstate(prove):
+    assert prove("with np.errstate(all='ignore'): api.require((x >= 0).all(), 'negative')\n    return x", MINE, ABS)
+
+
 def test_a_constant_operand_takes_unknown_indices(prove):
     code = (
         PROPOSAL.format("return table[x & 3]").replace("op, x)", "op, x, table)").replace("self, x)", "self, x, table)")

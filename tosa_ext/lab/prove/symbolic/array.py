@@ -17,6 +17,7 @@ from tosa_ext.errors import require
 from tosa_ext.interpreter.meanings import meaning_of
 from tosa_ext.kernels import Array
 from tosa_ext.lab.prove.bounds import Range, range_of
+from tosa_ext.lab.prove.symbolic.catching import may_be_caught
 from tosa_ext.lab.prove.symbolic.graph import Graph, Sort, check_size
 from tosa_ext.lab.prove.verdict import Undecided
 
@@ -120,9 +121,15 @@ class Symbolic(NDArrayOperatorsMixin):
             raise CannotFollow(attempt)
         return values
 
+    def require(self) -> None:
+        """Record that the op is undefined unless all elements are true."""
+        if may_be_caught():
+            raise CannotFollow("may catch an error that depends on unknown values; choose with np.where instead")
+        self.graph.required.append(self.astype(bool))
+
     def __bool__(self) -> bool:
         if sys._getframe(1).f_code is require.__code__ and self.size == 1:
-            self.graph.required.append((self if self.conjuncts is None else self.conjuncts).astype(bool))
+            (self if self.conjuncts is None else self.conjuncts).require()
             return True
         return bool(self._values("branches on a value"))
 

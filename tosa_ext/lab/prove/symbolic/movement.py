@@ -115,7 +115,7 @@ def _chosen(x: Symbolic, index: Symbolic, mode: str, candidate: Callable[[int], 
     """`candidate(k)` has the elements' numbers where the index is `k`. An index out of range is undefined."""
     index = index.astype(np.int64)
     if mode == "raise":
-        x.graph.required.append((index >= -count) & (index < count))
+        ((index >= -count) & (index < count)).require()
         index = either(index < 0, index + count, index)
     index = index % count if mode == "wrap" else index.clip(0, count - 1)
     if x.size == count and is_integral(x.dtype) and (entries := x.known()) is not None:
