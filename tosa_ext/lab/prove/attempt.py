@@ -1,6 +1,6 @@
 """One attempt to prove that some ops of the second program do what some of the first do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from tosa_ext.lab.prove.budget import Budget
 from tosa_ext.lab.prove.executor import SymbolicExecutor
 from tosa_ext.lab.prove.kernels import SymbolicKernels
 from tosa_ext.lab.prove.settings import ProofSettings
-from tosa_ext.lab.prove.solver.claims import Assignment, Claims
+from tosa_ext.lab.prove.solver.claims import Assignment, Claims, TryToRefute
 from tosa_ext.lab.prove.symbolic import Graph, Symbolic
 from tosa_ext.lab.prove.symbolic.primitives import identical
 from tosa_ext.lab.prove.type_changes import InputSpec, TypeChange
@@ -51,7 +51,7 @@ class ProofAttempt:
         self.assume_first()
         return self._claims.example()
 
-    def proves(self, pairs: Sequence[tuple[Values, Values]], try_to_refute: Callable[[Assignment], object]) -> bool:
+    def proves(self, pairs: Sequence[tuple[Values, Values]], try_to_refute: TryToRefute) -> bool:
         """Whether the second program's ops are defined, and each pair is equal, if the first program's are defined."""
         self.assume_first()
         goals, self.second.conditions = self.second.conditions, []

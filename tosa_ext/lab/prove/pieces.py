@@ -47,15 +47,10 @@ class PiecewiseProof:
         call: Call,
         seen: SampledValues,
         budget: Budget,
-        try_to_refute: Callable[[ProofAttempt, Assignment], object],
+        try_to_refute: Callable[[ProofAttempt, Assignment, bool], object],
     ) -> None:
-        self._problem, self._call, self._seen, self._budget, self._try_to_refute = (
-            problem,
-            call,
-            seen,
-            budget,
-            try_to_refute,
-        )
+        self._problem, self._call, self._seen, self._budget = problem, call, seen, budget
+        self._try_to_refute = try_to_refute
         self.open: list[tuple[str, str]] = []
         """Each piece that is not proved, and why."""
         self.proved = 0
@@ -143,7 +138,7 @@ class PiecewiseProof:
         type_change = TypeChange(dtype_of(element_type(a)), dtype_of(element_type(b)))
         if self._alias(a) != self._alias(b):
             try:
-                if not self._proves(a, b, type_change, _SHARE_OF_A_RESULT):
+                if not self._proves(a, b, type_change, _SHARE_OF_A_RESULT, are_results=True):
                     raise Undecided("they were not found equal for all values of their operands")
             except Undecided as cause:
                 self.open.append((self._title(a, b), str(cause)))
@@ -186,7 +181,9 @@ class PiecewiseProof:
             InputSpec(self._seen.shapes[value], unchanged, self._ranges.get(value, bounds)), position
         )
 
-    def _proves(self, a: SSAValue, b: SSAValue, type_change: TypeChange, share: float) -> bool:
+    def _proves(
+        self, a: SSAValue, b: SSAValue, type_change: TypeChange, share: float, are_results: bool = False
+    ) -> bool:
         left = self._budget.left()
         attempt, (ops, starts) = ProofAttempt(self._problem, self._budget.part(share)), self._differing_ops(a, b)
         frame: Frame = {value: self._unknown(attempt, value) for value in starts}
@@ -206,7 +203,7 @@ class PiecewiseProof:
         from_inputs = all(isinstance(value, BlockArgument) for value in starts)
         if not attempt.proves(
             [(frame[a], type_change.back(frame[b]))],
-            lambda values: from_inputs and self._try_to_refute(attempt, values),
+            lambda values, is_sure: from_inputs and self._try_to_refute(attempt, values, is_sure and are_results),
         ):
             return False
         if attempt.first.cut_short:

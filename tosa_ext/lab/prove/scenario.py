@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -101,13 +102,16 @@ class Scenario:
             when = f"in call {found.calls}, " if found.calls > 1 else ""
             raise Refuted("\n  ".join([when + found.text, *described(calls, needed)]), needed, calls)
 
-    def _try_to_refute(self, attempt: ProofAttempt, values: Assignment) -> None:
-        """Replay the solver's values, with the remaining input elements taken from inputs that are defined."""
+    def _try_to_refute(self, attempt: ProofAttempt, values: Assignment, is_sure: bool) -> None:
+        """Replay the solver's values, with the remaining input elements taken from inputs that are defined.
+
+        `is_sure` says that the solver found the programs' results to differ for these values.
+        """
         slack, backgrounds = None, self._defined
         if attempt.graph.reals:
-            # Use only backgrounds on which the programs agree, so that rounding in other elements is not taken for the
-            # fault. Unknown functions get slack, since two that are equal among reals may round differently.
-            slack = _ROUNDING if attempt.graph.unknown_functions else 0
+            # Rounding must not be taken for a fault. So a small difference counts only if the real numbers are known
+            # to differ, and only on a background on which the programs agree.
+            slack = 0 if is_sure and not attempt.graph.unknown_functions else _ROUNDING
             plain = [
                 [np.full(each.shape, fill, each.type_change.source) for each in self._replayer.inputs]
                 for fill in (0, 1)
@@ -166,9 +170,7 @@ class Scenario:
                 actual = attempt.second.call(call.second, lowered)
             except Undefined as cause:
                 raise Undecided(f"the second program fails: {cause}") from None
-            if not attempt.proves(
-                list(zip(expected, actual, strict=True)), lambda values: self._try_to_refute(attempt, values)
-            ):
+            if not attempt.proves(list(zip(expected, actual, strict=True)), partial(self._try_to_refute, attempt)):
                 unknown = ", ".join(sorted(attempt.graph.unknown_functions))
                 hint = f"; nothing is known of {unknown}" if unknown else ""
                 raise Undecided(

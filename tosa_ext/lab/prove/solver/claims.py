@@ -17,7 +17,8 @@ from tosa_ext.lab.prove.symbolic.graph import Graph
 Assignment: TypeAlias = dict[int, Any]
 """Values for some of the graph's variables, by their numbers."""
 
-TryToRefute: TypeAlias = Callable[[Assignment], object]
+TryToRefute: TypeAlias = Callable[[Assignment, bool], object]
+"""Takes values for which a condition may fail, and whether it surely does, with all facts taken into account."""
 
 
 def _keys(rows: Array) -> Array:
@@ -70,7 +71,7 @@ class Claims:
         return self._facts[hiding]
 
     def hold(self, conditions: Array, try_to_refute: TryToRefute) -> bool:
-        """Whether the conditions are proved. `try_to_refute` is given any values for which one may fail."""
+        """Whether the conditions are proved."""
         # Each value of a large constant would need a term of its own. So first try with the constants as variables.
         for group, template, goal in self._groups(conditions, hiding=True):
             if template.hidden:
@@ -88,7 +89,7 @@ class Claims:
             if not typical.all():
                 pending += [self._groups(group[typical]), self._groups(group[~typical])]
             elif (values := self._search(template, goal, facts)) is not None:
-                try_to_refute(values)
+                try_to_refute(values, False)
                 if not all(self._holds_alone(element, try_to_refute) for element in group[:, None]):
                     return False
         return True
@@ -108,19 +109,20 @@ class Claims:
     def _holds_alone(self, element: Array, try_to_refute: TryToRefute) -> bool:
         """Try to prove one element, adding more and more of the facts that are linked to it by other variables."""
         template = Template(self._graph, self._terms)
-        goal, count = template.term(element), -1
-        while True:
-            variables = template.rows(1)
-            near = [
-                each.numbers[np.isin(each.rows, variables).any(1) | (not each.rows.size)] for each in self._all_facts()
-            ]
-            facts = [number for numbers in near for number in numbers[:, None]]
+        goal = template.term(element)
+        facts = self._linked_facts(template)
+        while (values := self._search(template, goal, facts)) is not None:
+            count, facts = len(facts), self._linked_facts(template)
+            try_to_refute(values, len(facts) == count)
             if len(facts) == count:
                 return False
-            if (values := self._search(template, goal, facts)) is None:
-                return True
-            try_to_refute(values)
-            count = len(facts)
+        return True
+
+    def _linked_facts(self, template: Template) -> list[Array]:
+        """The facts about any of the variables that a template of one element has met so far."""
+        variables = template.rows(1)
+        near = (each.numbers[np.isin(each.rows, variables).any(1) | (not each.rows.size)] for each in self._all_facts())
+        return [number for numbers in near for number in numbers[:, None]]
 
     def _search(self, template: Template, goal: Term, conditions: Sequence[Array]) -> Assignment | None:
         """Values that break the goal in the template's first element."""
