@@ -57,7 +57,7 @@ def test_a_kernel_may_require(prove):
     "code",
     [
         "try: api.require((x != 123456).all(), 'unlucky')\n    except api.Error: return x * 0\n    return x",
-        "import contextlib\n    with contextlib.suppress(IndexError): return x + 0 * x[(x == 123456) * 4]\n    return -x",
+        "import contextlib as c\n    with c.suppress(IndexError): return x + 0 * x[(x == 123456) * 4]\n    return -x",
     ],
 )
 def test_an_error_that_a_kernel_catches_does_not_leave_it_undefined(prove, code):

@@ -1,11 +1,12 @@
 """Right rewrites are proved, and wrong ones never are."""
 
+import numpy as np
 import pytest
 
 import tosa_ext
 from tests.lab.prove import rewrites
 from tests.lab.prove.blind import blinded
-from tests.lab.prove.programs import program
+from tests.lab.prove.programs import f32, program
 from tests.shared import shared_cases
 
 
@@ -74,3 +75,29 @@ def test_wrong_rewrites_are_not_proved_without_the_interpreter(rewrite):
 
 def test_what_holds_of_reals_does_not_hold_of_bits():
     assert tosa_ext.prove(*programs(next(each for each in rewrites.RIGHT if each.reals))).verdict == "refuted"
+
+
+def test_rounding_does_not_refute_what_holds_of_reals():
+    """The wide clamp equals `x` on the samples. An input on which it does not is no counterexample for the results."""
+
+    def scaled(t, x, first, second):
+        return t.times(t.times(t.limit(x, -6.0, 6.0), f32(first)), f32(second))
+
+    before = program(lambda t, x: scaled(t, x, 0.1, 0.7), "2xf32")
+    after = program(lambda t, x: scaled(t, t.limit(x, -100.0, 100.0), 0.7, 0.1), "2xf32")
+    assert tosa_ext.prove(before, after, reals=True)
+
+
+def test_a_bitcast_tells_nans_apart():
+    """Subtracting 0 keeps every number, but turns a signalling NaN into a quiet one."""
+    before, after = (
+        tosa_ext.parse(f"""func.func @main(%x: tensor<2xf32>) -> tensor<2xi32> {{
+            %zero = "tosa.const"() <{{values = dense<0.0> : tensor<2xf32>}}> : () -> tensor<2xf32>
+            %y = tosa.sub %x, %zero : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+            %bits = circle.bitcast {name} : (tensor<2xf32>) -> tensor<2xi32>
+            return %bits : tensor<2xi32> }}""")
+        for name in ("%x", "%y")
+    )
+    with blinded():
+        assert tosa_ext.prove(before, after).verdict == "undecided"
+    assert np.isnan(tosa_ext.prove(before, after).counterexample[0]).any()

@@ -64,6 +64,8 @@ class PiecewiseProof:
         """The second function's ops that are not yet known to be defined."""
         self._last_match = -1
         """The position of the first function's op that a value of the second was last proved equal to."""
+        self._joins_floats = not any(_reads_float_bits(op) for module in problem.modules for op in module.walk())
+        """Floats are proved equal with all NaNs as one value, or as reals. That says too little of their bits."""
 
     def prove(self) -> None:
         first, second, inputs = self._call
@@ -108,6 +110,8 @@ class PiecewiseProof:
     def _match(self, value: SSAValue, is_result: bool) -> None:
         """Make the value an alias of an earlier one, if they can be proved equal."""
         assert isinstance(value, OpResult)
+        if not self._joins_floats and _holds_floats(value):
+            return
         is_second = self._is_second(value.op)
         candidates = [
             (earlier, type_change)
@@ -214,3 +218,11 @@ class PiecewiseProof:
         self._budget.refill(left)
         self.unknown_functions |= attempt.graph.unknown_functions
         return True
+
+
+def _holds_floats(value: SSAValue) -> bool:
+    return range_if_integer(element_type(value)) is None
+
+
+def _reads_float_bits(op: Operation) -> bool:
+    return op.name == "circle.bitcast" and _holds_floats(op.operands[0])

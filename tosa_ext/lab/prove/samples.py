@@ -10,7 +10,8 @@ import numpy as np
 from tosa_ext.kernels import Array
 from tosa_ext.lab.prove.type_changes import InputSpec
 
-_KINDS = ("moderate", "moderate", "small", "small", "zeros", "ones", "positions", *("edges", "any size", "bits") * 4)
+_PLAIN_KINDS = ("moderate", "moderate", "small", "small", "zeros", "ones", "positions")
+_KINDS = (*_PLAIN_KINDS, *("edges", "any size", "bits") * 4, "odd NaNs")
 _FLOAT_EDGES = (0.0, -0.0, 1.0, -1.0, 0.5, 1.5, 2.5, -2.5, np.inf, -np.inf, np.nan)
 
 
@@ -36,6 +37,8 @@ def _values(generator: np.random.Generator, kind: str, input: InputSpec, finite_
         return moderate
     if kind == "edges":
         return generator.choice(_FLOAT_EDGES, shape)
+    if kind == "odd NaNs":  # Negative and signalling. Only an op that reads a float's bits tells them from others.
+        return np.full(shape, np.array(-np.inf).astype(dtype).view(f"u{dtype.itemsize}") | 1).view(dtype)
     if kind == "bits":
         return generator.integers(256**dtype.itemsize, size=shape, dtype=f"u{dtype.itemsize}").view(dtype)
     return moderate * 2.0 ** generator.integers(-20, 20, shape)
