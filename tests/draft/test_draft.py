@@ -1,6 +1,7 @@
 """The draft as a built-in proposal: how it is loaded, and how it lives beside TOSA 1.0 and users' proposals."""
 
 import pickle
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -119,6 +120,12 @@ def test_a_users_rows_join_the_drafts():
     for type in "2xi8", "2xi64":
         module = tosa_ext.parse(one_op("abs", [type], "", type), proposals=[proposal])
         tosa_ext.transform(module, "tosa-validate{version=1.1.draft extensions=all,small}", proposals=[proposal])
+
+
+def test_an_op_with_added_rows_can_be_pickled():
+    import_module("tosa_ext.draft")
+    module = tosa_ext.parse(CHECKED["depthwise"])
+    assert tosa_ext.to_text(pickle.loads(pickle.dumps(module))) == tosa_ext.to_text(module)
 
 
 def test_a_users_op_wins_its_name(tmp_path):

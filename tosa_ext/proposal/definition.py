@@ -80,7 +80,7 @@ class Proposal:
 
     def add_rows(self, rows: Sequence[TypeRow], *op_types: type[TosaOp]) -> None:
         """Amend each of these TOSA ops with these rows of types, and nothing else."""
-        origin = Origin.of_caller()
+        origin, namespace = Origin.of_caller(), sys._getframe(1).f_globals
         _require_op_types(op_types, "proposal.add_rows([row], tosa.AbsOp)", origin)
         with origin.guard("cannot add the rows"):
             require(all(isinstance(row, TypeRow) for row in rows), "the rows must be a list of tosa.TypeRow")
@@ -88,8 +88,11 @@ class Proposal:
                 require(
                     all(each.name != op_type.name for each in self.amendments), f"'{op_type.name}' is amended twice"
                 )
-                members = {"ROWS": (*op_type.ROWS, *rows), "__module__": sys._getframe(1).f_globals["__name__"]}
-                self.amendments.append(defined_op(type(op_type.__name__, (op_type,), members), origin))
+                # The class gets a name in the caller's module, where pickle looks for it.
+                name = f"_{op_type.__name__}WithRows"
+                members = {"ROWS": (*op_type.ROWS, *rows), "__module__": namespace["__name__"], "__qualname__": name}
+                namespace[name] = defined_op(type(op_type.__name__, (op_type,), members), origin)
+                self.amendments.append(namespace[name])
 
     def attribute(self, cls: type[AttributeT]) -> type[AttributeT]:
         """Define an attribute, such as an `EnumAttr`, or a type."""
