@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from xdsl.context import Context
-from xdsl.dialects.builtin import AnyFloat, ModuleOp, bf16, f8E4M3FN, f8E5M2, f16, f32, i1, i8, i16, i32, i64
+from xdsl.dialects.builtin import AnyFloat, ModuleOp, bf16, f16, f32, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, Operation
 from xdsl.passes import ModulePass
 
@@ -16,11 +16,11 @@ from tosa_ext.draft.base import proposal
 from tosa_ext.draft.block_scaled import BlockScaledType
 from tosa_ext.draft.layout import RowGatherOp
 from tosa_ext.draft.pooling import AdaptivePoolOp, ArgMinOp
+from tosa_ext.draft.rows import FP8
 from tosa_ext.draft.shape_base import ShapeOp
 from tosa_ext.proposal import Builder, SSAValue, tosa
 
-_FP8 = f8E4M3FN, f8E5M2
-_FLOATS = (*_FP8, f16, bf16, f32)
+_FLOATS = (*FP8, f16, bf16, f32)
 _INDEXED = (i1, i8, i16, i32, *_FLOATS)
 
 
@@ -106,7 +106,7 @@ def index_of_extreme(op: ArgMinOp | tosa.ArgMaxOp, build: Builder) -> SSAValue |
     if is_released or _element(x) not in (i8, i16, *_FLOATS) or result not in (i32, i64):
         return None
     if isinstance(op, ArgMinOp) and isinstance(_element(x), AnyFloat):
-        x = build.cast(x, f16) if _element(x) in _FP8 else x
+        x = build.cast(x, f16) if _element(x) in FP8 else x
         zero = build.zero_point(0, _element(x))
         x = build.emit(tosa.NegateOp, x, zero, zero)
     elif isinstance(op, ArgMinOp):
@@ -189,7 +189,7 @@ def convolve_in_f32(op: tosa.ConvolutionOp, build: Builder) -> SSAValue | None:
 
 
 def resize_in_f32(op: tosa.ResizeOp, build: Builder) -> SSAValue | None:
-    if not _needs_draft_row(op) or op.result_element() not in _FP8:
+    if not _needs_draft_row(op) or op.result_element() not in FP8:
         return None
     resized = build.emit(tosa.ResizeOp, build.cast(op.input, f32), *op.operands[1:], mode=op.mode)
     return build.cast(resized, op.result_element())

@@ -112,39 +112,14 @@ class BlockMovingOp(DraftOp):
         return results
 
 
-@proposal.amend
-class IdentityOp(BlockMovingOp, tosa.IdentityOp):
-    ROWS = (*tosa.IdentityOp.ROWS, *rows.MOVED)
+def _moving_blocks(*op_types: type[tosa.TosaOp]) -> list[type[tosa.TosaOp]]:
+    return [type(each.__name__, (BlockMovingOp, each), {}) for each in op_types]
 
 
-@proposal.amend
-class ConcatOp(BlockMovingOp, tosa.ConcatOp):
-    ROWS = (*tosa.ConcatOp.ROWS, *rows.MOVED)
-
-
-@proposal.amend
-class ReshapeOp(BlockMovingOp, tosa.ReshapeOp):
-    ROWS = (*tosa.ReshapeOp.ROWS, *rows.MOVED)
-
-
-@proposal.amend
-class ReverseOp(BlockMovingOp, tosa.ReverseOp):
-    ROWS = (*tosa.ReverseOp.ROWS, *rows.MOVED)
-
-
-@proposal.amend
-class TileOp(BlockMovingOp, tosa.TileOp):
-    ROWS = (*tosa.TileOp.ROWS, *rows.MOVED)
-
-
-@proposal.amend
-class GatherOp(BlockMovingOp, tosa.GatherOp):
-    ROWS = (*tosa.GatherOp.ROWS, *rows.GATHER)
-
-
-@proposal.amend
-class ScatterOp(BlockMovingOp, tosa.ScatterOp):
-    ROWS = (*tosa.ScatterOp.ROWS, *rows.GATHER)
+proposal.add_rows(
+    rows.MOVED, *_moving_blocks(tosa.IdentityOp, tosa.ConcatOp, tosa.ReshapeOp, tosa.ReverseOp, tosa.TileOp)
+)
+proposal.add_rows(rows.GATHER, *_moving_blocks(tosa.GatherOp, tosa.ScatterOp))
 
 
 @proposal.amend

@@ -26,7 +26,7 @@ from tosa_ext.draft.base import proposal
 from tosa_ext.draft.block_scaled import BLOCK_SCALED, VALUE_TYPES, mxint8
 from tosa_ext.proposal import tosa
 
-_FP8 = f8E4M3FN, f8E5M2
+FP8 = f8E4M3FN, f8E5M2
 _NARROW = f8E8M0FNU, f6E3M2FN, f6E2M3FN, f4E2M1FN, mxint8
 _EXTENSIONS: dict[Attribute, Sequence[str]] = {
     i64: ["int64"],
@@ -66,15 +66,15 @@ def _indexed(elements: Iterable[Attribute], indices: Iterable[Attribute], *requi
 
 _INT64 = _same([i64])
 MOVED = (*_INT64, *_same(BLOCK_SCALED))
-RESIZE = _same([*_FP8, *BLOCK_SCALED])
+RESIZE = _same([*FP8, *BLOCK_SCALED])
 CONST = _rows(product([i64, *_NARROW, *BLOCK_SCALED]))
 CAST = (
     *_rows([*product([i1, i32], [i64]), *product([i64], [i1, i32])]),
     *_rows([(i1, f32), (f32, i1)], "pro_fp"),
-    *_rows([*product([*_FP8, f16, bf16, f32], BLOCK_SCALED), *product(BLOCK_SCALED, [*_FP8, f16, bf16, f32])]),
+    *_rows([*product([*FP8, f16, bf16, f32], BLOCK_SCALED), *product(BLOCK_SCALED, [*FP8, f16, bf16, f32])]),
 )
 
-_ARGMAX = (*_rows(product([i8, i16, i32, i64, *_FP8, bf16], [i64])), *_rows(product([f16, f32], [i64]), "pro_fp"))
+_ARGMAX = (*_rows(product([i8, i16, i32, i64, *FP8, bf16], [i64])), *_rows(product([f16, f32], [i64]), "pro_fp"))
 ARGMIN = (*_as_draft_rows(tosa.ArgMaxOp.ROWS), *_ARGMAX)
 AVG_POOL = _as_draft_rows(tosa.AvgPool2dOp.ROWS)
 MAX_POOL = _as_draft_rows(tosa.MaxPool2dOp.ROWS)
@@ -83,29 +83,29 @@ GATHER = (
     *_indexed(BLOCK_SCALED, [i32, i64]),
     *_indexed([i8, i16, i32], [i32], "pro_fp"),
     *_indexed([i1], [i32]),
-    *_indexed([i1, i8, i16, i32, i64, *_FP8, bf16], [i64]),
+    *_indexed([i1, i8, i16, i32, i64, *FP8, bf16], [i64]),
     *_indexed([f16, f32], [i64], "pro_fp"),
 )
 ROW_GATHER = (
-    *_indexed([i1, i8, i32, i64, *_FP8, bf16, *BLOCK_SCALED], [i32, i64]),
+    *_indexed([i1, i8, i32, i64, *FP8, bf16, *BLOCK_SCALED], [i32, i64]),
     *_indexed([i16], [i32, i64], "int16"),
     *_indexed([f16, f32], [i32, i64], "pro_fp"),
 )
 
-_UP_TO_16_BITS = (*_FP8, f16, bf16, *BLOCK_SCALED)
+_UP_TO_16_BITS = (*FP8, f16, bf16, *BLOCK_SCALED)
 _FACTORS = (*_UP_TO_16_BITS, f32)
-_FP8_TO_F32 = _rows((each, each, f32, f32) for each in _FP8)
+_FP8_TO_F32 = _rows((each, each, f32, f32) for each in FP8)
 CONVOLUTION = (
     *(
         row
         for half in (f16, bf16)
         for row in _rows(
-            product([half, *_FP8, *BLOCK_SCALED], [half, *_FP8, *BLOCK_SCALED], [half], [half, f32]), "pro_fp"
+            product([half, *FP8, *BLOCK_SCALED], [half, *FP8, *BLOCK_SCALED], [half], [half, f32]), "pro_fp"
         )
     ),
     *_rows(product(_FACTORS, _FACTORS, [f32], [f32]), "pro_fp"),
 )
-MATMUL = _rows([*product(_FP8, _FP8, [f32]), (f8E4M3FN, f8E5M2, f16), (f8E5M2, f8E4M3FN, f16)])
+MATMUL = _rows([*product(FP8, FP8, [f32]), (f8E4M3FN, f8E5M2, f16), (f8E5M2, f8E4M3FN, f16)])
 MATMUL_T = (
     *_rows([(i8, i8, i32)], "pro_int"),
     *_rows([(i16, i16, tosa.i48)], "int16"),
@@ -115,7 +115,7 @@ MATMUL_T = (
 
 SHAPE = _rows([(IndexType(),)], "shape")
 DIM = (
-    *_rows(product([i1, i64, *_FP8, bf16, *BLOCK_SCALED]), "shape"),
+    *_rows(product([i1, i64, *FP8, bf16, *BLOCK_SCALED]), "shape"),
     *_rows(product([i8, i16, i32]), "pro_int", "shape"),
     *_rows(product([f16, f32]), "pro_fp", "shape"),
 )

@@ -74,6 +74,11 @@ def saturated(x: Values, dtype: np.dtype[Any]) -> Values:
     return np.clip(x, np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
 
 
+def truncated_quotient(x: Values, y: Values) -> Values:
+    quotient = np.abs(x) // np.abs(y)
+    return np.where((x < 0) == (y < 0), quotient, -quotient)
+
+
 def look_up(entries: Values, index: Values) -> Values:
     """`entries[index]`, which numpy would not pass on to a symbolic index."""
     return np.take_along_axis(entries, index.reshape(-1), 0).reshape(index.shape)

@@ -9,7 +9,17 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
-from tosa_ext.interpreter.meanings.base import Values, apply_max, apply_min, fitted, is_float, meaning, saturated, wide
+from tosa_ext.interpreter.meanings.base import (
+    Values,
+    apply_max,
+    apply_min,
+    fitted,
+    is_float,
+    meaning,
+    saturated,
+    truncated_quotient,
+    wide,
+)
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.affine import Affine
 from tosa_ext.kernels.quantized.binary import common_scale
@@ -50,11 +60,6 @@ def _clamped(x: Values, low: float, high: float) -> Values:
     if low == 0:  # The runtime leaves the sign of a zero open, as np.clip does.
         return np.clip(x, low, high)
     return apply_min(apply_max(x, x.dtype.type(low), False), x.dtype.type(high), False)
-
-
-def truncated_quotient(x: Values, y: Values) -> Values:
-    quotient = np.abs(x) // np.abs(y)
-    return np.where((x < 0) == (y < 0), quotient, -quotient)
 
 
 _PLAIN = "f32 i8 ui8 i16 i32 i64"

@@ -9,8 +9,8 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
-from tosa_ext.interpreter.meanings.base import Values, fitted, meaning, wide
-from tosa_ext.interpreter.meanings.circle_elementwise import activated, kinds, stored, times, truncated_quotient
+from tosa_ext.interpreter.meanings.base import Values, fitted, meaning, truncated_quotient, wide
+from tosa_ext.interpreter.meanings.circle_elementwise import activated, kinds, stored, times
 from tosa_ext.interpreter.meanings.windows import depthwise_factors, factors, patches
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.quantized.multiplier import Multiplier

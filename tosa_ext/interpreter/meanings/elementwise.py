@@ -25,6 +25,7 @@ from tosa_ext.interpreter.meanings.base import (
     meaning,
     saturated,
     stored_type,
+    truncated_quotient,
     wide,
 )
 
@@ -116,8 +117,7 @@ def mul(op: tosa.MulOp, a: Values, b: Values, shift: Values) -> Values:
 @meaning(tosa.IntDivOp, on=keeping(INTEGERS))
 def intdiv(op: tosa.IntDivOp, a: Values, b: Values) -> Values:
     require((b != 0).all(), "divides by zero")
-    quotient = np.abs(wide(a)) // np.abs(wide(b))
-    return _like(a, np.where((a < 0) == (b < 0), quotient, -quotient), "the quotient")
+    return _like(a, truncated_quotient(wide(a), wide(b)), "the quotient")
 
 
 @meaning(tosa.PowOp, on=keeping(FLOATS))

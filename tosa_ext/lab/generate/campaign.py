@@ -143,9 +143,7 @@ class _Campaign:
         self._fault_kinds[failure].programs.append(program.name)
 
     def _compare(self, program: _NamedProgram, batch: Sequence[_NamedProgram], result: ModuleOp) -> bool:
-        """Compare one program, and tell whether it differs in more than the sign of a zero, which compilers often
-        neglect.
-        """
+        """Whether the program's result differs in more than the sign of a zero, which compilers often neglect."""
         summary, quiet = self._summary, Progress(shown=False)
         if program.name not in functions_of(result):
             summary.leave_out("are missing from the output", program.name, "its function is gone, or has another name")

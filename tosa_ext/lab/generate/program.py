@@ -24,7 +24,7 @@ from tosa_ext.lab.queries import element_type
 from tosa_ext.workbench import Workbench
 
 _FAMILIES = (elementwise, conversions, layout, windows, control)
-"""These modules are imported only so that they fill the table of recipes."""
+"""Importing these modules fills the table of recipes."""
 
 _LARGE = 200
 """A chain ends at a value of more elements than this."""

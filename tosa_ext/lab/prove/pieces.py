@@ -31,6 +31,7 @@ from tosa_ext.lab.wording import located
 _MOST_CANDIDATES = 2
 _SHARE, _SHARE_OF_A_RESULT, _SHARE_WITHIN_THE_FIRST = 0.4, 0.75, 0.05
 """The shares of the remaining time that one piece may take."""
+_LEADS_TO_A, _LEADS_TO_B, _LEADS_TO_BOTH = 1, 2, 3
 
 
 class _Alias(NamedTuple):
@@ -163,11 +164,11 @@ class PiecewiseProof:
                     heapq.heappush(pending, -self._order[value.op])
                 sides[value.op] = sides.get(value.op, 0) | side
 
-        reach(a, 1)
-        reach(b, 2)
+        reach(a, _LEADS_TO_A)
+        reach(b, _LEADS_TO_B)
         while pending:
             op = self._ops[-heapq.heappop(pending)]
-            if sides[op] != 3 or op in self._unproved or self._seen.constants.issuperset(op.results):
+            if sides[op] != _LEADS_TO_BOTH or op in self._unproved or self._seen.constants.issuperset(op.results):
                 ops.append(op)
                 for value in outer_operands(op):
                     reach(value, sides[op])

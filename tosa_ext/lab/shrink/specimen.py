@@ -82,7 +82,7 @@ def is_tensor(value: SSAValue) -> bool:
 
 
 def constant_values(function: FuncOp) -> set[SSAValue]:
-    """The values that depend on no input and no state."""
+    """The values that ops without regions compute from constants alone."""
     found: set[SSAValue] = set()
     for op in function.body.walk():
         if not counts_toward_size(op) or (op.operands and not op.regions and found.issuperset(op.operands)):

@@ -49,7 +49,7 @@ class Encoding:
         return found if isinstance(found, z3.BoolRef) else found != 0
 
     def _logical(self, term: Term) -> Expression | None:
-        if term.sort != BOOLEAN if term.is_integral else True:
+        if not (term.is_integral and term.sort == BOOLEAN):
             return None
         if term.op == "variable":
             return z3.FreshBool(ctx=self.context)

@@ -37,18 +37,18 @@ def _all_values(variable: Term) -> Array:
 def evaluated(terms: Sequence[Term], variables: Mapping[Term, Array]) -> tuple[dict[Term, Array], dict[Term, Any]]:
     """Each term's values, and where they mean nothing because they depend on an unknown function."""
     values = dict(variables)
-    open_: dict[Term, Any] = dict.fromkeys(variables, np.False_)
+    unknown: dict[Term, Any] = dict.fromkeys(variables, np.False_)
     with np.errstate(all="ignore"):
         for term in terms:
-            operands, opens = [values[each] for each in term.operands], [open_[each] for each in term.operands]
+            operands, unknowns = [values[each] for each in term.operands], [unknown[each] for each in term.operands]
             if term.op == "unknown":
-                values[term], open_[term] = np.zeros(1, dtype_for(term.sort)), np.True_
+                values[term], unknown[term] = np.zeros(1, dtype_for(term.sort)), np.True_
             elif term.op != "variable":
                 values[term] = value_of(term, operands)
                 if term.op == "where":
-                    opens = [opens[0], np.where(operands[0], *opens[1:])]
-                open_[term] = reduce(np.logical_or, opens, np.False_)
-    return values, open_
+                    unknowns = [unknowns[0], np.where(operands[0], *unknowns[1:])]
+                unknown[term] = reduce(np.logical_or, unknowns, np.False_)
+    return values, unknown
 
 
 def search(terms: Sequence[Term], goal: Term, facts: Sequence[Term], budget: Budget) -> dict[Term, Any] | bool:
@@ -62,10 +62,10 @@ def search(terms: Sequence[Term], goal: Term, facts: Sequence[Term], budget: Bud
         cases = np.arange(start, min(start + _AT_ONCE, math.prod(sizes)))
         _, *indices = np.unravel_index(cases, sizes)
         chosen = {variable: domain[index] for variable, domain, index in zip(variables, domains, indices, strict=True)}
-        values, open_ = evaluated(terms, chosen)
-        possible = reduce(np.logical_and, (values[each] | open_[each] for each in facts), cases >= 0)
-        unsure = reduce(np.logical_or, (open_[each] for each in facts), open_[goal])
+        values, unknown = evaluated(terms, chosen)
+        possible = reduce(np.logical_and, (values[each] | unknown[each] for each in facts), cases >= 0)
+        unsure = reduce(np.logical_or, (unknown[each] for each in facts), unknown[goal])
         if (fails := possible & ~unsure & (values[goal] == 0)).any():
             return {variable: tried[fails.argmax()] for variable, tried in chosen.items()}
-        certain = certain and not (possible & (open_[goal] | (values[goal] == 0))).any()
+        certain = certain and not (possible & (unknown[goal] | (values[goal] == 0))).any()
     return certain

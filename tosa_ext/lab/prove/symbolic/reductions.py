@@ -130,7 +130,7 @@ handles(np.argmin)(partial(_position, np.less))
 
 
 @handles(float_sum)
-def open_sum(graph: Graph, name: str, function: Callable[..., Any], dtype: np.dtype[Any], *operands: Any) -> Any:
+def sum_of_floats(graph: Graph, name: str, function: Callable[..., Any], dtype: np.dtype[Any], *operands: Any) -> Any:
     arrays = [Symbolic.of(graph, each) for each in operands]
     if graph.reals:
         return applied("convert", dtype, function(*(each.astype(np.float64) for each in arrays)))
