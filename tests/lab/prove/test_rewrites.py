@@ -101,3 +101,13 @@ def test_a_bitcast_tells_nans_apart():
     with blinded():
         assert tosa_ext.prove(before, after).verdict == "undecided"
     assert np.isnan(tosa_ext.prove(before, after).counterexample[0]).any()
+
+
+def test_a_resize_of_fp8_picks_what_one_of_f32_does():
+    """10/21 is below a half, though in fp8 it would round to one."""
+
+    def resized(t, x):
+        return t.resize(x, [1, 1, 21, 1], [0, 0], [0, 0], mode="NEAREST_NEIGHBOR")
+
+    widened = program(lambda t, x: t.cast(resized(t, t.cast(x, to="f32")), to="f8E5M2"), "1x1x2x1xf8E5M2")
+    assert tosa_ext.prove(program(resized, "1x1x2x1xf8E5M2"), widened)

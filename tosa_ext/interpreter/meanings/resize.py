@@ -47,7 +47,8 @@ def _resizes(op: ResizeLikeOp) -> bool:
 @meaning(tosa.ResizeOp, on=_resizes)
 def resize(op: tosa.ResizeOp, image: Values, scale: Array, offset: Array, border: Array) -> Values:
     def takes_upper(r: Array, n: int) -> Any:
-        return r.astype(image.dtype) / image.dtype.type(n) >= 0.5 if is_float(image) else 2 * r >= n
+        divides = is_float(image) and image.itemsize > 1  # Nothing is computed in fp8.
+        return r.astype(image.dtype) / image.dtype.type(n) >= 0.5 if divides else 2 * r >= n
 
     return resampled(op, image, scale, offset, border, takes_upper)
 
