@@ -138,3 +138,10 @@ def test_arm_has_no_row_that_we_lack():
         cases += [(name, types) for types in sorted(tried - known)]
     admitted = arm_admits([(program(name, *types), [*PROFILES, *EXTENSIONS]) for name, types in cases], apart=True)
     assert [case for case, verdict in zip(cases, admitted, strict=True) if verdict] == []
+
+
+@pytest.mark.parametrize("name", [name for name in OPS if "conv" in name])
+def test_a_row_of_builtin_types_loads_the_draft(name, monkeypatch):
+    monkeypatch.setattr("tosa_ext.dialects.draft.loaded_draft", lambda: None)
+    module = tosa_ext.parse(program(name, "f8E5M2", "f8E5M2", "f32", "f32"))
+    assert any(isinstance(op, OPS[name]) for op in module.walk())

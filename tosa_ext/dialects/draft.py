@@ -18,7 +18,7 @@ from tosa_ext.errors import Error
 
 _MODULE = "tosa_ext.draft"
 _MATMUL = "tosa.matmul"
-_OPS_WITH_WIDER_RULES = {_MATMUL, "tosa.conv2d", "tosa.conv3d", "tosa.transpose_conv2d"}
+_OPS_WITH_WIDER_RULES = {_MATMUL, "tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d", "tosa.transpose_conv2d"}
 """These may need the draft even with the types of TOSA 1.0. A matmul may need it for its shapes alone."""
 
 
