@@ -91,3 +91,8 @@ def test_a_generated_page_is_up_to_date(page):
 
 def test_each_public_name_is_described():
     assert re.findall(r"^- \*\*`(.*)`\*\*$", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE) == []
+
+
+def test_the_reference_says_that_every_circle_op_runs_but_the_opaque_one():
+    rows = re.findall(r"^\| `circle\.(\w+)` \|(.*)", (ROOT / "docs" / "reference.md").read_text(), re.MULTILINE)
+    assert [name for name, cells in rows if cells.split("|")[-4].strip() != "yes"] == ["opaque"]

@@ -31,7 +31,9 @@ operands, `x?` is optional and `x...` is any number; an attribute with `= value`
 
 - For TOSA, the types are the rows of the spec's table, and `f32 -> f32` is shortened to `f32`.
 - For Circle, they are those of the main operand; `qi8`, `qu8` and `qi16` are quantized. [circle.md](circle.md) and
-  [circle-to-tosa.md](circle-to-tosa.md) give the cases that a kernel or a pattern refuses."""
+  [circle-to-tosa.md](circle-to-tosa.md) give the cases that a kernel or a pattern refuses.
+- For ONNX, [onnx.md](onnx.md#running) lists what is refused although the op has a kernel.
+- The ops of the TOSA 1.1 draft are listed in [tosa.md](tosa.md#what-it-adds)."""
 
 RULES_INTRODUCTION = """\
 Each example shows a function's ops before and after the pass, in a short form with only the results' types.
@@ -56,7 +58,9 @@ def with_default(name: str, default: object) -> str:
     if default is None:
         return f"{name}?"
     if isinstance(default, tuple):
-        default = ",".join(map(str, default))
+        default = ",".join(map(str, default)) or "[]"
+    if default == "":
+        default = '""'
     return f"{name} = {str(default).lower() if isinstance(default, bool) else default}"
 
 
@@ -74,7 +78,7 @@ def types(op: type[TensorOp]) -> list[str]:
 
 def op_row(op: type[TensorOp], dialect: str) -> list[str]:
     kernels = builtin_kernels(dialect)
-    runs = op in kernels.runners or issubclass(op, RUN_WITHOUT_A_KERNEL)
+    runs = any(cls in kernels.runners for cls in op.__mro__) or issubclass(op, RUN_WITHOUT_A_KERNEL)
     attributes = (name if prop.required else with_default(name, prop.default) for name, prop in op.PROPS.items())
     row = [f"`{op.name}`", summary(op), code(operands(op)), code(attributes), ", ".join(types(op)), yes(runs)]
     if dialect != "circle":

@@ -72,7 +72,7 @@ def load(
     to: str | Sequence[str] = (),
     proposals: Proposals = (),
 ) -> ModuleOp:
-    """Read and verify MLIR text, or a `.circle`, `.tflite` or `.onnx` model.
+    """Read and verify MLIR text, or a `.circle`, `.tflite`, `.onnx` or `.tosa` model.
 
     `input_shapes` fixes dynamic inputs; a key is an input's name or its index. `from_` and `to` cut the graph at
     the tensors of these names, which become its inputs and its outputs. An ONNX model gives a function for each
