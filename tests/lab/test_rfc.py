@@ -84,3 +84,28 @@ def test_malformed_pinned_inputs_are_refused(tmp_path, capsys):
     }"""
     assert rfc(tmp_path / "out", pipeline="", text=text) == 1
     assert "must be a list of dense tensors" in capsys.readouterr().err
+
+
+def test_a_table_that_is_stated_as_text_is_written_whole(tmp_path):
+    proposal = """
+from tosa_ext import proposal as api
+proposal = api.Proposal()
+
+@proposal.op
+class Same(api.tosa.PureTosaOp):
+    name = "tosa.same"
+    input = api.operand_def(api.TENSOR)
+    output = api.result_def(api.TENSOR)
+    TYPES = {"i16 -> i16": "int16", "i8 -> i8": "pro_int"}
+    def infer(self, x): return x
+
+proposal.kernel(Same)(lambda op, x: x)
+"""
+    text = """func.func @main(%x: tensor<2xi16>) -> tensor<2xi16> {
+      %y = tosa.same %x : (tensor<2xi16>) -> tensor<2xi16>
+      return %y : tensor<2xi16>
+    }"""
+    rfc(tmp_path / "out", pipeline="cse", proposal=proposal, text=text)
+    supported = ElementTree.parse(tmp_path / "out/tosa.xml").iter("typesupport")
+    needs = {each.get("mode"): [profile.get("name") for profile in each] for each in supported}
+    assert needs == {"i16 -> i16": ["EXT-INT16"], "i8 -> i8": ["PRO-INT"]}

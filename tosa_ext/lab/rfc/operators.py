@@ -3,16 +3,25 @@
 import ast
 import inspect
 import linecache
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import AnyFloat, IntAttr, ModuleOp, TensorType, f32
+from xdsl.ir import Attribute
 from xdsl.irdl import VariadicDef
+from xdsl.parser import Parser
+from xdsl.utils.exceptions import ParseError
 
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import TensorOp
+from tosa_ext.dialects.tosa.spelled_rows import own_spelled_rows, rows_requiring
 from tosa_ext.dialects.tosa.type_rows import stored_elements
+from tosa_ext.errors import Error, quoted
 from tosa_ext.workbench import Workbench
 
 _RULES = {"infer": "shape rule", "verify_types": "rule for types", "level_checks": "level limits"}
@@ -42,13 +51,23 @@ class ProposedOp:
 
     @property
     def states_rows(self) -> bool:
-        return bool(getattr(self.op_type, "ROWS", ()))
+        return bool(self._stated_rows)
+
+    @cached_property
+    def _stated_rows(self) -> Sequence[tosa.TypeRow]:
+        if not issubclass(self.op_type, tosa.TosaOp) or (table := own_spelled_rows(self.op_type)) is None:
+            return getattr(self.op_type, "ROWS", ())
+        known = {self.op_type.spelled(row.types): row.types for row in self.op_type.ROWS}
+        return [
+            row
+            for text, requires in table.items()
+            for row in rows_requiring(known.get(text) or _types_in(text, self.op_type.ROW_FORMAT), requires)
+        ]
 
     def rows(self) -> Sequence[tosa.TypeRow]:
         """Its table of types or, if it states none, the input and result types that the examples use."""
         if self.states_rows:
-            rows: Sequence[tosa.TypeRow] = getattr(self.op_type, "ROWS", ())
-            return rows
+            return self._stated_rows
         seen = (stored_elements(value.type for value in (*op.operands[:1], *op.results[:1])) for op in self.uses)
         return [
             tosa.TypeRow(types, "pro_fp" if any(isinstance(each, AnyFloat) for each in types) else "pro_int")
@@ -79,6 +98,15 @@ class ProposedOp:
                 yield f"Its {rule} changes."
         if self.kernel:
             yield "Its meaning is given anew, by the kernel below."
+
+
+def _types_in(text: str, row_format: str) -> tuple[Attribute, ...]:
+    """The types of one entry of an op's `TYPES`."""
+    match = re.fullmatch("(.+?)".join(map(re.escape, row_format.split("{}"))), text)
+    with suppress(ParseError):
+        if match:
+            return tuple(Parser(Context(), word).parse_type() for word in match.groups())
+    raise Error(f"cannot read the row {quoted(text)} of TYPES; state the table as ROWS")
 
 
 def kind_of(field: Any) -> Literal["list", "tensor", "shape", "other"]:

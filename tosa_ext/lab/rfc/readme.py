@@ -12,6 +12,7 @@ from xdsl.traits import IsTerminator
 from tosa_ext.dialects import tosa
 from tosa_ext.dialects.base import ConstantOp
 from tosa_ext.dialects.functions import functions_of
+from tosa_ext.errors import counted
 from tosa_ext.formats.mlir import print_module
 from tosa_ext.kernels import Array
 from tosa_ext.lab.rfc.examples import RunExample
@@ -84,7 +85,8 @@ def example_section(example: RunExample, lowered: ModuleOp | None, vectors: str)
     yield fenced("\n".join(values)) if values else "It has no inputs or results, and runs without an error."
     if lowered is not None and (after := functions_of(lowered).get(example.name)):
         before, now = _counts(example.function), _counts(after)
-        yield f"The lowering takes it from {sum(before.values())} ops to {sum(now.values())}, not counting constants:"
+        old_size = counted(sum(before.values()), "op")
+        yield f"The lowering takes it from {old_size} to {sum(now.values())}, not counting constants:"
         yield _table(["op", "before", "after"], ([name, str(before[name]), str(now[name])] for name in before | now))
         yield fenced(_text(after), "mlir")
     yield vectors
