@@ -21,3 +21,8 @@ def float_info(dtype: np.dtype[Any]) -> Any:
 def widened(array: Array) -> Array:
     """As f64, or as a pair of them if it is complex."""
     return array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
+
+
+def quieted(x: Array) -> Array:
+    """With quiet NaNs for signalling ones, which `np.fmax` and `np.fmin` would not pass over."""
+    return np.asarray(x * x.dtype.type(1))

@@ -159,7 +159,11 @@ def test_check_sees_a_difference_in_imaginary_parts_alone():
 _ENDS = f32([_NAN, *(sign * size for size in (0, 1e-45, 1e-38, 0.5, 1, 3, 1e30, 3e38, _INF) for sign in (1, -1))])
 _Y, _X = (Tensor(side.ravel()) for side in np.meshgrid(_ENDS, _ENDS))
 _RANKED = Tensor(f32([_NAN, -_INF, 0, -0.0, _NAN, _INF, 0, -_INF]))
+_SIGNALLING = Tensor(np.uint32([0x3F800000, 0x7F800001, 0x40000000, 0xFF800001]).view(np.float32))
 _AT_THE_ENDS = [
+    OneOp("FAKE_QUANT", [_SIGNALLING], [_X], "FakeQuant", {"min": -1.0, "max": 2.0, "numBits": 2}),
+    OneOp("UNSORTED_SEGMENT_MAX", [_SIGNALLING, constant([0, 0, 0, 0]), constant(1)], [_X]),
+    OneOp("ARG_MAX", [_SIGNALLING, constant(0)], [constant(0)], "ArgMax", {"outputType": 2}),
     OneOp("ATAN2", [_Y, _X], [_X]),
     OneOp("ADD_N", [_Y, _X, _Y], [_X]),
     OneOp("TOPK_V2", [_RANKED, constant(8)], [_RANKED, constant(0)]),

@@ -36,6 +36,8 @@ def bits_of(array: Array) -> Array:
 
 def parse_numbers(words: Sequence[str], element: Attribute) -> Array:
     dtype = dtype_of(element)
+    if dtype.kind == "c" and words:
+        raise LiteralError(words[0], "is part of a complex number, and constants of those are not supported")
     if not isinstance(element, AnyFloat):
         return np.array(parse_integers(words, element), np.int8 if dtype.kind == "b" else dtype).astype(dtype)
     patterns = {i: _bit_pattern(word, element) for i, word in enumerate(words) if not _DECIMAL_FLOAT.fullmatch(word)}

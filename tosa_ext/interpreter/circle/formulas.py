@@ -7,6 +7,7 @@ import numpy as np
 from tosa_ext.dialects import circle
 from tosa_ext.interpreter.circle.base import KERNELS
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.floats import quieted
 from tosa_ext.kernels.quantized.fake import nudged_levels
 
 
@@ -25,7 +26,7 @@ def atan2(op: circle.Atan2Op, y: Array, x: Array) -> Array:
 @KERNELS.kernel(circle.FakeQuantOp)
 def fake_quant(op: circle.FakeQuantOp, x: Array) -> Array:
     low, high, step = nudged_levels(op.min, op.max, op.num_bits, op.narrow_range)
-    steps = (np.fmin(np.fmax(x, low), high) - low) * (1 / step)
+    steps = (np.fmin(np.fmax(quieted(x), low), high) - low) * (1 / step)
     return np.asarray(np.floor(steps.astype(np.float64) + 0.5).astype(x.dtype) * step + low)
 
 

@@ -12,6 +12,7 @@ from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.errors import require
 from tosa_ext.interpreter.circle.base import KERNELS, activated
 from tosa_ext.kernels import Array, ArrayType, PreparedKernel
+from tosa_ext.kernels.floats import quieted
 from tosa_ext.kernels.pooling import window_counts, window_max, window_sum
 from tosa_ext.kernels.quantized.multiplier import Multiplier
 from tosa_ext.kernels.quantized.sums import mean_multiplier
@@ -68,7 +69,7 @@ def arg_extreme(op: circle.ArgExtremeOp, x: Array, axis: Array) -> Array:
     """A NaN is passed over; among nothing but NaN the index is 0."""
     find, bound = (np.argmax, np.fmax) if isinstance(op, circle.ArgMaxOp) else (np.argmin, np.fmin)
     if x.dtype.kind == "f" and np.isnan(x).any():
-        x, find = x == bound.reduce(x, axis.item(), keepdims=True), np.argmax
+        x, find = x == bound.reduce(quieted(x), axis.item(), keepdims=True), np.argmax
     return np.asarray(find(x, axis.item()), dtype_of(op.result_element()))
 
 

@@ -18,6 +18,7 @@ from tosa_ext.errors import Error
 from tosa_ext.interpreter.kernel_set import Kernel, KernelSet
 from tosa_ext.kernels import Array
 from tosa_ext.kernels.blocks import blocks
+from tosa_ext.kernels.floats import quieted
 
 KERNELS = KernelSet()
 
@@ -86,8 +87,7 @@ def rounded_once(x: Array, dtype: np.dtype[Any]) -> Array:
 def comparable(x: Array, nan_mode: tosa.NanMode) -> Array:
     if is_integer(x):
         return x
-    # The product quiets signalling NaNs, which `np.fmax` and `np.fmin` would not pass over.
-    return as_working_float(x) * 1 if nan_mode == tosa.NanMode.IGNORE else as_working_float(x)
+    return quieted(as_working_float(x)) if nan_mode == tosa.NanMode.IGNORE else as_working_float(x)
 
 
 def holds_negative_zero(x: Array) -> bool:
