@@ -274,3 +274,8 @@ AMBIGUOUS = {"kernel_shape": [2], "dilations": [2], "strides": [3], "ceil_mode":
 def test_what_has_no_result_is_an_error(case, words):
     with pytest.raises(tosa_ext.Error, match=words):
         ours(*case)
+
+
+@pytest.mark.parametrize("op_type", ["Softsign", "ReduceLogSumExp"])
+def test_a_scalar(op_type):
+    assert_like_runtime(*node_model(op_type, [np.float32(-0.7)]))

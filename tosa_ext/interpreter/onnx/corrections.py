@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from onnx import helper
 
 from tosa_ext.dialects import onnx
 from tosa_ext.dialects.base.elements import range_if_integer
@@ -15,7 +16,7 @@ from tosa_ext.kernels import Array
 from tosa_ext.kernels.powers import powers
 
 _SUMMING = """Einsum Gemm GlobalAveragePool InstanceNormalization LpNormalization LRN MatMul Mean
-    MeanVarianceNormalization ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceProd ReduceSum
+    MeanVarianceNormalization ReduceL1 ReduceL2 ReduceLogSum ReduceMean ReduceProd ReduceSum
     ReduceSumSquare""".split()  # noqa: SIM905
 
 
@@ -23,6 +24,30 @@ _SUMMING = """Einsum Gemm GlobalAveragePool InstanceNormalization LpNormalizatio
 def in_float32(op: onnx.OnnxOp, *operands: Array | None) -> Any:
     """The library adds narrow floats in their own type, in which a sum soon stops growing, or overflows."""
     return library_kernel(op, *(None if each is None else widened(each) for each in operands))
+
+
+@KERNELS.kernel(onnx.ReduceLogSumExpOp)
+def log_sum_exp(op: onnx.OnnxOp, x: Array, *axes: Array | None) -> Any:
+    """The library takes no scalar."""
+    return in_float32(op, x, *axes) if x.ndim else x
+
+
+@KERNELS.kernel(onnx.SoftsignOp)
+def softsign(op: onnx.OnnxOp, x: Array) -> Any:
+    """The library takes no scalar."""
+    return library_kernel(op, np.atleast_1d(x)).reshape(x.shape)
+
+
+@KERNELS.kernel(onnx.LeakyReluOp, onnx.PReluOp)
+def leaky(op: onnx.OnnxOp, x: Array, slope: Array | None = None) -> Array:
+    """The library multiplies a zero by the slope too, which can change its sign or make it NaN."""
+    fits = slope is None or (
+        slope.ndim <= x.ndim and all(a in (1, b) for a, b in zip(slope.shape[::-1], x.shape[::-1], strict=False))
+    )
+    require(fits, "the slope must broadcast to the input's shape")
+    return np.where(x < 0, widened(x) * (op.alpha if slope is None else widened(slope)), widened(x)).astype(
+        x.dtype, copy=False
+    )
 
 
 @KERNELS.kernel(onnx.SoftmaxOp, onnx.LogSoftmaxOp, onnx.HardmaxOp)
@@ -80,8 +105,12 @@ def cumulative(op: onnx.OnnxOp, x: Array, axis: Array) -> Any:
 
 @KERNELS.kernel(onnx.OneHotOp)
 def one_hot(op: onnx.OnnxOp, indices: Array, depth: Array, values: Array) -> Any:
-    """The library does not make integers of the indices and the depth, and takes no depth in a list."""
-    return library_kernel(op, indices.astype(np.int64), depth.astype(np.int64).squeeze(), values)
+    """The library does not make integers of the indices and the depth, and takes no depth in a list.
+
+    It also counts a negative index from the end before version 11, where that is out of range.
+    """
+    indices, depth = indices.astype(np.int64), depth.astype(np.int64).squeeze()
+    return library_kernel(op, np.where(indices < 0, depth, indices) if op.version < 11 else indices, depth, values)
 
 
 @KERNELS.kernel(onnx.ErfOp)
@@ -109,15 +138,17 @@ def get_element(op: onnx.OnnxOp, value: Any) -> Any:
 
 @KERNELS.kernel(onnx.QuantizeLinearOp)
 def quantize(op: onnx.OnnxOp, x: Array, scale: Array, *zero: Any) -> Any:
-    """The library rounds to an int32 before it saturates, so a huge value or NaN would wrap around."""
-    if x.dtype.kind != "f" or (bounds := range_if_integer(op.result_element())) is None:
-        return library_kernel(op, x, scale, *zero)
-    reach = np.abs(scale.astype(np.float64)) * 2**20
-    if op.block_size:
-        reach = reach.take(np.arange(x.shape[op.axis]) // op.block_size, op.axis, mode="clip")
-    elif scale.size > 1 and op.axis is not None:
-        reach = reach.reshape(-1, *[1] * (x.ndim - 1 - op.axis % x.ndim))
-    reach = reach.reshape(()) if scale.size == 1 else reach
-    finite = np.minimum(reach, np.finfo(x.dtype).max)
-    result = library_kernel(op, np.asarray(x.clip(-finite, finite), x.dtype), scale, *zero)
-    return np.where(np.isnan(x / reach), result.dtype.type(bounds[0]), result)
+    """The library rounds to an int32 before it saturates, so a huge quotient or NaN would wrap around."""
+    result = library_kernel(op, x, scale, *zero)
+    if (bounds := range_if_integer(op.result_element())) is None:
+        return result
+    if scale.size == 1:
+        scale = scale.reshape(())
+    elif op.block_size:
+        scale = scale.take(np.arange(x.shape[op.axis]) // op.block_size, op.axis, mode="clip")
+    else:
+        scale = scale.reshape(-1, *[1] * (x.ndim - 1 - op.axis % x.ndim))
+    precision = helper.tensor_dtype_to_np_dtype(op.precision) if op.precision else np.result_type(x, scale)
+    steps = widened(np.asarray(x.astype(precision) / scale.astype(precision)))
+    least, greatest = map(result.dtype.type, bounds[:2])
+    return np.where(np.abs(steps) < 2**20, result, np.where(steps > 0, greatest, least))
