@@ -59,10 +59,13 @@ def _filled(op: OnnxOp, shape: TensorInfo) -> _Found:
 
 
 def _expand(op: OnnxOp, x: TensorInfo, shape: TensorInfo) -> _Found:
-    sizes, target = sizes_of(x), _filled(op, shape)
+    return _broadcast_sizes(sizes_of(x), _filled(op, shape))
+
+
+def _broadcast_sizes(sizes: _Found, target: _Found) -> _Found:
     if sizes is None or target is None:
         return None
-    dims = broadcast(x.shape, as_dims(target)) or ()
+    dims = broadcast(as_dims(sizes), as_dims(target)) or ()
     own, wanted = ((*[1] * (len(dims) - len(each)), *each) for each in (sizes, target))
     return [a if b in (1, a) else b if a == 1 else dim for a, b, dim in zip(own, wanted, dims, strict=True)]
 
@@ -114,7 +117,7 @@ def _slice(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
 
 
 def _sliced(size: Size, start: Any, end: Any, step: Any) -> Size | None:
-    if (start, step) == (0, 1) and end in (size, 2**63 - 1):
+    if (start, step) == (0, 1) and end in (size, 2**31 - 1, 2**63 - 1):
         return size
     if not isinstance(size, int) or None in as_dims((start, end, step)):
         return None
@@ -126,7 +129,16 @@ def _same(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
 
 
 def _broadcast(op: OnnxOp, a: TensorInfo, b: TensorInfo) -> _Found:
-    return broadcast(a.shape, b.shape)
+    return _broadcast_sizes(sizes_of(a), sizes_of(b))
+
+
+def _tile(op: OnnxOp, x: TensorInfo, repeats: TensorInfo) -> _Found:
+    sizes, counts = sizes_of(x), _listed(repeats, "repeats")
+    if sizes is None or counts is None:
+        return sizes and [None] * len(sizes)
+    require(len(counts) == len(sizes), f"repeats must have {len(sizes)} entries, got {len(counts)}")
+    require(min(filter(None, as_dims(counts)), default=0) >= 0, "repeats must not be negative")
+    return [None if count is None else product((size, count)) for size, count in zip(sizes, counts, strict=True)]
 
 
 def _compress(op: OnnxOp, x: TensorInfo, condition: TensorInfo) -> _Found:
@@ -146,6 +158,7 @@ _FAMILIES: Mapping[str, Callable[..., _Found]] = {
     "ConvTranspose": window_rules.transposed_convolution,
     "Dropout GroupNormalization MeanVarianceNormalization": _same,
     "GreaterOrEqual LessOrEqual": _broadcast,
+    "Tile": _tile,
     "Pad": _pad,
     "Slice": _slice,
     "Compress": _compress,
