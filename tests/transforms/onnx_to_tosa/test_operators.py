@@ -12,6 +12,7 @@ from tests.oracles import arm
 from tests.transforms.onnx_to_tosa.graphs import assert_like_runtime, graph, lowered, op_counts, random_feeds
 from tosa_ext.dialects import onnx
 from tosa_ext.proposal import Proposal
+from tosa_ext.transforms.onnx_to_tosa import OnnxToTosaPass
 
 LOOP_BODY = "b (int64 i, bool c, float[2] a) => (bool d, float[2] e, float[2] f)"
 CASES = {
@@ -122,6 +123,23 @@ CASES = {
         "int32 y",
         w=np.int8([[1, -7], [100, 3], [-128, 9], [5, 127]]),
         wz=np.int8([3, -4]),
+    ),
+    "one matrix times a dynamic batch": graph(
+        "float[N,2,3,4] x", "y = MatMul(w, x) z = MatMul(v, x)", "float y, float z", w=(1, 5, 3), v=(3,)
+    ),
+    "a dynamic batch is followed": graph(
+        "float[N,4] x",
+        "t = Tile(x, r) s = Slice(t, zero, end) g = GreaterOrEqual(s, s) n = Shape(g) y = ConstantOfShape(n)",
+        r=[1, 2],
+        zero=[0],
+        end=[2**31 - 1],
+    ),
+    "i64 of a narrow range": graph(
+        "int64[6] x, uint8[6] u",
+        "c = Clip(x, one, k) m = Mod(x, k) b = Cast<to=7>(u) p = Mul(c, m) y = Add(p, b)",
+        "int64 y",
+        one=1,
+        k=5,
     ),
     "elementary functions": graph(
         "float[50] x", "a = Atan(x) b = Sinh(a) c = Asinh(b) d = Softplus(c) e = Cosh(d) y = Acosh(e)"
@@ -253,3 +271,38 @@ def test_the_ends_of_the_range_before_and_after_lowering(name):
 def test_check_leaves_out_a_dynamic_batch_of_one_that_would_have_to_be_broadcast():
     report = tosa_ext.check(load(graph("float[N,2,3] x", "y = MatMul(x, w)", w=(4, 3, 2)), whole_graph=True), PIPELINE)
     assert report.passed and "left out: inputs that it refuses" in str(report), str(report)
+
+
+@pytest.mark.parametrize("body", ["c = Clip(x, one) y = Add(c, one)", "c = Mod(x, x) y = Mul(c, c)"])
+def test_i64_that_is_bounded_too_loosely_is_refused(body):
+    with pytest.raises(tosa_ext.Error, match="might not fit in an i32"):
+        lowered(graph("int64[2] x", body, "int64 y", one=1))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        graph("float[2] x", "p = PRelu(x, k) y = Unsqueeze(p, axes)", k=np.float32(-0.75), axes=[0]),
+        graph("float[2,3] x, float[2,3] w", 'y = Einsum<equation="ab,cd->a">(x, w)'),
+        graph("int64[2,4] x", "y = OneHot(x, depth, values)", opset=9, depth=[2], values=np.float32([2, 5])),
+    ],
+    ids=["a negative slope times 0", "infinities in factored sums", "a negative index before version 11"],
+)
+def test_check_passes_on(model):
+    report = tosa_ext.check(load(model, whole_graph=True), PIPELINE)
+    assert report.passed, str(report)
+
+
+def test_a_product_may_overflow_in_another_order_but_is_otherwise_close():
+    module = load(graph("float[2,2,3] x", "y = ReduceProd(x, axes)", axes=[1, 2]), whole_graph=True)
+    x = np.float32([[[0, 1, 1], [1e15, 1e15, 1e15]], [[1, 2, 3], [4, 5, 6]]])
+    (op,) = (op for op in module.walk() if isinstance(op, onnx.ReduceProdOp))
+    (free,) = (each for each in OnnxToTosaPass().inexactness(op) if each.any_value)
+    assert free.applies(np.float32([0, 720]).reshape(2, 1, 1), [x, np.int64([1, 2])]).ravel().tolist() == [True, False]
+
+
+def test_check_allows_squares_to_underflow_as_in_onnx_runtime():
+    model, x = graph("float[2,2] x", "y = LpNormalization(x)"), np.float32([[1e-30, -1e-30], [1e-22, 1e-22]])
+    assert_like_runtime(model, feeds={"x": x})
+    report = tosa_ext.check(load(model, whole_graph=True), PIPELINE, inputs=[x])
+    assert report.passed, str(report)

@@ -11,6 +11,7 @@ from tests.onnx_nodes.lowered import PIPELINE, run_lowered
 from tests.oracles import onnx_tools
 from tests.transforms.onnx_to_tosa.graphs import assert_like_runtime, graph, lowered, random_feeds
 from tosa_ext.dialects.base import info_of
+from tosa_ext.transforms.onnx_to_tosa import OnnxToTosaPass
 
 CNN = graph(
     "float[1,3,12,12] x",
@@ -102,6 +103,9 @@ def test_huge_values_saturate_before_and_after_lowering():
         "a = Tanh(d) f = Neg(a)",
         "f = AveragePool<kernel_shape=[2,3], pads=[1,1,0,1], count_include_pad=1>(d)",
         "f = MatMul(d, d)",
+        "f, a = Split<axis=3>(d, all_and_none)",
+        "a = DequantizeLinear<axis=0>(w, scales) b = Transpose(a) f = MatMul(d, b)",
+        "a = Transpose<perm=[0,1,3,2]>(d) f = MatMul(d, a)",
     ],
 )
 def test_a_pair_around_an_op_is_within_a_step(body):
@@ -116,6 +120,9 @@ def test_a_pair_around_an_op_is_within_a_step(body):
         pads=[0, 0, 1, 0, 0, 0, 0, 2],
         bound=np.float32(0.9),
         axes=[-1],
+        all_and_none=[4, 0],
+        w=np.int8([[1, -7, 100, 3], [-128, 9, 5, 127]]),
+        scales=np.float32([0.01, 0.003]),
     )
     feeds, module = random_feeds(model), tosa_ext.transform(lowered(model), "tosa-validate{profiles=pro_int}")
     (ours,), (expected,) = run_lowered(module, feeds.values(), [np.int8(0)]), onnx_tools.runtime(model, feeds)
@@ -128,3 +135,32 @@ def test_check_does_not_suspect_a_dequantized_input_for_resembling_the_input():
     model = graph("float[64] x", body, s=np.float32(0.03), t=np.float32(0.07), z=np.int8(0))
     report = tosa_ext.check(load(model, whole_graph=True), PIPELINE)
     assert report.passed and "seems to differ" not in str(report), str(report)
+
+
+@pytest.mark.parametrize("x", [np.float16([-6e4, 0.5, 6e4]), np.int32([-(2**31), 1, 2**31 - 1])])
+def test_a_quotient_beyond_its_type_saturates(x):
+    kind, scale = ("float16", np.float16(0.25)) if x.dtype == np.float16 else ("int32", np.float32(0.5))
+    model = graph(
+        f"{kind}[3] x", "y = QuantizeLinear(x, s, z)", "int8 y", 19 if kind == "float16" else 13, s=scale, z=np.int8(1)
+    )
+    for module in load(model, whole_graph=True), lowered(model):
+        assert tosa_ext.run(module, x)[0].tolist() == [-128, 3, 127]
+
+
+def pair_around(body):
+    text = f"d = DequantizeLinear(x, s, z) {body} y = QuantizeLinear(f, s, z)"
+    return load(graph("int8[4] x", text, "int8 y", s=np.float32(0.5), z=np.int8(0)), whole_graph=True)
+
+
+def test_check_leaves_out_a_nan_between_a_pair():
+    report = tosa_ext.check(pair_around("a = Sqrt(d) f = Relu(a)"), PIPELINE)
+    assert report.passed, str(report)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_rounded"),
+    [("f = Tanh(d)", False), ("a = Tanh(d) f = Mul(a, d)", False), ("a = Mul(d, d) f = Relu(a)", True)],
+)
+def test_a_step_anywhere_is_allowed_only_after_integer_arithmetic(body, is_rounded):
+    (op,) = (op for op in pair_around(body).walk() if op.name == "onnx.QuantizeLinear")
+    assert any(each.steps and not each.where for each in OnnxToTosaPass().inexactness(op)) == is_rounded

@@ -15,7 +15,7 @@ from tosa_ext.dialects.base import dtype_of, info_of
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import extent
 from tosa_ext.transforms.inexact import Inexactness
-from tosa_ext.transforms.onnx_to_tosa.quantized_pairs import may_be_in_integers
+from tosa_ext.transforms.onnx_to_tosa.quantized_pairs import may_round_in_integers
 from tosa_ext.transforms.onnx_to_tosa.wide_integers import GROWING
 from tosa_ext.transforms.to_tosa import inexact as recipes
 from tosa_ext.transforms.to_tosa.inexact import (
@@ -137,6 +137,34 @@ def _transposed_convolution(op: onnx.OnnxOp) -> Iterator[Inexactness]:
         yield SPREADING
 
 
+def _product(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    def total(terms: Array, result: Array, axes: Array | None = None) -> Array:
+        """For each result, the sum of the terms along the op's axes."""
+        listed = tuple(getattr(op, "axes", None) or ()) if axes is None else tuple(axes.flat)
+        sums = terms.sum(listed if listed or op.noop_with_empty_axes else None, keepdims=True)
+        return np.asarray(sums if op.OP_TYPE == "CumProd" else sums.reshape(result.shape))
+
+    def error(result: Array, x: Array, *axes: Array | None) -> Array:
+        return np.asarray(EPS * total(np.ones(x.shape), result, *axes) * np.abs(wide(result)))
+
+    def leaves_range(result: Array, x: Array, *axes: Array | None) -> Array:
+        exponents = np.log2(np.where(x == 0, 1, np.abs(wide(x))))
+        up, down = (total(np.maximum(sign * exponents, 0), result, *axes) for sign in (1, -1))
+        return ~(np.maximum(up, down) < 126)
+
+    yield Inexactness("multiplies in another order", ulps=1, absolute=error)
+    yield Inexactness("a partial product may overflow or underflow", any_value=True, where=leaves_range)
+
+
+def _einsum(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    """Unless it is one matrix product, a sum may be taken before or after it is multiplied."""
+    yield REORDERED
+    inputs, arrow, output = op.equation.partition("->")
+    sums_alone = arrow and any(inputs.count(label) == 1 and label not in output for label in inputs if label.isalpha())
+    if len(op.operands) > 2 or (len(op.operands) == 2 and sums_alone):
+        yield SPREADING
+
+
 def _cast(op: onnx.OnnxOp) -> Iterator[Inexactness]:
     dtype = dtype_of(op.result_element())
     if isinstance(info_of(op.operands[0]).element, AnyFloat) and dtype.kind in "iu":
@@ -167,11 +195,11 @@ def _is_near_a_half(op: onnx.OnnxOp) -> Callable[..., Array]:
 
 
 def _quantize(op: onnx.OnnxOp) -> Iterator[Inexactness]:
-    if may_be_in_integers(op):
+    if may_round_in_integers(op):
         yield Inexactness("the ops since the DequantizeLinear are done in integers", steps=1)
     else:
         yield Inexactness(_NEXT_TO_A_HALF, steps=1, where=None if op.block_size else _is_near_a_half(op))
-        yield Inexactness("NaN has no quantized value", undefined=True, where=lambda result, x, *_: x != x)
+    yield Inexactness("NaN has no quantized value", undefined=True, where=lambda result, x, *_: x != x)
     yield _ODD_SCALE
 
 
@@ -194,6 +222,16 @@ _SQUARES_OVERFLOW = Inexactness(
     any_value=True,
     where=lambda result, *_: np.isfinite(result) & np.isinf(1.001 * result * result),
 )
+_NORMALIZING = _formula("normalizes with other roundings")
+
+
+def _lp_normalization(op: onnx.OnnxOp) -> Iterator[Inexactness]:
+    def is_tiny(result: Array, x: Array) -> Array:
+        largest = np.abs(wide(x)).max(op.axis, keepdims=True, initial=0)
+        return np.asarray((largest > 0) & (largest**op.p < TINY))
+
+    yield from _NORMALIZING(op)
+    yield Inexactness("tiny squares underflow", any_value=True, where=is_tiny)
 
 
 def _by_name(families: Mapping[str, Rule]) -> Mapping[str, Rule]:
@@ -202,12 +240,12 @@ def _by_name(families: Mapping[str, Rule]) -> Mapping[str, Rule]:
 
 _FLOAT = _by_name(
     {
-        "Conv Gemm MatMul Einsum ReduceSum ReduceL1 ReduceSumSquare CumSum Sum": always(REORDERED),
+        "Conv Gemm MatMul ReduceSum ReduceL1 ReduceSumSquare CumSum Sum": always(REORDERED),
+        "Einsum": _einsum,
         "ConvTranspose": _transposed_convolution,
         "AveragePool GlobalAveragePool Mean ReduceMean": always(REORDERED, RECIPROCAL),
         "ReduceL2": always(REORDERED, RECIPROCAL, _SQUARES_OVERFLOW),
-        "Max Min ReduceMax ReduceMin MaxPool GlobalMaxPool Relu Clip LeakyRelu Round Sign": always(ZERO_SIGN),
-        "PRelu": always(ZERO_SIGN, replace(SPREADING, where=lambda result, x, slope: (x == 0) & ~np.isfinite(slope))),
+        "Max Min ReduceMax ReduceMin MaxPool GlobalMaxPool Relu Clip Round Sign": always(ZERO_SIGN),
         "Cos Sin Exp Log Tanh Erf": always(LIBRARY),
         "Sigmoid": always(replace(LIBRARY, ulps=6, absolute=lambda *_: TINY)),
         "Sqrt Softsign Reciprocal": always(RECIPROCAL),
@@ -221,9 +259,11 @@ _FLOAT = _by_name(
         "Softmax LogSoftmax": _softmax,
         "Div": recipes.division,
         "Pow": recipes.power,
-        "BatchNormalization InstanceNormalization GroupNormalization LayerNormalization RMSNormalization "
-        "LpNormalization LRN": _formula("normalizes with other roundings"),
-        "ReduceProd CumProd ReduceLogSum ReduceLogSumExp LpPool GlobalLpPool": _formula("reduces with other roundings"),
+        "BatchNormalization InstanceNormalization GroupNormalization LayerNormalization RMSNormalization": _NORMALIZING,
+        "LRN": _NORMALIZING,
+        "LpNormalization": _lp_normalization,
+        "ReduceProd CumProd": _product,
+        "ReduceLogSum ReduceLogSumExp LpPool GlobalLpPool": _formula("reduces with other roundings"),
         "AffineGrid": _formula("the pixels' coordinates round otherwise"),
         "RNN GRU LSTM": _formula("each step rounds otherwise", 128),
         "Resize Upsample GridSample": _resize,

@@ -91,11 +91,14 @@ class IntegerPath:
         return op
 
     def stored(self, value: SSAValue, axis: int | None = None) -> tuple[SSAValue, ByteQuantization]:
-        """The bytes that a DequantizeLinear made the value from."""
-        op = self.maker(value)
+        """The bytes that a DequantizeLinear made the value from. Exporters put a Transpose after that of weights."""
+        op, perms = self.maker(value), list(range(len(self.build.source.operand(value).dims)))
+        if op.OP_TYPE == "Transpose":
+            op, perms = self.maker(op.operands[0]), list(op.perm or perms[::-1])
         require(op.OP_TYPE == "DequantizeLinear", NOT_POSSIBLE)
         x = self.build.source.operand(op.operands[0])
-        return x.value, quantization_in(op, self.build, x, axis)
+        steps = quantization_in(op, self.build, x, None if axis is None else perms[axis])
+        return x.value if perms == sorted(perms) else self.build.transpose(x.value, perms), steps
 
     def centered(self, value: SSAValue) -> tuple[SSAValue, float]:
         """The stored bytes less their zero point, as i32, and their scale."""

@@ -34,6 +34,11 @@ def product(build: Lowering, a: SSAValue, b: SSAValue, zeros: tuple[int, int] = 
         # One matrix serves the whole batch, so the batch is just more rows.
         a = build.reshape(a, (1, element_count(left[:-1]), depth))
         b = build.reshape(b, (1, depth, element_count(columns)))
+    elif element_count(left[:-2]) == 1 and None in batch:
+        # TOSA cannot repeat the matrix for an unknown batch, but in the transposed product it is on the right.
+        a = build.reshape(a, (element_count(rows), depth))
+        sums = product(build, oriented(build, b, True), oriented(build, a, True), (zeros[1], zeros[0]))
+        return build.reshape(oriented(build, sums, True), (*batch, *rows, *columns))
     else:
         a = _batched(build, build.with_rank(a, len(batch) + 2), batch)
         b = _batched(build, build.with_rank(b, len(batch) + 2), batch)

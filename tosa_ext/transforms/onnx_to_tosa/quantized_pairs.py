@@ -53,15 +53,27 @@ def in_integers(op: onnx.OnnxOp, build: Lowering) -> SSAValue | None:
         return None
 
 
-def may_be_in_integers(op: onnx.OnnxOp) -> bool:
-    """Whether a DequantizeLinear comes before this QuantizeLinear, with only ops between that have integer forms."""
+def may_round_in_integers(op: onnx.OnnxOp) -> bool:
+    """Whether this QuantizeLinear may follow arithmetic that is done in integers. Tables and moves are exact."""
     values = {op.operands[0]}
-    for _ in range(MOST_DEPTH + 1):
+    for _ in range(MOST_DEPTH):
         makers = [value.owner for value in values if isinstance(value.owner, onnx.OnnxOp)]
-        if any(maker.OP_TYPE == "DequantizeLinear" for maker in makers):
-            return True
-        values = {value for maker in makers if maker.OP_TYPE in _RULES for value in maker.operands}
+        values = set()
+        for maker in makers:
+            rule = _RULES.get(maker.OP_TYPE)
+            if rule in (_clipped, _commuted):
+                values.update(maker.operands)
+            elif rule not in (None, _looked_up):
+                needed = 2 if rule in (_weighted, _multiplied) else 1
+                if sum(map(_is_dequantized, maker.operands[:2])) >= needed:
+                    return True
     return False
+
+
+def _is_dequantized(value: SSAValue) -> bool:
+    if isinstance(value.owner, onnx.TransposeOp):
+        value = value.owner.operands[0]
+    return isinstance(value.owner, onnx.DequantizeLinearOp)
 
 
 def _looked_up(path: IntegerPath, op: onnx.OnnxOp, value: OpResult) -> SSAValue:

@@ -33,8 +33,10 @@ def _split(op: onnx.OnnxOp, build: Lowering, x: Operand, split: Operand | None =
         split.known("split")
     parts: list[Lowered] = []
     for part in build.results:
-        size = part.size(axis)
-        parts.append(build.slice_axis(x.value, axis, start, size) if size else np.empty(0, dtype_of(x.info.element)))
+        if size := part.size(axis):
+            parts.append(build.slice_axis(x.value, axis, start, size))
+        else:
+            parts.append(np.empty([dim or 0 for dim in part.dims], dtype_of(x.info.element)))
         start += size
     return parts
 

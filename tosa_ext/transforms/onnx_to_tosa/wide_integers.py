@@ -9,6 +9,8 @@ from xdsl.dialects.builtin import i1, i32, i64
 from xdsl.ir import OpResult, SSAValue
 
 from tosa_ext.dialects import onnx
+from tosa_ext.dialects.base.elements import range_if_integer
+from tosa_ext.dialects.onnx.op import is_present
 from tosa_ext.errors import require
 from tosa_ext.shapes import element_count
 from tosa_ext.transforms.conversion import Lowering, Operand, PatternSet
@@ -57,15 +59,17 @@ class _ValueBounds:
                 found: _Bounds | None = int(x.constant.min()), int(x.constant.max())
             elif x.info.element == i1:
                 found = 0, 1
+            elif x.info.element not in (i32, i64):
+                found = range_if_integer(x.info.element)
             elif isinstance(value, OpResult) and value.op.name == "onnx.TopK" and value.index == 1:
                 found = 0, element_count(self._source.operand(value.op.operands[0]).info.shape) or _I32[1]
             elif isinstance(value, OpResult) and isinstance(op, onnx.OnnxOp) and depth < _MOST_DEPTH:
                 found = self.of_result(op, depth + 1)
             else:
                 found = None
-            # A narrower integer may have wrapped around.
+            # An i32 may have wrapped around.
             fits = found is not None and _I32[0] <= found[0] and found[1] <= _I32[1]
-            is_sure = x.info.element in (i1, i64) or (x.info.element == i32 and fits)
+            is_sure = x.info.element == i64 or fits
             self._known[value] = found if found and is_sure else _I32
         return self._known[value]
 
@@ -76,6 +80,12 @@ class _ValueBounds:
         if name in ("Concat", "Max", "Min", "Where"):
             lows, highs = zip(*(self.of(x, depth) for x in op.operands), strict=True)
             return min(lows), max(highs)
+        if name == "Clip" and len(op.operands) == 3 and is_present(op.operands[1]):
+            lows, highs = zip(*(self.of(x, depth) for x in op.operands[1:]), strict=True)
+            return min(lows), highs[1]
+        if name == "Mod":
+            largest = max(map(abs, self.of(op.operands[1], depth)))
+            return -largest, largest
         if name in _ARITHMETIC:
             ends = list(
                 itertools.starmap(_ARITHMETIC[name], itertools.product(*(self.of(x, depth) for x in op.operands)))
