@@ -279,3 +279,8 @@ def test_what_has_no_result_is_an_error(case, words):
 @pytest.mark.parametrize("op_type", ["Softsign", "ReduceLogSumExp"])
 def test_a_scalar(op_type):
     assert_like_runtime(*node_model(op_type, [np.float32(-0.7)]))
+
+
+def test_quantizing_takes_one_scale_before_version_13():
+    with pytest.raises(tosa_ext.Error, match="it has one scale"):
+        ours(*node_model("QuantizeLinear", [floats(2, 3), np.float32([1, 2, 3])], opset=10))

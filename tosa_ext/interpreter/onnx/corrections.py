@@ -139,6 +139,7 @@ def get_element(op: onnx.OnnxOp, value: Any) -> Any:
 @KERNELS.kernel(onnx.QuantizeLinearOp)
 def quantize(op: onnx.OnnxOp, x: Array, scale: Array, *zero: Any) -> Any:
     """The library rounds to an int32 before it saturates, so a huge quotient or NaN would wrap around."""
+    require(scale.size == 1 or op.axis is not None, "before version 13 it has one scale and one zero point")
     result = library_kernel(op, x, scale, *zero)
     if (bounds := range_if_integer(op.result_element())) is None:
         return result
