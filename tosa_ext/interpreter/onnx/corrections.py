@@ -105,12 +105,8 @@ def cumulative(op: onnx.OnnxOp, x: Array, axis: Array) -> Any:
 
 @KERNELS.kernel(onnx.OneHotOp)
 def one_hot(op: onnx.OnnxOp, indices: Array, depth: Array, values: Array) -> Any:
-    """The library does not make integers of the indices and the depth, and takes no depth in a list.
-
-    It also counts a negative index from the end before version 11, where that is out of range.
-    """
-    indices, depth = indices.astype(np.int64), depth.astype(np.int64).squeeze()
-    return library_kernel(op, np.where(indices < 0, depth, indices) if op.version < 11 else indices, depth, values)
+    """The library does not make integers of the indices and the depth, and takes no depth in a list."""
+    return library_kernel(op, indices.astype(np.int64), depth.astype(np.int64).squeeze(), values)
 
 
 @KERNELS.kernel(onnx.ErfOp)

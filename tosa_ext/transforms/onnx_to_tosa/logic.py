@@ -76,7 +76,7 @@ def _one_hot(op: onnx.OnnxOp, build: Lowering, indices: Operand, depth: Operand,
     require(count > 0, f"depth must be positive, got {count}")
     axis, index = op.axis % rank, widened(indices, build).value
     index = build.cast(truncated(build, index), i32) if is_float(indices) else index
-    index = from_the_end(build, index, count) if op.version > 9 else index
+    index = from_the_end(build, index, count)
     return select(
         build, one_hot(build, index, count, axis), *(build.slice_axis(values.value, 0, at, 1) for at in (1, 0))
     )
