@@ -15,7 +15,7 @@ from tosa_ext.dialects.base import dtype_of
 from tosa_ext.dialects.base.elements import range_if_integer
 from tosa_ext.lab.check.cases import ALL_KINDS, CaseMaker, rows_of
 from tosa_ext.lab.check.values import ArgumentValues
-from tosa_ext.proposal import Proposal
+from tosa_ext.proposal import Builder, Inexactness, Proposal, tosa
 from tosa_ext.sampling.axis import Axis
 
 WRONG = Path(wrong_passes.__file__)
@@ -323,3 +323,27 @@ def test_a_pass_that_gives_up_fails_a_sweep():
     space = {"size": [17], "n": [1], "d": [8, 16], "mode": ["FLOOR"]}
     result = tosa_ext.sweep(resize_row, "ignore-mode", space, proposals=[WRONG])
     assert result.parameters["d"] == 16 and "must be less than 16" in str(result.failure)
+
+
+@dataclass(frozen=True)
+class AddZeroToNegations(ModulePass):
+    name = "add-zero"
+
+    def apply(self, ctx, op):
+        for negation in [each for each in op.walk() if each.name == "tosa.negate"]:
+            (user,) = (use.operation for use in negation.results[0].uses)
+            user.operands[0] = Builder.before(user).elementwise(tosa.AddOp, negation.results[0], 0.0)
+
+    def inexactness(self, op):
+        return [Inexactness("a zero may change its sign", zero_sign=True)] * (op.name == "tosa.negate")
+
+
+def test_a_declared_difference_is_allowed_although_the_unchanged_value_is_there_too():
+    module = tosa_ext.parse("""func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+      %n = tosa.negate %x, %zero, %zero : (tensor<2xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<2xf32>
+      %y = tosa.identity %n : (tensor<2xf32>) -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }""")
+    report = tosa_ext.check(module, [AddZeroToNegations()])
+    assert report.passed and "a zero may change its sign" in str(report), str(report)

@@ -115,7 +115,9 @@ class ProgramPair:
         if first.had_choice:
             # Several values may have been within a bound, and the wrong one may have been taken. That matters only if a
             # later value must be exact, as an integer must. So try again with other pairings.
-            has_steps = any(not value.rounded for value in first.values if not value.match)
+            # A wrong result that has a counterpart was paired with an inner value of the second program.
+            results = {first.value_of(ours.array) for ours, _ in wrong}
+            has_steps = any(not value.rounded for value in first.values if not value.match or value in results)
             for prefers_last in (False, True) if has_steps else ():
                 self._pairings = {}
                 again = Lockstep(
