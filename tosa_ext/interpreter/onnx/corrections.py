@@ -41,13 +41,16 @@ def softsign(op: onnx.OnnxOp, x: Array) -> Any:
 @KERNELS.kernel(onnx.LeakyReluOp, onnx.PReluOp)
 def leaky(op: onnx.OnnxOp, x: Array, slope: Array | None = None) -> Array:
     """The library multiplies a zero by the slope too, which can change its sign or make it NaN."""
-    fits = slope is None or (
-        slope.ndim <= x.ndim and all(a in (1, b) for a, b in zip(slope.shape[::-1], x.shape[::-1], strict=False))
-    )
-    require(fits, "the slope must broadcast to the input's shape")
-    return np.where(x < 0, widened(x) * (op.alpha if slope is None else widened(slope)), widened(x)).astype(
-        x.dtype, copy=False
-    )
+    if slope is not None:
+        pairs = zip(slope.shape[::-1], x.shape[::-1], strict=False)
+        fits = slope.ndim <= x.ndim and all(own in (1, size) for own, size in pairs)
+        require(fits, "the slope must broadcast to the input's shape")
+    values, factor = widened(x), op.alpha if slope is None else widened(slope)
+    products = values * factor
+    # With such a slope the larger value is the right one, and `maximum` is several times as fast as `where`.
+    is_gentle = x.dtype.kind != "i" and np.all((factor > 0) & (factor <= 1))
+    result = np.maximum(products, values) if is_gentle else np.where(values < 0, products, values)
+    return np.asarray(result).astype(x.dtype, copy=False)
 
 
 @KERNELS.kernel(onnx.SoftmaxOp, onnx.LogSoftmaxOp, onnx.HardmaxOp)
