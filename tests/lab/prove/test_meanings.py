@@ -133,10 +133,19 @@ def test_circle_ops(op, kind):
 NOT_FOLLOWED = {"gather", "gather_nd", "embedding_lookup", "dynamic_update_slice"}
 """Their indices must be constants, and are inputs in these models."""
 
+HALF_UNDEFINED = [("sqrt", "qi16"), ("rsqrt", "qi16")]
+
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(
-    ("op", "kind"), [each for each in one_ops.cases() if each[0] not in NOT_FOLLOWED and each != ("rsqrt", "qi16")]
+    ("op", "kind"), [each for each in one_ops.cases() if each[0] not in NOT_FOLLOWED and each not in HALF_UNDEFINED]
 )
 def test_every_circle_op(op, kind):
     compare_circle(op, kind, 2)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("op", "kind"), HALF_UNDEFINED)
+def test_an_op_that_is_undefined_for_half_of_int16_is_not_followed(op, kind):
+    with pytest.raises(NotImplementedError, match="undefined for too many values"):
+        compare_circle(op, kind, 2)
