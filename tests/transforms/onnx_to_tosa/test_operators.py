@@ -44,6 +44,13 @@ CASES = {
     "transposed conv3d by an input": graph(
         "float[1,2,2,3,2] x, float[2,3,2,2,3] w", "y = ConvTranspose<strides=[2,2,2]>(x, w)"
     ),
+    "einsum that broadcasts": graph(
+        "float[2,1,3,4] x, float[1,5,4,2] w", 'y = Einsum<equation="...ij,...jk->...ik">(x, w)'
+    ),
+    "einsum over any batch": graph("float[N,3,4] x", 'y = Einsum<equation="bij,bjk->bki">(x, w)', w=(1, 4, 2)),
+    "the shape of an einsum that broadcasts": graph(
+        "float[1] x, float[3] w", 'e = Einsum<equation="i,i->i">(x, w) s = Shape(e) c = Cast<to=1>(s) y = Add(e, c)'
+    ),
     "cubic resize": graph("float[N,2,4,5] x", 'y = Resize<mode="cubic">(x, , s)', s=np.float32([1, 1, 2, 0.6])),
     "old softmax": graph("float[N,3,4] x", "y = Softmax(x)", opset=11),
     "old slice, pad and clip": graph(
@@ -231,6 +238,11 @@ def test_a_proposal_adds_a_pattern():
     with pytest.raises(tosa_ext.Error, match="there is no pattern for it"):
         lowered(model)
     assert_like_runtime(model, tosa_ext.transform(load(model, whole_graph=True), PIPELINE, proposals=[proposal]))
+
+
+def test_a_convolution_that_sees_only_padding_is_refused():
+    with pytest.raises(tosa_ext.Error, match="every window lies in the padding"):
+        lowered(graph("float[1,1,1,1] x", "y = Conv<pads=[2,2,0,0], strides=[3,3]>(x, w)", w=(1, 1, 1, 1)))
 
 
 def test_check_compares_a_constant_that_is_cast_out_of_range_and_then_dropped():

@@ -4,6 +4,7 @@ A rule gets the op and a `TensorInfo` for each operand, and gives the sizes of t
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import i32, i64
@@ -12,6 +13,7 @@ from tosa_ext import limits
 from tosa_ext.dialects.base import TensorInfo
 from tosa_ext.dialects.base.symbolic import sizes_of, terms_of
 from tosa_ext.dialects.onnx import window_rules
+from tosa_ext.dialects.onnx.einsum import einsum_labels
 from tosa_ext.dialects.onnx.op import OnnxOp
 from tosa_ext.dialects.onnx.resize import scaling_of
 from tosa_ext.errors import Error, require
@@ -148,6 +150,19 @@ def _compress(op: OnnxOp, x: TensorInfo, condition: TensorInfo) -> _Found:
     return [None if at == op.axis % len(x.shape) else dim for at, dim in enumerate(x.shape)]
 
 
+def _einsum(op: OnnxOp, *operands: TensorInfo) -> _Found:
+    """The library takes a label's size from its first input, though a size of 1 there is broadcast."""
+    require(all(each.element == operands[0].element for each in operands), "its inputs must have one element type")
+    shapes = [sizes for sizes in map(sizes_of, operands) if sizes is not None]
+    if len(shapes) < len(operands):
+        return None
+    terms, output = einsum_labels(op.equation, list(map(len, shapes)))
+    of_label: dict[str, Any] = {}
+    for label, size in zip("".join(terms), chain(*shapes), strict=True):
+        of_label[label] = _broadcast_sizes(of_label.get(label, [1]), [size])
+    return [of_label[label][0] for label in output]
+
+
 _FAMILIES: Mapping[str, Callable[..., _Found]] = {
     "Reshape": _reshape,
     "ConstantOfShape": _filled,
@@ -162,5 +177,6 @@ _FAMILIES: Mapping[str, Callable[..., _Found]] = {
     "Pad": _pad,
     "Slice": _slice,
     "Compress": _compress,
+    "Einsum": _einsum,
 }
 SHAPE_RULES = {name: rule for names, rule in _FAMILIES.items() for name in names.split()}

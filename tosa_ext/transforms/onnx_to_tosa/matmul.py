@@ -9,6 +9,7 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import onnx, tosa
 from tosa_ext.dialects.base import info_of
+from tosa_ext.dialects.onnx.einsum import einsum_labels
 from tosa_ext.errors import require
 from tosa_ext.shapes import Dims, broadcast, element_count, static
 from tosa_ext.transforms.builder import FIX_SHAPES, dims_of
@@ -91,17 +92,18 @@ def _gemm(op: onnx.OnnxOp, build: Lowering, a: Operand, b: Operand, c: Operand |
 def _einsum(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
     """The operands are contracted from left to right, each pair as one matrix product."""
     require(is_float(operands[0]), "it is lowered for floats only; cast its inputs")
-    terms, output = _labels(op.equation, [len(x.dims) for x in operands])
+    terms, output = einsum_labels(op.equation, [len(x.dims) for x in operands])
     require(all(len(set(term)) == len(term) for term in terms), "a label twice in one term is not supported")
-    value, labels = operands[0].value, terms[0]
-    for at, x in enumerate(operands[1:], 1):
+    values, terms = _without_broadcast_axes(build, operands, terms, output)
+    value, labels = values[0], terms[0]
+    for at, x in enumerate(values[1:], 1):
         needed = {*output, *"".join(terms[at + 1 :])}
         shared = [each for each in labels if each in terms[at]]
         batch, summed = ([each for each in shared if (each in needed) == kept] for kept in (True, False))
         left, right = ([each for each in term if each not in shared] for term in (labels, terms[at]))
         a, a_dims = _grouped(build, value, labels, batch, left, summed)
-        b, b_dims = _grouped(build, x.value, terms[at], batch, summed, right)
-        require((a_dims[0], a_dims[2]) == b_dims[:2], "a label must have the same size in all inputs")
+        b, b_dims = _grouped(build, x, terms[at], batch, summed, right)
+        require((a_dims[0], a_dims[2]) == b_dims[:2], "a label must have the same size in all inputs; Expand them")
         value = build.reshape(product(build, a, b), (*a_dims[0], *a_dims[1], *b_dims[2]))
         labels = "".join(batch + left + right)
     dropped = [axis for axis, label in enumerate(labels) if label not in output]
@@ -111,20 +113,15 @@ def _einsum(op: onnx.OnnxOp, build: Lowering, *operands: Operand) -> SSAValue:
     return build.reshape(value, dims_of(value)[: len(output)])
 
 
-def _labels(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
-    """The labels of the inputs' axes and of the output's, with digits for the axes that an ellipsis stands for."""
-    inputs, arrow, output = equation.replace(" ", "").partition("->")
-    terms = inputs.split(",")
-    require(len(terms) == len(ranks), "the equation must have a term for each input")
-    counts = [rank - len(term) + 3 if "..." in term else 0 for term, rank in zip(terms, ranks, strict=True)]
-    digits = "".join(map(str, range(max(counts))))
-    if not arrow:
-        output = "..." + "".join(sorted(each for each in inputs if each.isalpha() and inputs.count(each) == 1))
-    terms = [term.replace("...", digits[len(digits) - count :]) for term, count in zip(terms, counts, strict=True)]
-    output = output.replace("...", digits)
-    fits = list(map(len, terms)) == list(ranks) and len(set(output) & set("".join(terms))) == len(output)
-    require(fits, "the equation does not fit the inputs")
-    return terms, output
+def _without_broadcast_axes(
+    build: Lowering, operands: Sequence[Operand], terms: Sequence[str], output: str
+) -> tuple[list[SSAValue], list[str]]:
+    """An axis of size 1 is dropped if another input gives its label a size in the output."""
+    axes = [dict(zip(term, x.dims, strict=True)) for term, x in zip(terms, operands, strict=True)]
+    stretched = {label for each in axes for label, size in each.items() if size != 1 and label in output}
+    kept = [{label: size for label, size in each.items() if size != 1 or label not in stretched} for each in axes]
+    values = [build.reshape(x.value, list(each.values())) for x, each in zip(operands, kept, strict=True)]
+    return values, ["".join(each) for each in kept]
 
 
 def _grouped(

@@ -6,6 +6,7 @@ from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import onnx
 from tosa_ext.dialects.onnx.windows import padded, stated_windows, with_overhang
+from tosa_ext.errors import require
 from tosa_ext.shapes import Dims
 from tosa_ext.shapes.axes import inserted, replaced
 from tosa_ext.shapes.windows import Window
@@ -53,6 +54,7 @@ def fitted(build: Lowering, image: SSAValue, windows: Sequence[Window]) -> tuple
         if window.stride > 1:
             length = known_size(dims_of(image), axis)
             after -= window.travel(length) % window.stride
+            require(length + after > 0, "every window lies in the padding, so it reads none of its input")
             sizes[axis] = length + min(after, 0)
         pad += [window.before, max(after, 0)]
     return build.slice(image, [0] * len(sizes), sizes), pad
