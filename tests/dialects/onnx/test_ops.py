@@ -50,6 +50,7 @@ def test_the_version_decides_the_default_and_the_meaning():
         ("Not %x", "does not fit its inputs"),
         ("MaxPool %x {kernel_shape = [1], strides = [0]}", "must be positive"),
         ("MaxPool %x {kernel_shape = [3]}", "does not fit a size of 2"),
+        ('Einsum %x {equation = "ij->i"}', "the equation does not fit the inputs"),
         ("Rilu %x", "did you mean 'onnx.Relu'"),
     ],
 )

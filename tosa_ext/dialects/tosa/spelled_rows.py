@@ -1,6 +1,6 @@
 """`TYPES`, an op's table as text, such as `{"i8 -> i32": "pro_int"}`. A proposal may set it instead of `ROWS`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xdsl.ir import Attribute
@@ -26,5 +26,5 @@ def own_spelled_rows(op_type: type) -> Mapping[str, str] | None:
     return table
 
 
-def rows_requiring(types: tuple[Attribute, ...], requires: str | None) -> list[TypeRow]:
+def rows_requiring(types: Sequence[Attribute], requires: str | None) -> list[TypeRow]:
     return [] if requires is None else [TypeRow(types, choice.split("&")) for choice in requires.split("|")]
