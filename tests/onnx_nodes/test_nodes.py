@@ -8,8 +8,14 @@ from tests.onnx_nodes.versions import difference, older_versions
 
 SAMPLE = ["argmin", "expand", "gelu", "gemm", "pad", "split", "topk"]
 
-_RUNTIME_DIFFERS = ("averagepool_1d_dilations_same", "test_dft", "mvn_zero_variance")
-"""It pads as if there were no dilation, loses precision, and divides 0 by 0. We pass these tests."""
+_RUNTIME_DIFFERS = {
+    "averagepool_1d_dilations_same": "it pads as if there were no dilation",
+    "test_dft": "it loses precision",
+    "mvn_zero_variance": "it divides 0 by 0",
+    "qk_matmul_bias_3d_mask_causal": "its fourth output has its infinities elsewhere",
+    "qk_matmul_bias_4d_mask_causal": "its fourth output has its infinities elsewhere",
+}
+"""Where ONNX Runtime fails a node test that we pass."""
 
 
 def test_a_sample_runs():
