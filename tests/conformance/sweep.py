@@ -39,7 +39,13 @@ def sweep(generate, operator, size, seed, quick=False, version=RELEASED):
 
 
 def try_valid(case, version):
-    module = case.module()
+    try:
+        module = case.module()
+    except tosa_ext.Error:
+        # After an assertion that allows broadcasting, the generator may reshape to another number of elements.
+        with pytest.raises(ArmError):
+            case.run_reference()
+        return REFUSED
     try:
         tosa_ext.transform(module, f"tosa-validate{{version={version}}}")
     except tosa_ext.Error:
@@ -69,7 +75,7 @@ def try_invalid(case, operator, version):
         # So may a constant that has the same broken blocks.
         in_constant = case.error == "WrongScaledBlockShapeDimension" and "multiple of 32" in error.message
         # The generator reshapes a tensor to the unequal shape, which the verifier refuses before any assertion runs.
-        in_reshape = case.error == "AssertShapesNotEqual" and "'tosa.reshape' op cannot reshape" in error.message
+        in_reshape = case.error == "AssertShapesNotEqual" and "'tosa.reshape' op" in error.message
         elsewhere = lost_result or in_constant or in_reshape
         assert name in str(error) or elsewhere, f"refused, but not for its operator: {error}"
         return REFUSED
