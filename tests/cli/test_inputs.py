@@ -116,3 +116,11 @@ def test_without_pillow_the_error_names_the_extra(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "PIL", None)
     assert run(["tensor<1x1xi8>"], "x.png") == 1
     assert "tosa-ext[images]" in capsys.readouterr().err
+
+
+def test_the_limit_on_a_tensor_holds_for_the_sizes_that_an_image_chooses(monkeypatch, capsys):
+    Image.new("RGB", (20, 10)).save("x.png")
+    monkeypatch.setenv("TOSA_EXT_MAX_TENSOR_BYTES", str(20 * 10 * 3 * 4 - 1))
+    assert run(["tensor<1x?x?x3xf32>"], "x.png") != 0
+    message = capsys.readouterr().err
+    assert "x.png" in message and "TOSA_EXT_MAX_TENSOR_BYTES" in message

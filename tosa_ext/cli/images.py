@@ -32,6 +32,8 @@ def read_image(stream: BinaryIO, name: str, info: TensorInfo, bounds: Sequence[f
     limits.TENSOR_BYTES.check(extent(info.shape) * dtype_of(info.element).itemsize)
     values, scaling = _values_of_pixels(info, bounds)
     image, steps = _decoded(stream, _MODES[sizes.get("C", 1)], sizes["W"], sizes["H"])
+    # Where the input's sizes are dynamic, the image has chosen them.
+    limits.TENSOR_BYTES.check(image.width * image.height * len(image.getbands()) * values.itemsize)
     pixels = np.atleast_3d(np.asarray(image))
     pixels = pixels.transpose(2, 0, 1) if layout.endswith("CHW") else pixels[..., 0] if layout == "HW" else pixels
     logging.getLogger("tosa_ext").warning(f"{quoted(name)}: {', '.join([*steps, f'laid out as {layout}'])}; {scaling}")
