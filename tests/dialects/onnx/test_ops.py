@@ -51,6 +51,7 @@ def test_the_version_decides_the_default_and_the_meaning():
         ("MaxPool %x {kernel_shape = [1], strides = [0]}", "must be positive"),
         ("MaxPool %x {kernel_shape = [3]}", "does not fit a size of 2"),
         ('Einsum %x {equation = "ij->i"}', "the equation does not fit the inputs"),
+        ("MaxPool %x {kernel_shape = [1], ceil_mode = 2}", "ceil_mode must be 0 or 1, got 2"),
         ("Rilu %x", "did you mean 'onnx.Relu'"),
     ],
 )

@@ -245,6 +245,11 @@ def test_a_convolution_that_sees_only_padding_is_refused():
         lowered(graph("float[1,1,1,1] x", "y = Conv<pads=[2,2,0,0], strides=[3,3]>(x, w)", w=(1, 1, 1, 1)))
 
 
+def test_a_result_of_another_shape_is_reported_at_its_op():
+    with pytest.raises(tosa_ext.Error, match=r"'onnx.PRelu' op cannot be lowered: .* got \[3, 4\] and \[1, 4\]"):
+        lowered(graph("float[1,4] x", "y = PRelu(x, slope)", slope=(3, 4)))
+
+
 def test_check_compares_a_constant_that_is_cast_out_of_range_and_then_dropped():
     """T5 computes its buckets of relative positions in this way."""
     body = "l = Log(d) c = Cast<to=7>(l) w = Where(is_near, near, c) f = Cast<to=1>(w) y = Add(x, f)"

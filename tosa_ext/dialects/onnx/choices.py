@@ -1,4 +1,4 @@
-"""The values that string attributes may have. Schemas state them only in prose, and kernels may ignore a wrong one."""
+"""The values that attributes may have. Schemas state them only in prose, and kernels may ignore a wrong one."""
 
 from collections.abc import Mapping
 
@@ -38,3 +38,10 @@ CHOICES: Mapping[str, Mapping[str, Mapping[str, int]]] = {
     "Upsample": {"mode": _always("nearest", "linear")},
 }
 """By operator and attribute, each value with the first version that has it."""
+
+FLAGS = frozenset(
+    """align_corners allowzero batch_axis ceil_mode center_point_box count_include_pad exclusive fmod input_forget
+    interleaved inverse is_causal keepdims largest layout new_axis noop_with_empty_axes onesided periodic reverse
+    select_last_index sorted storage_order time_axis training_mode""".split()  # noqa: SIM905
+)
+"""The attributes that are 0 or 1. Runtimes disagree on which of the two any other number means."""

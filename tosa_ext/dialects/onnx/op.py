@@ -15,7 +15,7 @@ from tosa_ext.dialects.base import TENSOR, TensorInfo, TensorOp, int_prop
 from tosa_ext.dialects.base.op import operand_info
 from tosa_ext.dialects.base.symbolic import Analysis, FollowsSizes
 from tosa_ext.dialects.onnx.attributes import KINDS, attribute_proto, kinds_of
-from tosa_ext.dialects.onnx.choices import CHOICES
+from tosa_ext.dialects.onnx.choices import CHOICES, FLAGS
 from tosa_ext.dialects.onnx.library import NEWEST_OPSET, OLDEST_OPSET, find_schema, is_recent
 from tosa_ext.dialects.onnx.types import UNKNOWN, OptionalType, SequenceType
 from tosa_ext.errors import Error, quoted, require, suggestion
@@ -92,6 +92,8 @@ class OnnxOp(TensorOp, FollowsSizes):
                 raise Error(f"{version} has no attribute '{key}'{hint}")
         for key, attribute in schema.attributes.items():
             require(not attribute.required or kinds[key] not in KINDS or key in self.properties, f"requires '{key}'")
+        for key in sorted(FLAGS.intersection(self.properties)):
+            require(getattr(self, key) in (0, 1), f"{key} must be 0 or 1, got {getattr(self, key)}")
         for key, choices in CHOICES.get(self.OP_TYPE, {}).items():
             value, known = getattr(self, key), [each for each, first in choices.items() if first <= self.version]
             # Exporters leave any `nearest_mode` where it has no effect.

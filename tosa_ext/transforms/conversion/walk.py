@@ -180,7 +180,10 @@ class _ModuleConverter:
             lowered = stand_in.results
         # Refining replaces a value, so one that holds two results is refined once.
         infos = {held: x.info for x, held in zip(build.results, lowered, strict=True) if isinstance(held, SSAValue)}
-        final = {held: refined(held, info, build, before) for held, info in infos.items()}
+        try:
+            final = {held: refined(held, info, build, before) for held, info in infos.items()}
+        except Error as error:
+            raise op_error(op, f"cannot be lowered: {error.message}") from None
         values = [final[held] if isinstance(held, SSAValue) else None for held in lowered]
         pass_on_names(op, values)
         for result, tensor, held, value in zip(op.results, build.results, lowered, values, strict=True):
