@@ -76,6 +76,20 @@ def test_the_text_of_onnx_mlir():
     assert (conv.pads, conv.strides, conv.operand("B"), conv.operand("X")) == ((0, 0), None, None, conv.operands[0])
 
 
+@pytest.mark.parametrize(
+    ("inputs", "node", "shape"),
+    [
+        ("float[1,2,S,8] x", "o, , , y = Attention(x, x, x)", (1, 2, 3, 3)),
+        ("float[1,2,1,8] x, float[1,2,P,8] p", "o, k, v, y = Attention(x, x, x, , p, p)", (1, 2, 1, 4)),
+        ("float[1,2,D] x", "y = Attention<q_num_heads=1, kv_num_heads=1>(x, x, x)", (1, 2, 3)),
+    ],
+)
+def test_attention_does_not_take_an_unknown_size_for_0(inputs, node, shape):
+    model = from_text(f"g ({inputs}) => (sizes) {{ {node} sizes = Shape(y) }}", opset=23)
+    arrays = [ramp(*(dim.dim_value or 3 for dim in x.type.tensor_type.shape.dim)) for x in model.graph.input]
+    assert tuple(tosa_ext.run(load(model, whole_graph=True), *arrays)[0]) == shape
+
+
 def test_the_builder_infers_types():
     (x,) = Block(arg_types=[TensorType(f32, [2, 6])]).args
     split = onnx.SplitOp.make(x, opset=11, axis=1, split=[2, 4], results=2)

@@ -35,8 +35,19 @@ def library_types(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[Ten
     with library_errors("does not fit its inputs"):
         opsets = [helper.make_opsetid("", op.version)]
         found = onnx.shape_inference.infer_node_outputs(op.schema, node, types, data, opset_imports=opsets)
+    if op.OP_TYPE == "Attention" and any(None in (info.shape or [1, None])[1:] for info in operands if info):
+        _forget_computed_sizes([found.get(name, TypeProto()) for name in node.output])
     sizes = {name: size for size, name in names.items()}
     return [read_type(found.get(name, TypeProto()), sizes.get) if name else ABSENT for name in node.output]
+
+
+def _forget_computed_sizes(results: Sequence[TypeProto]) -> None:
+    """The library computes the sizes of `Attention` as if an unknown one were 0, also in the sum of two lengths."""
+    for position, result in enumerate(results):
+        for axis, dim in enumerate(result.tensor_type.shape.dim):
+            is_total_length = (position, axis) in ((1, 2), (2, 2), (3, 3))
+            if is_total_length or dim.dim_value == 0:
+                dim.ClearField("dim_value")
 
 
 def result_elements(op: OnnxOp, operands: Sequence[TensorInfo | None]) -> list[Attribute]:
