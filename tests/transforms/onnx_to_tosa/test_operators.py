@@ -250,6 +250,11 @@ def test_a_result_of_another_shape_is_reported_at_its_op():
         lowered(graph("float[1,4] x", "y = PRelu(x, slope)", slope=(3, 4)))
 
 
+def test_gathering_nothing_from_a_dynamic_batch_is_refused():
+    with pytest.raises(tosa_ext.Error, match="TOSA has no empty tensors"):
+        lowered(graph("float[N,3] x", "y = Gather<axis=1>(x, indices)", indices=np.int64([])))
+
+
 def test_check_compares_a_constant_that_is_cast_out_of_range_and_then_dropped():
     """T5 computes its buckets of relative positions in this way."""
     body = "l = Log(d) c = Cast<to=7>(l) w = Where(is_near, near, c) f = Cast<to=1>(w) y = Add(x, f)"

@@ -6,6 +6,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tosa_ext.dialects import tosa
+from tosa_ext.errors import require
 from tosa_ext.kernels import Array
 from tosa_ext.shapes import element_count
 from tosa_ext.shapes.axes import replaced
@@ -40,6 +41,7 @@ def sliced(build: Builder, value: SSAValue, axis: int, picks: range) -> SSAValue
 
 def picked(build: Builder, value: SSAValue, axis: int, indices: Array) -> SSAValue:
     """numpy's `take` for a list of indices. Even steps need no gather."""
+    require(len(indices), "TOSA has no empty tensors")
     first, steps = int(indices[0]), np.unique(np.diff(indices)).tolist() or [1]
     if len(steps) > 1:
         return take(build, value, build.const(indices.astype(np.int32)), axis)
