@@ -33,13 +33,16 @@ def _listed(info: TensorInfo, what: str, per_axis: int = 1) -> list[Any] | None:
     return None if terms is None else list(terms)
 
 
+def _least(sizes: Sequence[Size | None]) -> int:
+    """The least known size other than 0, or 0 if there is none."""
+    return min(filter(None, as_dims(sizes)), default=0)
+
+
 def _reshape(op: OnnxOp, x: TensorInfo, shape: TensorInfo) -> _Found:
     if (target := _listed(shape, "shape")) is None:
         return None
     sizes, stated = sizes_of(x), format_shape(as_dims(target))
-    require(
-        target.count(-1) <= 1 and min(filter(None, as_dims(target)), default=0) >= -1, f"has the bad shape {stated}"
-    )
+    require(target.count(-1) <= 1 and _least(target) >= -1, f"has the bad shape {stated}")
     for at, entry in enumerate(target):
         if entry == 0 and not op.allowzero:
             require(sizes is None or at < len(sizes), f"copies axis {at}, which shape {format_shape(x.shape)} lacks")
@@ -56,7 +59,7 @@ def _reshape(op: OnnxOp, x: TensorInfo, shape: TensorInfo) -> _Found:
 
 def _filled(op: OnnxOp, shape: TensorInfo) -> _Found:
     target = _listed(shape, "the shape")
-    require(min(filter(None, as_dims(target or ())), default=0) >= 0, "the shape must have no negative size")
+    require(_least(target or ()) >= 0, "the shape must have no negative size")
     return target
 
 
@@ -93,7 +96,7 @@ def _pad(op: OnnxOp, x: TensorInfo, *others: TensorInfo | None) -> _Found:
         parts: tuple[Any, ...] = (sizes[resolve_axis(axis, len(sizes))], before, after)
         if (before, after) != (0, 0):
             result[axis] = sum(parts) if None not in as_dims(parts) else None
-    require(min(filter(None, as_dims(result)), default=0) >= 0, "its pads take off more than there is")
+    require(_least(result) >= 0, "its pads take off more than there is")
     return result
 
 
@@ -139,7 +142,7 @@ def _tile(op: OnnxOp, x: TensorInfo, repeats: TensorInfo) -> _Found:
     if sizes is None or counts is None:
         return sizes and [None] * len(sizes)
     require(len(counts) == len(sizes), f"repeats must have {len(sizes)} entries, got {len(counts)}")
-    require(min(filter(None, as_dims(counts)), default=0) >= 0, "repeats must not be negative")
+    require(_least(counts) >= 0, "repeats must not be negative")
     return [None if count is None else product((size, count)) for size, count in zip(sizes, counts, strict=True)]
 
 
