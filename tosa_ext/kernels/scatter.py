@@ -4,7 +4,6 @@ import numpy as np
 
 from tosa_ext.errors import require
 from tosa_ext.kernels import Array
-from tosa_ext.kernels.floats import quieted
 
 
 def unsplat(indices: Array) -> Array:
@@ -29,5 +28,5 @@ def neutral_element(combine: np.ufunc, dtype: np.dtype[np.generic]) -> float:
 def combined(combine: np.ufunc, shape: tuple[int, ...], coordinates: tuple[Array, ...], slices: Array) -> Array:
     """The slices are taken in order, which decides how a sum of floats is rounded."""
     result = np.full(shape, neutral_element(combine, slices.dtype), slices.dtype)
-    combine.at(result, coordinates, quieted(slices))
+    combine.at(result, coordinates, slices)
     return result

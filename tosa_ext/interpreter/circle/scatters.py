@@ -9,6 +9,7 @@ from tosa_ext.dialects import circle
 from tosa_ext.dialects.quantized_values import affine_of, is_quantized
 from tosa_ext.interpreter.circle.base import KERNELS
 from tosa_ext.kernels import Array
+from tosa_ext.kernels.floats import quieted
 from tosa_ext.kernels.scatter import combined, sorted_segment_count
 
 _COMBINERS: Mapping[type[Operation], np.ufunc] = {
@@ -30,7 +31,7 @@ def scatter_nd(op: circle.ScatterNdOp, indices: Array, updates: Array, shape: Ar
 @KERNELS.kernel(*_COMBINERS)
 def segments(op: circle.SegmentOp, x: Array, ids: Array, count: Array | None = None) -> Array:
     shape = (sorted_segment_count(ids) if count is None else count.item(), *x.shape[ids.ndim :])
-    return combined(_COMBINERS[op.ORIGINAL], shape, (ids[ids >= 0],), x[ids >= 0])
+    return combined(_COMBINERS[op.ORIGINAL], shape, (ids[ids >= 0],), quieted(x[ids >= 0]))
 
 
 @KERNELS.kernel(circle.SparseToDenseOp)
